@@ -1,0 +1,1 @@
+"""Tiltyard: competitions between game-playing programs."""

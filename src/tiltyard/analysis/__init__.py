@@ -1,0 +1,1 @@
+"""Stockfish's view of positions, and its cache."""

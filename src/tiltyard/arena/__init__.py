@@ -1,0 +1,1 @@
+"""This machine's cores and sandboxes, and the matches and checks that run on them."""

@@ -1,0 +1,56 @@
+"""The entry point. Every module here whose name is in COMMANDS defines `command`."""
+
+import importlib
+import importlib.metadata
+import importlib.util
+import sys
+from typing import Annotated
+
+import typer
+
+from tiltyard.cli.terminal import fail
+from tiltyard.faults import InputError, PlatformFault, RefusedError
+
+COMMANDS = [
+    "init", "check", "match", "compare", "review", "replay", "pack", "submit", "uci", "evaluate",
+    "tournament", "standings", "serve", "rules", "runtime", "doctor",
+]  # fmt: skip
+EXIT_REFUSED, EXIT_BAD_INPUT, EXIT_PLATFORM_FAULT = 1, 2, 3
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"tiltyard {importlib.metadata.version('tiltyard')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show it.")] = False,
+) -> None:
+    """Competitions between game-playing programs."""
+
+
+def build_app(arguments: list[str]) -> typer.Typer:
+    """Imports only the command that was asked for, so that it starts quickly."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        if importlib.util.find_spec(f"tiltyard.cli.{name}") is None:
+            continue
+        command = importlib.import_module(f"tiltyard.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app(sys.argv[1:])()
+    except RefusedError as error:
+        fail(f"Refused: {error}", EXIT_REFUSED)
+    except InputError as error:
+        fail(f"Error: {error}", EXIT_BAD_INPUT)
+    except PlatformFault as error:
+        fail(f"Platform fault: {error}", EXIT_PLATFORM_FAULT)

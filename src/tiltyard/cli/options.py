@@ -1,0 +1,19 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+Rules = Annotated[
+    str | None,
+    typer.Option("--rules", metavar="NAME|FILE", help="Rule set. The default follows the agent's contract."),
+]
+Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a rule.")]
+Clock = Annotated[str | None, typer.Option("--tc", metavar="BASE+INC", help="Time control, in seconds.")]
+GameName = Annotated[str, typer.Option("--game", metavar="chess|breakthrough", help="The game to play.")]
+Data = Annotated[Path | None, typer.Option("--data", help="A champion's data folder or zip.")]
+SandboxName = Annotated[
+    Literal["bubblewrap", "none"] | None,
+    typer.Option("--sandbox", help="'none' is for your own code only. Linux defaults to bubblewrap."),
+]

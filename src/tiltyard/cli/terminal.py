@@ -1,0 +1,30 @@
+"""Printing. Markup is off, because names and output are users' text."""
+
+import io
+import sys
+from typing import NoReturn
+
+from rich.console import Console
+
+from tiltyard.files import printable
+
+for _stream in (sys.stdout, sys.stderr):
+    # A Windows pipe is cp1252, which cannot hold every name.
+    if isinstance(_stream, io.TextIOWrapper):
+        _stream.reconfigure(errors="replace")
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    out.print(printable(text), style=style, soft_wrap=True)
+
+
+def notify(text: str) -> None:
+    err.print(printable(text), style="yellow", soft_wrap=True)
+
+
+def fail(text: str, status: int) -> NoReturn:
+    err.print(printable(text), style="red", soft_wrap=True)
+    sys.exit(status)

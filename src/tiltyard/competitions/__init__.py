@@ -1,0 +1,1 @@
+"""The competition file, and what happens next in a competition."""

@@ -1,0 +1,71 @@
+"""Reading the files that people save, and where Tiltyard keeps its own."""
+
+import codecs
+import os
+import re
+from pathlib import Path
+
+import platformdirs
+
+from tiltyard.faults import InputError
+
+KB = 1024
+MB = 1024 * KB
+
+# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_ESCAPES_AND_CONTROLS = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def cache_dir() -> Path:
+    """Holds runtimes and bundles. Anything in it can be made again."""
+    chosen = os.environ.get("TILTYARD_CACHE")
+    return Path(chosen).resolve() if chosen else platformdirs.user_cache_path("tiltyard", appauthor=False)
+
+
+def decode_text(raw: bytes) -> str:
+    """Text with Unix line ends and no byte order mark, whichever editor saved it."""
+    try:
+        text = raw.decode(_guess_encoding(raw))
+    except UnicodeDecodeError:
+        text = raw.decode("cp1252", errors="replace")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _guess_encoding(raw: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if raw.startswith(mark):
+            return encoding
+    if len(raw) >= 2 and raw[:2].count(0) == 1:
+        return "utf-16-be" if raw[0] == 0 else "utf-16-le"
+    return "utf-8"
+
+
+def read_text(path: Path, limit_bytes: int) -> str:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(limit_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    if len(raw) > limit_bytes:
+        raise InputError(f"{path}: larger than the limit of {format_size(limit_bytes)}.")
+    return decode_text(raw)
+
+
+def format_size(size_bytes: int) -> str:
+    if size_bytes >= MB:
+        return f"{round(size_bytes / MB, 1):g} MB"
+    return f"{round(size_bytes / KB, 1):g} KB" if size_bytes >= KB else f"{size_bytes} bytes"
+
+
+def printable(text: str) -> str:
+    """The text without terminal escapes and control characters. Tabs and line breaks stay."""
+    return _ESCAPES_AND_CONTROLS.sub("", text)

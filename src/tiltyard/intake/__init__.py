@@ -1,0 +1,1 @@
+"""Turns what an entrant hands in into a checked, immutable bundle."""

@@ -1,0 +1,44 @@
+"""An agent that passed intake: all that is needed to seat it in a game."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+Contract = Literal["zip", "champion", "house", "uci", "llm"]
+
+
+class Bundle(BaseModel):
+    """An immutable folder in a store, named by the SHA-256 of its contents."""
+
+    model_config = ConfigDict(frozen=True)
+
+    digest: str
+    path: Path
+
+
+class Problem(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    text: str
+    fix: str = ""
+
+
+class Agent(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    contract: Contract
+    code: Bundle | None = None
+    data: Bundle | None = None
+    # The files to import, in order and relative to `code`. The last one plays.
+    modules: tuple[str, ...] = ()
+    # The checked lines of requirements.txt.
+    requirements: tuple[str, ...] = ()
+    # Which of torch, onnxruntime and numba the source mentions.
+    libraries: tuple[str, ...] = ()
+    # The top-level modules that the source imports and the bundle does not hold.
+    imports: tuple[str, ...] = ()
+    # What only this contract knows, such as {"house": "greedy"} or an engine's command.
+    options: dict[str, JsonValue] = {}
+    warnings: tuple[Problem, ...] = ()

@@ -1,0 +1,1 @@
+"""One adapter per contract, behind one Player protocol."""

@@ -1,0 +1,1 @@
+"""The game record, its events and PGN."""

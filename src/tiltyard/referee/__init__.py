@@ -1,0 +1,1 @@
+"""One game: its clocks and its failure policy."""

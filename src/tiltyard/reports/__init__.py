@@ -1,0 +1,1 @@
+"""The board, graphs and self-contained HTML, for the site and the command line."""

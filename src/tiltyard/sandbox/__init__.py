@@ -1,0 +1,1 @@
+"""Isolation, cgroups and Python runtimes. Knows nothing of games."""

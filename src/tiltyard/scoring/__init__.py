@@ -1,0 +1,1 @@
+"""Ratings, tests, pairings and tie-breaks, as pure functions."""

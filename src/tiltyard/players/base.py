@@ -102,6 +102,12 @@ class Player(ABC):
     def is_dead(self) -> bool:
         return False
 
+    def confirm_death(self) -> None:
+        """Once `is_dead`: raises PlatformFault if the death was our doing."""
+
+    def tend(self) -> None:
+        """Called often while the opponent is waited for. Must not block."""
+
     def take_output(self) -> str:
         """What the agent printed since the last call, bounded."""
         return ""

@@ -1,0 +1,37 @@
+"""The champion contract: `load(ctx)` once, then `get_move(state, fen, player)`."""
+
+from collections.abc import Mapping
+
+from tiltyard.players.base import Player, Request, Seat
+from tiltyard.players.launch import Host, Launch, bundle_folder
+from tiltyard.players.process import ProcessPlayer
+
+PYTHON = "3.11"
+LIBRARIES = ("torch",)
+
+
+class ChampionPlayer(ProcessPlayer):
+    def message(self, request: Request) -> Mapping[str, object]:
+        return {"fen": request.fen, "player": request.colour[0]}
+
+
+def describe(seat: Seat, game: str) -> Launch:
+    agent = seat.agent
+    mounts = {"/model": bundle_folder(agent.code)}
+    if agent.data:
+        mounts["/data"] = bundle_folder(agent.data)
+    return Launch(
+        "champion",
+        {"game": game, "modules": list(agent.modules)},
+        python=PYTHON,
+        promised=LIBRARIES,
+        mentioned=agent.libraries,
+        requirements=agent.requirements,
+        mounts=mounts,
+        workdir="/model",
+        env={"AGL_GAME_TYPE": game},
+    )
+
+
+def make_player(seat: Seat, game: str, host: Host) -> Player:
+    return ChampionPlayer(seat, host)

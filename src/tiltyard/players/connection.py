@@ -1,0 +1,164 @@
+"""JSON lines to and from one sandbox, with a fair stopwatch. All that arrives is untrusted."""
+
+import io
+import json
+import selectors
+import socket
+from collections.abc import Callable, Mapping
+from time import perf_counter
+from typing import Any
+
+from tiltyard.faults import PlatformFault
+from tiltyard.files import KB, MB
+from tiltyard.players.output import Output
+
+# We wait in slices, because only a wait that overruns shows that we, not the agent, were held up.
+SLICE_S = 0.025
+TOLERATED_LATENESS_S = 0.010
+STALL_S = 0.25
+
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+
+
+class Silence(Exception):
+    """The time is up."""
+
+
+class HungUp(Exception):
+    """The other end is closed."""
+
+
+class Garbled(Exception):
+    """The message says what was wrong with the line."""
+
+
+class Connection:
+    def __init__(
+        self, wire: socket.socket, stream: io.RawIOBase, output: Output, tend: Callable[[], None]
+    ) -> None:
+        self.wire = wire
+        # What the last `ask` or `wait` cost the agent, even if it raised.
+        self.charged_s = 0.0
+        self._stream = stream
+        self._output = output
+        self._tend = tend
+        self._pending = b""
+        self._hung_up = False
+        self._stream_open = True
+        wire.setblocking(False)
+        self._selector: selectors.BaseSelector = _Selector()
+        self._selector.register(wire, selectors.EVENT_READ)
+        self._selector.register(stream, selectors.EVENT_READ)
+
+    def ask(self, message: Mapping[str, object], limit_s: float, limit_bytes: int) -> dict[str, Any]:
+        line = json.dumps(message).encode() + b"\n"
+        self._pending = b""
+        return self._exchange(line, limit_s, limit_bytes)
+
+    def wait(self, limit_s: float, limit_bytes: int) -> dict[str, Any]:
+        return self._exchange(b"", limit_s, limit_bytes)
+
+    def poll(self, limit_bytes: int) -> dict[str, Any] | None:
+        """A message that has already arrived."""
+        self._receive(limit_bytes)
+        return self._take_message(limit_bytes)
+
+    def is_closed(self) -> bool:
+        try:
+            return self._hung_up or not self.wire.recv(1, socket.MSG_PEEK)
+        except BlockingIOError:
+            return False
+        except OSError:
+            return True
+
+    def drain_output(self) -> None:
+        """Takes at most one full pipe, so that a flood cannot hold us here."""
+        for _ in range(MB // (64 * KB) + 1):
+            if not self._read_output():
+                return
+
+    def _exchange(self, unsent: bytes, limit_s: float, limit_bytes: int) -> dict[str, Any]:
+        self.charged_s = 0.0
+        tended = mark = perf_counter()
+        while True:
+            if unsent:
+                unsent = self._send(unsent)
+            elif (message := self._take_message(limit_bytes)) is not None:
+                return message
+            if self.charged_s >= limit_s:
+                # A reply that is waiting always counts before a flag does.
+                if (message := self.poll(limit_bytes)) is not None:
+                    self.charged_s = limit_s
+                    return message
+                raise Silence
+            left_s = limit_s - self.charged_s
+            slice_s = min(left_s, 0.001 if unsent else SLICE_S)
+            ready = self._selector.select(slice_s)
+            now = perf_counter()
+            for key, _ in ready:
+                self._receive(limit_bytes) if key.fileobj is self.wire else self._read_output()
+            self._charge(now - mark, slice_s, left_s)
+            mark = now
+            if now - tended >= SLICE_S and b"\n" not in self._pending:
+                self._tend()
+                tended = now
+
+    def _charge(self, elapsed_s: float, slice_s: float, left_s: float) -> None:
+        if elapsed_s <= slice_s + TOLERATED_LATENESS_S:
+            self.charged_s += min(elapsed_s, left_s)
+        elif b"\n" not in self._pending:
+            if elapsed_s > max(STALL_S, left_s):
+                raise PlatformFault(f"The referee stalled for {elapsed_s:.1f} s, past a deadline.")
+            self.charged_s += slice_s
+
+    def _send(self, data: bytes) -> bytes:
+        try:
+            return data[self.wire.send(data) :]
+        except BlockingIOError:
+            return data
+        except OSError:
+            self._hung_up = True
+            return b""
+
+    def _receive(self, limit_bytes: int) -> None:
+        if len(self._pending) > limit_bytes:
+            return
+        try:
+            chunk = self.wire.recv(min(limit_bytes + 2, 64 * KB))
+        except BlockingIOError:
+            return
+        except OSError:
+            chunk = b""
+        self._pending += chunk
+        self._hung_up = not chunk
+
+    def _take_message(self, limit_bytes: int) -> dict[str, Any] | None:
+        line, newline, rest = self._pending.partition(b"\n")
+        if len(line) > limit_bytes:
+            raise Garbled(f"sent a reply of more than {limit_bytes} bytes")
+        if not newline:
+            if self._hung_up:
+                raise HungUp
+            return None
+        self._pending = rest
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            message = None
+        if not isinstance(message, dict):
+            raise Garbled("sent a reply that is not a JSON object")
+        return message
+
+    def _read_output(self) -> bool:
+        if not self._stream_open:
+            return False
+        try:
+            chunk = self._stream.read(64 * KB)
+        except OSError:
+            chunk = b""
+        if chunk:
+            self._output.add(chunk)
+        elif chunk is not None:
+            self._stream_open = False
+            self._selector.unregister(self._stream)
+        return bool(chunk)

@@ -1,0 +1,80 @@
+"""What a contract asks to have started, and what it gets back."""
+
+import io
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from tiltyard.faults import PlatformFault
+from tiltyard.intake.agent import Bundle
+from tiltyard.sandbox.base import Freezer
+from tiltyard.sandbox.spec import Autopsy
+
+
+@dataclass(frozen=True)
+class Launch:
+    # A module or package in `tiltyard.inside` that has `load(config) -> handler`.
+    runner: str
+    # Given to `load`, along with "paths": where each of `mounts` really is.
+    config: Mapping[str, JsonValue] = field(default_factory=dict)
+    python: str = "3.12"
+    # Names in sandbox/pins that it cannot run without. chess and numpy are always there.
+    libraries: tuple[str, ...] = ()
+    # Libraries that the contract promises. Each is added when the source mentions it, or imports it.
+    promised: tuple[str, ...] = ()
+    mentioned: tuple[str, ...] = ()
+    requirements: tuple[str, ...] = ()
+    # Read-only folders, by the path at which the agent sees them.
+    mounts: Mapping[str, Path] = field(default_factory=dict)
+    workdir: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    # Run the runner's `build()` once, and give what it left in NUMBA_CACHE_DIR to every later start.
+    build_cache: bool = False
+
+
+@dataclass(frozen=True)
+class Loan:
+    """A sandbox as a referee holds it. The supervisor keeps the ownership."""
+
+    wire: socket.socket
+    output: io.RawIOBase
+    freezer: Freezer
+    # It has loaded its agent already.
+    warm: bool
+    # It is a snapshot, which makes a copy of the loaded agent for each game.
+    forks: bool
+    withheld: tuple[str, ...]
+    # Such as "3.11 in place of 3.12", if the contract's own Python could not be had.
+    substitute_python: str | None
+
+
+class Host(Protocol):
+    """One seat's way to the supervisor. Any method may raise PlatformFault."""
+
+    def start(self) -> Loan:
+        """A running sandbox, after ending the last one."""
+
+    def autopsy(self, wait_s: float) -> Autopsy:
+        """Ends the sandbox, and says what state it was in."""
+
+    def provide(self, library: str) -> None:
+        """Adds a withheld library to later starts."""
+
+    def keep(self, forks: bool) -> None:
+        """The sandbox is fit for another game. Without this, it ends with the game."""
+
+    def notice(self, text: str) -> None:
+        """Tells the person who runs the game, once."""
+
+    def tend(self) -> None:
+        """Call it often while waiting. It drains the opponent's output, and raises if the game is stopped."""
+
+
+def bundle_folder(bundle: Bundle | None) -> Path:
+    if bundle is None or not bundle.path.is_dir():
+        raise PlatformFault("An agent's files are missing from the store.")
+    return bundle.path

@@ -1,0 +1,264 @@
+"""A player whose agent runs in a sandbox, behind one of the runners in `tiltyard.inside`.
+
+A runner says hello before any of the entrant's code has run. Whatever fails before that is our fault.
+"""
+
+import signal
+import socket
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from time import perf_counter
+from typing import Any, NoReturn
+
+from tiltyard.faults import PlatformFault
+from tiltyard.files import KB, format_size, printable
+from tiltyard.games import Termination
+from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
+from tiltyard.players.connection import Connection, Garbled, HungUp, Silence
+from tiltyard.players.launch import Host, Loan
+from tiltyard.players.output import Output
+
+BOOT_LIMIT_S = 120
+_CONTROL_BYTES = 4 * KB
+_EXIT_WAIT_S = 1
+
+
+class _LibraryAdded(Exception):
+    """The agent imported a promised library that its runtime lacked. It must start again."""
+
+
+class ProcessPlayer(Player):
+    """A contract overrides `message`, and `read_reply` if its runner sends more than a move."""
+
+    def __init__(self, seat: Seat, host: Host) -> None:
+        self.seat = seat
+        self.host = host
+        self._output = Output()
+        self._loan: Loan | None = None
+        self._connection: Connection | None = None
+        self._hello_at: float | None = None
+        self._early_answer: tuple[dict[str, Any], float] | None = None
+        self._ready = False
+        self._forked = False
+        # It still owes an answer, so its next line would be taken for the wrong one.
+        self._out_of_step = False
+
+    def message(self, request: Request) -> Mapping[str, object]:
+        return {"fen": request.fen}
+
+    def read_reply(self, answer: dict[str, Any], charged_s: float) -> Reply:
+        move = answer.get("move")
+        if not isinstance(move, str):
+            kind = _plain(answer.get("returned", "nothing"))
+            raise EntrantFault(Termination.ILLEGAL_MOVE, f"returned {kind}, not a move", charged_s=charged_s)
+        return Reply(move, charged_s=charged_s)
+
+    def move(self, request: Request) -> Reply:
+        return self.read_reply(*self.exchange(self.message(request), request.limit_s))
+
+    def exchange(
+        self, message: Mapping[str, object], limit_s: float, limit_bytes: int | None = None
+    ) -> tuple[dict[str, Any], float]:
+        """The runner's answer and the seconds that it took, or EntrantFault."""
+        assert self._connection is not None
+        connection = self._connection
+        self._out_of_step = True
+        try:
+            answer = connection.ask(message, limit_s, limit_bytes or self.seat.rules.reply_bytes)
+            self._out_of_step = False
+            self._raise_reported(answer, connection.charged_s)
+        except Silence:
+            raise EntrantFault(Termination.MOVE_TIMEOUT, "did not answer", charged_s=limit_s) from None
+        except Garbled as error:
+            raise EntrantFault(Termination.MALFORMED_REPLY, str(error), None, connection.charged_s) from None
+        except HungUp:
+            self._raise_death(connection.charged_s)
+        except _LibraryAdded:
+            self._become_ready()
+            return self.exchange(message, limit_s, limit_bytes)
+        return answer, connection.charged_s
+
+    def launch(self) -> None:
+        if self._loan is None:
+            self._loan = loan = self.host.start()
+            self._connection = Connection(loan.wire, loan.output, self._output, self.host.tend)
+
+    def new_game(self, setup: NewGame) -> None:
+        self._become_ready()
+
+    def recover(self) -> None:
+        if self._out_of_step or self.is_dead():
+            self._forget()
+            self._become_ready()
+
+    def end_game(self) -> None:
+        reusable = self._forked or (self.seat.rules.warm and not self._out_of_step)
+        if self._ready and reusable and not self.is_dead():
+            self.host.keep(self._forked)
+        self._forget()
+
+    def suspend(self) -> None:
+        if self._loan:
+            self._loan.freezer.freeze()
+
+    def resume(self) -> None:
+        if self._loan:
+            self._loan.freezer.thaw()
+
+    def is_dead(self) -> bool:
+        return self._connection is None or self._connection.is_closed()
+
+    def tend(self) -> None:
+        if self._connection is None:
+            return
+        self._connection.drain_output()
+        # Two agents may load at once, and each must be timed by its own messages.
+        while not self._ready and self._early_answer is None:
+            try:
+                answer = self._connection.poll(_CONTROL_BYTES)
+            except (HungUp, Garbled):
+                return
+            if answer is None:
+                return
+            if self._hello_at is None:
+                self._hello_at = perf_counter()
+            else:
+                self._early_answer = answer, perf_counter() - self._hello_at
+
+    def confirm_death(self) -> None:
+        self._examine(0)
+
+    def take_output(self) -> str:
+        if self._connection:
+            self._connection.drain_output()
+        return self._output.take_recent()
+
+    def all_output(self) -> str:
+        if self._connection:
+            self._connection.drain_output()
+        return self._output.whole_game()
+
+    def _become_ready(self) -> None:
+        while not self._ready:
+            self.launch()
+            assert self._loan is not None
+            with suppress(_LibraryAdded):
+                self._reuse() if self._loan.warm else self._load()
+
+    def _reuse(self) -> None:
+        assert self._loan is not None
+        self._ready = self._fork() if self._loan.forks else not self.is_dead()
+        if not self._ready:
+            self._forget()
+
+    def _load(self) -> None:
+        assert self._connection is not None
+        self._await_hello()
+        limit_s = self.seat.rules.init_limit_s
+        try:
+            answer, self.init_s = self._early_answer or self._await_loaded(limit_s)
+            if self.init_s > limit_s:
+                raise Silence
+        except Silence:
+            self._examine(0)
+            self.init_s = limit_s
+            raise EntrantFault(Termination.INIT_TIMEOUT, f"was not ready within {limit_s:g} s") from None
+        except Garbled as error:
+            raise EntrantFault(Termination.MALFORMED_REPLY, str(error)) from None
+        except HungUp:
+            self._raise_death(None)
+        self._raise_reported(answer, None)
+        if answer.get("forks") is True and self.seat.snapshot:
+            if not self._fork():
+                self._raise_death(None)
+        elif self.seat.snapshot and not self.seat.rules.warm:
+            cause = _plain(answer.get("forks", "this system cannot fork"))
+            self.host.notice(f"{self.seat.agent.name} starts cold in every game: {cause}.")
+        self._ready = True
+
+    def _await_hello(self) -> None:
+        assert self._connection is not None
+        if self._hello_at is not None:
+            return
+        try:
+            self._connection.wait(BOOT_LIMIT_S, _CONTROL_BYTES)
+        except (Silence, HungUp, Garbled):
+            said = printable(self.all_output()).strip()[-500:]
+            raise PlatformFault(f"The sandbox did not start. {said} Run `tiltyard doctor`.") from None
+        self._hello_at = perf_counter()
+
+    def _await_loaded(self, limit_s: float) -> tuple[dict[str, Any], float]:
+        assert self._connection is not None and self._hello_at is not None
+        spent_s = perf_counter() - self._hello_at
+        answer = self._connection.wait(max(0, limit_s - spent_s), _CONTROL_BYTES)
+        return answer, min(limit_s, spent_s + self._connection.charged_s)
+
+    def _fork(self) -> bool:
+        """Asks the loaded agent for a fresh copy of itself, on a wire of its own."""
+        assert self._loan is not None and sys.platform != "win32"
+        ours, theirs = socket.socketpair()
+        self._connection = Connection(ours, self._loan.output, Output(), self.host.tend)
+        self._forked = True
+        try:
+            with theirs:
+                socket.send_fds(self._loan.wire, [b"\n"], [theirs.fileno()])
+            self._connection.wait(self.seat.rules.init_limit_s, _CONTROL_BYTES)
+        except (OSError, Silence, HungUp, Garbled):
+            return False
+        # What was printed until now belongs to the last game's copy.
+        if self._loan.warm:
+            self._connection.drain_output()
+        self._connection = Connection(ours, self._loan.output, self._output, self.host.tend)
+        return True
+
+    def _raise_reported(self, answer: dict[str, Any], charged_s: float | None) -> None:
+        assert self._loan is not None
+        if "missing" in answer and answer["missing"] in self._loan.withheld:
+            self._forget()
+            self.host.provide(answer["missing"])
+            raise _LibraryAdded
+        if "error" not in answer:
+            return
+        error = _plain(answer["error"])
+        if answer.get("python") is True and self._loan.substitute_python and charged_s is None:
+            raise PlatformFault(
+                f"{self.seat.agent.name} raised {error} under Python {self._loan.substitute_python}. "
+                "`tiltyard doctor` says how to get the right one."
+            )
+        kind = Termination.OUT_OF_MEMORY if error == "MemoryError" else Termination.CRASH
+        raise EntrantFault(kind, f"raised {error}", charged_s=charged_s)
+
+    def _examine(self, wait_s: float) -> tuple[Termination, str]:
+        autopsy = self.host.autopsy(wait_s)
+        copied = ", with its snapshot" if self._forked else ""
+        self._forget()
+        if autopsy.out_of_memory:
+            limit = format_size(self.seat.rules.memory_mb * KB * KB)
+            return Termination.OUT_OF_MEMORY, f"used more than {limit} of memory{copied}"
+        return Termination.CRASH, _describe_exit(autopsy.exit_code)
+
+    def _raise_death(self, charged_s: float | None) -> NoReturn:
+        raise EntrantFault(*self._examine(_EXIT_WAIT_S), charged_s=charged_s) from None
+
+    def _forget(self) -> None:
+        if self._connection and self._loan:
+            self._connection.drain_output()
+            for end in (self._connection.wire, self._loan.wire, self._loan.output):
+                end.close()
+        self._loan = self._connection = self._hello_at = self._early_answer = None
+        self._ready = self._forked = self._out_of_step = False
+
+
+def _plain(text: object) -> str:
+    """A short piece of an agent's own words, fit for a public reason."""
+    return " ".join(printable(str(text)).split())[:100]
+
+
+def _describe_exit(code: int | None) -> str:
+    if code is None or code >= 0:
+        return f"exited with status {code}" if code else "exited"
+    try:
+        return f"was killed by {signal.Signals(-code).name}"
+    except ValueError:
+        return f"was killed by signal {-code}"

@@ -1,0 +1,33 @@
+"""The zip contract: agent.py with `get_move(fen, time_left_ms)`."""
+
+from collections.abc import Mapping
+
+from tiltyard.players.base import Player, Request, Seat
+from tiltyard.players.launch import Host, Launch, bundle_folder
+from tiltyard.players.process import ProcessPlayer
+
+PYTHON = "3.12"
+LIBRARIES = ("numba", "onnxruntime", "torch")
+
+
+class ZipPlayer(ProcessPlayer):
+    def message(self, request: Request) -> Mapping[str, object]:
+        time_left_ms = int(request.limit_s * 1000) if request.clock_ms is None else request.clock_ms
+        return {"fen": request.fen, "time_left_ms": time_left_ms}
+
+
+def describe(seat: Seat, game: str) -> Launch:
+    agent = seat.agent
+    return Launch(
+        "zip_agent",
+        python=PYTHON,
+        promised=LIBRARIES,
+        mentioned=agent.libraries,
+        requirements=agent.requirements,
+        mounts={"/agent": bundle_folder(agent.code)},
+        workdir="/agent",
+    )
+
+
+def make_player(seat: Seat, game: str, host: Host) -> Player:
+    return ZipPlayer(seat, host)

@@ -1,0 +1,88 @@
+"""What every isolation back end offers.
+
+A back end starts the runtime's boot.py with the wire on descriptors 0 and 1, and the output on 2.
+"""
+
+import io
+import socket
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Protocol
+
+from tiltyard.sandbox.spec import Autopsy, Gap, Program
+
+_THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+
+
+class Freezer(Protocol):
+    """Suspends a sandbox. It can be pickled, so that a referee process need not ask the supervisor."""
+
+    def freeze(self) -> None: ...
+
+    def thaw(self) -> None: ...
+
+
+class Sandbox(ABC):
+    """One running program. Any method may raise PlatformFault."""
+
+    wire: socket.socket
+    # Does not block. Holds the program's stdout and stderr.
+    output: io.RawIOBase
+    freezer: Freezer
+    # Where the program really finds each of its mounts.
+    paths: Mapping[str, str]
+
+    @abstractmethod
+    def move_to(self, cores: Sequence[int]) -> None:
+        """Call it while the sandbox is frozen."""
+
+    @abstractmethod
+    def peak_memory_mb(self) -> float | None: ...
+
+    @abstractmethod
+    def autopsy(self, wait_s: float) -> Autopsy:
+        """Gives a dying program time to exit, and says why it did."""
+
+    @abstractmethod
+    def destroy(self) -> None:
+        """Ends every process and frees everything. Safe to call twice."""
+
+
+class Backend(ABC):
+    """Safe to use from many threads."""
+
+    name: ClassVar[str]
+    gaps: Sequence[Gap]
+    # How each limit is enforced, for `tiltyard doctor`.
+    mechanisms: Mapping[str, str]
+    # Whether programs have a process namespace to themselves.
+    isolated: ClassVar[bool] = True
+
+    @abstractmethod
+    def start(self, program: Program, cores: Sequence[int]) -> Sandbox: ...
+
+    def close(self) -> None:
+        """Call it once every sandbox is destroyed."""
+
+
+def environment(program: Program, scratch: str, import_path: str) -> dict[str, str]:
+    """One thread for each library, and every cache in the scratch folder."""
+    return {
+        **{f"{library}_NUM_THREADS": "1" for library in _THREAD_COUNTS},
+        **dict.fromkeys(("HOME", "TMPDIR"), scratch),
+        "XDG_CACHE_HOME": f"{scratch}/cache",
+        "TORCH_HOME": f"{scratch}/torch",
+        "HF_HOME": f"{scratch}/huggingface",
+        "NUMBA_CACHE_DIR": f"{scratch}/numba",
+        "USER": "agent",
+        "LANG": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONPATH": import_path,
+        **program.env,
+    }
+
+
+def boot_command(executable: str, runners: str) -> list[str]:
+    # -S leaves out the host's packages, and -P the runners' own folder.
+    return [executable, "-S", "-P", "-u", f"{runners}/boot.py"]

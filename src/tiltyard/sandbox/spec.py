@@ -1,0 +1,81 @@
+"""What a sandbox is made from, and what can be learned about one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Python:
+    """An interpreter outside any virtual environment."""
+
+    version: tuple[int, int, int]
+    executable: Path
+    # Its standard library and shared objects are here.
+    library_dirs: tuple[Path, ...]
+    # Whatever the host installed into it, which agents must not see.
+    package_dirs: tuple[Path, ...]
+    # Such as "cpython-312-x86_64-linux-gnu": packages built for one tag fit every interpreter that has it.
+    tag: str
+
+    @property
+    def release(self) -> str:
+        return f"{self.version[0]}.{self.version[1]}"
+
+
+@dataclass(frozen=True)
+class Runtime:
+    python: Python
+    # Folders of packages by name, in import order.
+    layers: Mapping[str, Path]
+    # A copy of `tiltyard.inside`, with boot.py at its top.
+    runners: Path
+    # Promised libraries that are not among the layers.
+    withheld: tuple[str, ...] = ()
+    # The release that was asked for, if `python` only stands in for it.
+    stands_in_for: str | None = None
+    # What requirements.txt added on disk.
+    requirements_bytes: int = 0
+
+    @property
+    def name(self) -> str:
+        version = ".".join(map(str, self.python.version))
+        return " ".join([f"python-{version}", *(path.name for path in self.layers.values())])
+
+
+@dataclass(frozen=True)
+class Limits:
+    memory_mb: int
+    tmp_mb: int
+    processes: int
+    cpu_share: float = 1
+
+
+@dataclass(frozen=True)
+class Program:
+    runtime: Runtime
+    limits: Limits
+    # Read-only folders, by the path at which the program sees them.
+    mounts: Mapping[str, Path] = field(default_factory=dict)
+    # One of the mounts. The default is the scratch folder.
+    workdir: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A limit that this machine cannot enforce as promised."""
+
+    limit: str
+    cause: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.limit}: {self.cause} {self.fix}"
+
+
+@dataclass(frozen=True)
+class Autopsy:
+    out_of_memory: bool
+    # Negative for a signal. None if it was still running.
+    exit_code: int | None

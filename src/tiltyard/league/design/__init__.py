@@ -1,0 +1,1 @@
+"""The look of the site: base templates, navigation, forms and error pages."""

@@ -1,0 +1,85 @@
+"""The site's menus. A link is shown once its route exists."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+
+
+def _anyone(request: HttpRequest) -> bool:
+    return True
+
+
+def organisers(request: HttpRequest) -> bool:
+    return bool(request.user.is_staff)
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str | Callable[[], str]
+    route: str
+    shown_to: Callable[[HttpRequest], bool] = _anyone
+
+
+MENUS = {
+    "main": [
+        Link(lambda: settings.SITE.lobby_label, "lobby:index"),
+        Link("Games", "watch:games"),
+        Link("Competitions", "events:list"),
+        Link("Leaderboard", "watch:leaderboard"),
+        Link("Forum", "community:forum"),
+        Link("News", "community:blog"),
+        Link("Docs", "manual:index"),
+    ],
+    # Under the signed-in user's name.
+    "user": [
+        Link("My agents", "entries:list"),
+        Link("Settings", "accounts:settings"),
+        Link("Admin", "admin:index", organisers),
+    ],
+    # Tabs: {% tabs "lobby" %}.
+    "lobby": [
+        Link("Challenges", "lobby:index"),
+        Link("Playing against ShiRi", "shiri:start"),
+    ],
+    "account": [
+        Link("Account", "accounts:settings"),
+        Link("Email", "account_email"),
+        Link("Password", "account_change_password"),
+        Link("API tokens", "tokens:list"),
+    ],
+    # These routes take the username.
+    "profile": [
+        Link("Overview", "watch:profile"),
+        Link("Games", "watch:history"),
+        Link("Opponents", "watch:opponents"),
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    label: str
+    url: str
+    current: bool
+
+
+def menu(name: str, request: HttpRequest, *arguments: str) -> list[Item]:
+    """The current item is the one with the longest address that this page's begins with."""
+    links = list(_resolved(MENUS[name], request, arguments))
+    current = max((url for _, url in links if request.path.startswith(url)), key=len, default=None)
+    return [Item(label, url, url == current) for label, url in links]
+
+
+def _resolved(
+    links: Iterable[Link], request: HttpRequest, arguments: tuple[str, ...]
+) -> Iterator[tuple[str, str]]:
+    for link in links:
+        try:
+            url = reverse(link.route, args=arguments)
+        except NoReverseMatch:
+            continue
+        if link.shown_to(request):
+            yield link.label if isinstance(link.label, str) else link.label(), url

@@ -1,0 +1,53 @@
+// What every page does: the theme switch, local times, and the data-confirm and data-copy attributes.
+"use strict";
+
+(() => {
+  const root = document.documentElement;
+
+  // A browser that blocks storage throws at the first touch of it.
+  function withStorage(use) {
+    try {
+      return use(localStorage);
+    } catch {
+      return null;
+    }
+  }
+
+  function switchTheme() {
+    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    root.dataset.theme = dark ? "light" : "dark";
+    withStorage((storage) => storage.setItem("theme", root.dataset.theme));
+  }
+
+  async function copy(button) {
+    await navigator.clipboard.writeText(button.dataset.copy);
+    button.textContent = "Copied";
+  }
+
+  function localiseTimes() {
+    const format = new Intl.DateTimeFormat("en-GB", {
+      day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
+    });
+    for (const time of document.querySelectorAll("time[datetime]:not([title])")) {
+      time.title = format.format(new Date(time.dateTime));
+      if ("local" in time.dataset) time.textContent = time.title;
+    }
+  }
+
+  const chosen = withStorage((storage) => storage.getItem("theme"));
+  if (chosen) root.dataset.theme = chosen;
+
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("[data-theme-switch]")) switchTheme();
+    if (target.closest("[data-copy]")) copy(target.closest("[data-copy]"));
+  });
+  document.addEventListener("submit", (event) => {
+    const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+    if (question && !confirm(question)) event.preventDefault();
+  });
+  document.addEventListener("DOMContentLoaded", localiseTimes);
+  document.addEventListener("htmx:afterSettle", localiseTimes);
+  document.addEventListener("htmx:configRequest", ({ detail }) => {
+    if (detail.verb !== "get") detail.headers["X-CSRFToken"] = document.querySelector("[name=csrfmiddlewaretoken]")?.value;
+  });
+})();

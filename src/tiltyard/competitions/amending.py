@@ -1,0 +1,85 @@
+"""What may change in a competition file once people have joined, and once play has begun."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from pydantic import BaseModel
+
+from tiltyard.competitions.model import Plan
+from tiltyard.competitions.stages import Stage
+from tiltyard.competitions.times import format_duration, format_moment
+from tiltyard.faults import InputError
+
+_FROZEN_BY_ENTRANTS = ("game", "entry.mode")
+_FROZEN_BY_PLAY = (*_FROZEN_BY_ENTRANTS, "start", "openings", "seed", "entry.contracts", "limits.")
+_LONG_TEXT = ("overview", "rules_text", "openings")
+# A change to these alone asks nobody to accept the rules again.
+_NOT_RULES = ("name", "overview")
+
+Change = tuple[str, Any, Any]
+
+
+def check_amendment(old: Plan, new: Plan, *, stages_begun: int, has_entrants: bool) -> None:
+    frozen = _FROZEN_BY_PLAY if stages_begun else _FROZEN_BY_ENTRANTS if has_entrants else ()
+    since = "the first stage has begun" if stages_begun else "entrants have joined"
+    problems = [
+        f"{key} cannot change now that {since}. Put it back to {_show(before, old)}."
+        for key, before, _ in _changes(old, new)
+        if key.startswith(frozen)
+    ]
+    if stages_begun and [each.format for each in old.stages] != [each.format for each in new.stages]:
+        problems.append("Stages cannot be added, removed or given another format now that play has begun.")
+    elif stages_begun:
+        for index, (before, after) in enumerate(zip(old.stages, new.stages, strict=True)):
+            problems += _stage_problems(index + 1, before, after, begun=index < stages_begun)
+    if problems:
+        raise InputError(" ".join(problems))
+
+
+def describe_changes(old: Plan, new: Plan) -> list[str]:
+    return [
+        f"{key} changed" if key in _LONG_TEXT else f"{key}: {_show(before, old)} → {_show(after, new)}"
+        for key, before, after in _changes(old, new)
+    ]
+
+
+def changes_rules(old: Plan, new: Plan) -> bool:
+    return any(key not in _NOT_RULES for key, _, _ in _changes(old, new))
+
+
+def _stage_problems(number: int, old: Stage, new: Stage, begun: bool) -> Iterator[str]:
+    for key, before, after in _differences("", old, new):
+        if key == "tiebreaks":
+            if after[: len(before)] != before:
+                yield f"stage {number}: tiebreaks can only be added, after {', '.join(before)}."
+        elif key.startswith("armageddon") or (begun and key not in old.amendable):
+            yield f"stage {number}: {key} cannot change now that play has begun. Put it back."
+
+
+def _changes(old: Plan, new: Plan) -> Iterator[Change]:
+    yield from (each for each in _differences("", old, new) if each[0] not in ("rules", "entry", "stages"))
+    yield from _differences("limits.", old.rules, new.rules)
+    yield from _differences("entry.", old.entry, new.entry)
+    formats = [[stage.format for stage in plan.stages] for plan in (old, new)]
+    if formats[0] != formats[1]:
+        yield "stages", formats[0], formats[1]
+        return
+    for number, (before, after) in enumerate(zip(old.stages, new.stages, strict=True), 1):
+        yield from _differences(f"stage {number} ", before, after)
+
+
+def _differences(prefix: str, old: BaseModel, new: BaseModel) -> Iterator[Change]:
+    for key, before in old:
+        if before != getattr(new, key):
+            yield prefix + key, before, getattr(new, key)
+
+
+def _show(value: Any, plan: Plan) -> str:
+    if isinstance(value, datetime):
+        return format_moment(value, plan.zone)
+    if isinstance(value, timedelta):
+        return format_duration(value)
+    if isinstance(value, list | tuple):
+        return ", ".join(map(str, value))[:200]
+    return "none" if value is None else str(value)[:200]

@@ -1,0 +1,119 @@
+"""A ladder's ratings, and its pairings between neighbours."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tiltyard.competitions.stages import Ladder
+from tiltyard.competitions.state import Competitor, Fixture, Pairing, StageState, State
+from tiltyard.games import Result
+from tiltyard.scoring.bradley_terry import UNANCHORED_MEAN, Rating, fit_ratings
+
+# Replaced versions stay in the fit as opponents. This many, at most, keeps it to a few seconds.
+_REPLACED_LIMIT = 1000
+# An opponent is chosen among this many next in order.
+_NEIGHBOURS = 8
+_LEAST_JITTER = 50
+
+# A competitor and a version of theirs.
+Build = tuple[int, int | None]
+
+
+@dataclass(frozen=True)
+class LadderRating:
+    rating: Rating
+    # The newest version has no game yet, so this is the rating of the one before.
+    carried_over: bool
+
+
+def members(plan: Ladder, state: State, index: int) -> list[Competitor]:
+    """A ladder that opens a competition takes entrants at any time."""
+    seeds = set(state.stages[index].seeds)
+    return [
+        each
+        for each in state.competitors.values()
+        if (each.house in plan.anchors if each.house else index == 0 or each.id in seeds)
+    ]
+
+
+def ladder_ratings(plan: Ladder, state: State, index: int) -> dict[int, LadderRating]:
+    """Each version is rated by its own games alone, so a new upload starts afresh."""
+    houses = {each.id: each.house for each in members(plan, state, index) if each.house}
+    anchors: dict[Build, float] = {
+        (number, None): rating
+        for kind, rating in plan.anchors.items()
+        for number, house in houses.items()
+        if house == kind
+    }
+
+    def build(pairing: Pairing, competitor: int) -> Build:
+        return competitor, None if competitor in houses else pairing.versions[competitor]
+
+    games = [
+        (build(pairing, game.white), build(pairing, game.black), game.points(game.white))
+        for pairing, game in rated_games(state.stages[index])
+    ]
+    latest = {each[0]: each for game in games for each in game[:2]}
+    current = set(latest.values())
+    replaced = Counter(
+        other
+        for white, black, _ in games
+        for one, other in ((white, black), (black, white))
+        if one in current and other not in current
+    )
+    kept = current | {each for each, _ in replaced.most_common(_REPLACED_LIMIT)}
+    ratings = fit_ratings([game for game in games if game[0] in kept and game[1] in kept], anchors)
+    return {
+        number: LadderRating(
+            ratings[each], number not in houses and each[1] != state.competitors[number].version
+        )
+        for number, each in latest.items()
+        if each in ratings
+    }
+
+
+def rated_games(stage: StageState) -> Iterator[tuple[Pairing, Fixture]]:
+    for each in stage.rounds:
+        for pairing in each.pairings:
+            for fixture in pairing.fixtures:
+                if fixture.is_done and not fixture.forfeit and fixture.result is not Result.NONE:
+                    yield pairing, fixture
+
+
+def pair_ladder(plan: Ladder, state: State, index: int, seed: int) -> list[tuple[int, int | None]]:
+    """Neighbours meet, those who have met least first. Doubt in a rating widens its neighbourhood."""
+    stage = state.stages[index]
+    chance = random.Random(f"{seed} {index} {len(stage.rounds)}")
+    ratings = {number: each.rating for number, each in ladder_ratings(plan, state, index).items()}
+    middle = (
+        sorted(each.value for each in ratings.values())[len(ratings) // 2] if ratings else UNANCHORED_MEAN
+    )
+    past = [pairing for each in stage.rounds for pairing in each.pairings]
+    met = Counter(frozenset((pairing.first, pairing.second)) for pairing in past)
+    whites = Counter(pairing.first for pairing in past if pairing.second is not None)
+    whites.subtract(pairing.second for pairing in past if pairing.second is not None)
+
+    def place(competitor: Competitor) -> float:
+        rating = ratings.get(competitor.id, Rating(middle, 400, 0))
+        return -chance.gauss(rating.value, max(rating.margin / 2, _LEAST_JITTER))
+
+    waiting = sorted((each for each in members(plan, state, index) if each.can_play), key=place)
+    resting = []
+    if len(waiting) % 2:
+        # An anchor gives up its place, though not every round: ratings need games against one.
+        houses = [each for each in waiting if each.house]
+        pool = houses if len(houses) > 1 else waiting
+        resting = [min(reversed(pool), key=lambda each: (met[frozenset((each.id, None))], not each.house))]
+        waiting.remove(resting[0])
+    pairs: list[tuple[int, int | None]] = []
+    while waiting:
+        one = waiting.pop(0)
+        other = min(
+            waiting[:_NEIGHBOURS],
+            key=lambda each: (bool(one.house and each.house), met[frozenset((one.id, each.id))]),
+        )
+        waiting.remove(other)
+        if not (one.house and other.house):
+            pairs.append((one.id, other.id) if whites[one.id] <= whites[other.id] else (other.id, one.id))
+    return pairs + [(each.id, None) for each in resting]

@@ -1,0 +1,130 @@
+"""The competition file, typed: a rule set, dates, caps and stages."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, StrictInt, model_validator
+
+from tiltyard.competitions.stages import (
+    SWISS_PLAYER_LIMIT,
+    Count,
+    ExternalStage,
+    Knockout,
+    Ladder,
+    RoundRobin,
+    Stage,
+    Swiss,
+    Table,
+)
+from tiltyard.competitions.times import Duration, Moment
+from tiltyard.rulesets import RuleSet
+
+AnyStage = Swiss | RoundRobin | Knockout | Ladder
+
+
+class EntryRules(Table):
+    # "league": players bring their league agent, pinned when they join. "season": teams upload.
+    mode: Literal["league", "season"] = "season"
+    contracts: tuple[Literal["zip", "champion", "llm"], ...] = Field(
+        default=("zip", "champion"), min_length=1
+    )
+    capacity: Count | None = None
+    opens: Moment | None = None
+    closes: Moment | None = None
+
+    qualifying_games: StrictInt = Field(default=0, ge=0, le=100_000)
+
+    team_size: StrictInt = Field(default=1, ge=1, le=50)
+    uploads_per_day: Count = 6
+    uploads_close: Moment | None = None
+    lock: Moment | None = None
+
+
+class Plan(Table):
+    format: Literal[1] = 1
+    name: str = Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$")
+    game: str = "chess"
+    timezone: str = "UTC"
+    start: Moment
+    # Markdown. Entrants accept the rules text together with the limits and the terms of entry.
+    overview: str = Field(default="", max_length=50_000)
+    rules_text: str = Field(default="", max_length=100_000)
+    rules: RuleSet
+    # The shipped book, the game's start position, or these FENs.
+    openings: Literal["balanced", "none"] | tuple[str, ...] = "none"
+    seed: StrictInt = 0
+    # A game that a platform fault cancels is tried this many times in all, this far apart.
+    attempts: StrictInt = Field(default=3, ge=1, le=20)
+    replay_after: Duration = timedelta(seconds=60)
+    entry: EntryRules = EntryRules()
+    stages: tuple[Annotated[AnyStage, Field(discriminator="format")], ...] = Field(
+        min_length=1, max_length=20
+    )
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    def start_of(self, stage: Stage) -> datetime:
+        """The earliest start. Only stages that rate every upload as it comes may begin before the lock."""
+        lock = None if isinstance(stage, Ladder | ExternalStage) else self.entry.lock
+        return max(moment for moment in (self.start, stage.start, lock) if moment)
+
+    def end_of(self, stage: Stage) -> datetime | None:
+        return stage.end or self.entry.lock if isinstance(stage, Ladder | ExternalStage) else None
+
+    @property
+    def takes_late_entries(self) -> bool:
+        return self.entry.mode == "season" and isinstance(self.stages[0], Ladder | ExternalStage)
+
+    @property
+    def uploads_close(self) -> datetime | None:
+        return self.entry.uploads_close or self.entry.lock
+
+    @property
+    def registration_closes(self) -> datetime | None:
+        if self.takes_late_entries:
+            return self.entry.closes or self.uploads_close
+        ends = (self.entry.closes, self.uploads_close, self.start_of(self.stages[0]))
+        return min(moment for moment in ends if moment)
+
+    @model_validator(mode="after")
+    def _check_together(self) -> "Plan":
+        problems = [*self._entry_problems(), *self._stage_problems()]
+        if problems:
+            raise ValueError(". ".join(problems))
+        return self
+
+    def _entry_problems(self) -> list[str]:
+        entry, problems = self.entry, []
+        if entry.mode == "league" and (entry.lock or entry.uploads_close or entry.team_size > 1):
+            problems.append('entry: lock, uploads_close and team_size need mode = "season". Remove them')
+        if entry.mode == "season" and entry.qualifying_games:
+            problems.append('entry.qualifying_games needs mode = "league". Set it to 0')
+        if entry.lock and entry.uploads_close and entry.uploads_close > entry.lock:
+            problems.append("entry.uploads_close is after entry.lock. Close uploads first")
+        if entry.opens and self.registration_closes and entry.opens >= self.registration_closes:
+            problems.append("entry.opens is not before registration closes. Open it sooner")
+        return problems
+
+    def _stage_problems(self) -> list[str]:
+        problems, field, latest = [], self.entry.capacity, self.start
+        for number, stage in enumerate(self.stages, 1):
+            end = self.end_of(stage)
+            if stage.start and stage.start < latest:
+                problems.append(
+                    f"stage {number}: start is before the start or end of what precedes it. Move it"
+                )
+            if end and end <= self.start_of(stage):
+                problems.append(f"stage {number}: its end, or entry.lock, is not after its start. Move one")
+            if isinstance(stage, Ladder) and not (stage.rounds or (end and stage.every)):
+                problems.append(f"stage {number}: a ladder needs rounds, or every with end or entry.lock")
+            if isinstance(stage, Swiss) and field and field > SWISS_PLAYER_LIMIT:
+                problems.append(
+                    f"stage {number}: a Swiss takes at most {SWISS_PLAYER_LIMIT} players. "
+                    "Lower entry.capacity, or set advance in the stage before"
+                )
+            field = stage.advance or field
+            latest = max(self.start_of(stage), getattr(stage, "end", None) or latest)
+        return problems

@@ -1,0 +1,135 @@
+"""A stage's standings, worked out from its games. Nothing here is stored, so a correction shows at once."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tiltyard.competitions.knockout import round_name, winner
+from tiltyard.competitions.ladder import LadderRating, ladder_ratings, members
+from tiltyard.competitions.model import Plan
+from tiltyard.competitions.stages import Knockout, Ladder, PlayingStage, PointsStage, RoundRobin, Swiss
+from tiltyard.competitions.state import Competitor, Pairing, StageState, State, Status
+from tiltyard.games import Colour
+from tiltyard.scoring.crosstable import Cell, Crosstable, Kind, Row
+from tiltyard.scoring.schedules import knockout_length
+from tiltyard.scoring.tiebreaks import Score, Tiebreak, rank
+
+
+@dataclass
+class Line:
+    competitor: Competitor
+    # None for the disqualified, for anchors, and on a ladder before a first game.
+    rank: int | None = None
+    points: float = 0
+    games: int = 0
+    tiebreaks: dict[Tiebreak, Score] = field(default_factory=dict)
+    rating: LadderRating | None = None
+    # How far they got in a knockout.
+    reached: str = ""
+
+
+def standings(plan: Plan, state: State, index: int) -> list[Line]:
+    """Best first."""
+    rules, stage = plan.stages[index], state.stages[index]
+    if isinstance(rules, PointsStage):
+        lines = _by_points(rules, state, index)
+    elif isinstance(rules, Ladder):
+        lines = _by_rating(rules, state, index)
+    elif isinstance(rules, Knockout):
+        lines = _by_round_reached(state, stage)
+    else:
+        return [Line(state.competitors[each], place) for place, each in enumerate(stage.qualifiers, 1)]
+    games: Counter[int] = Counter()
+    points: dict[int, float] = dict.fromkeys(state.competitors, 0.0)
+    for fixture in (fixture for each in stage.rounds for fixture in each.fixtures if fixture.is_done):
+        for competitor in (fixture.white, fixture.black):
+            games[competitor] += not fixture.forfeit
+            points[competitor] += fixture.points(competitor)
+    for line in lines:
+        line.games = games[line.competitor.id]
+        line.points = line.points if isinstance(rules, PointsStage) else points[line.competitor.id]
+    return lines
+
+
+def crosstable(rules: PlayingStage, state: State, index: int) -> Crosstable:
+    stage = state.stages[index]
+    entered = [each.id for each in members(rules, state, index)] if isinstance(rules, Ladder) else stage.seeds
+    numbers = {competitor: number for number, competitor in enumerate(entered, 1)}
+    cells = {competitor: [Cell(Kind.ABSENT)] * len(stage.rounds) for competitor in entered}
+    for at, each in enumerate(stage.rounds):
+        for pairing in each.pairings:
+            if pairing.second is not None:
+                cells[pairing.first][at] = _cell(pairing, pairing.first, numbers[pairing.second])
+                cells[pairing.second][at] = _cell(pairing, pairing.second, numbers[pairing.first])
+            elif isinstance(rules, Swiss):
+                cells[pairing.first][at] = Cell(Kind.BYE, (1.0,) * rules.games_per_pairing)
+    rows = (
+        Row(number, state.competitors[each].name, tuple(cells[each]), state.competitors[each].submitted)
+        for each, number in numbers.items()
+    )
+    return Crosstable(tuple(rows), rules.games_per_pairing, isinstance(rules, RoundRobin))
+
+
+def _cell(pairing: Pairing, competitor: int, opponent_number: int) -> Cell:
+    games = [fixture for fixture in pairing.fixtures if not fixture.armageddon]
+    return Cell(
+        Kind.FORFEIT if all(fixture.is_done and fixture.forfeit for fixture in games) else Kind.PLAYED,
+        tuple(fixture.points(competitor) for fixture in games if fixture.is_done),
+        opponent_number,
+        Colour.WHITE if competitor == pairing.first else Colour.BLACK,
+    )
+
+
+def _by_points(rules: PointsStage, state: State, index: int) -> list[Line]:
+    seeds = [state.competitors[each] for each in state.stages[index].seeds]
+    unranked = {number for number, each in enumerate(seeds, 1) if each.status is Status.DISQUALIFIED}
+    return [
+        Line(seeds[each.row.number - 1], each.rank, each.row.points, tiebreaks=each.tiebreaks)
+        for each in rank(crosstable(rules, state, index), rules.tiebreaks, unranked=unranked)
+    ]
+
+
+def _by_rating(rules: Ladder, state: State, index: int) -> list[Line]:
+    ratings = ladder_ratings(rules, state, index)
+    lines = [
+        Line(each, rating=ratings.get(each.id))
+        for each in members(rules, state, index)
+        if each.can_play or each.id in ratings
+    ]
+    lines.sort(
+        key=lambda line: (
+            line.competitor.status is Status.DISQUALIFIED,
+            line.rating is None,
+            # Rounded, so that the last digits of a fit never decide between equal records.
+            -round(line.rating.rating.value, 3) if line.rating else 0,
+            line.competitor.submitted.timestamp() if line.competitor.submitted else 0,
+        )
+    )
+    ranked = (
+        line
+        for line in lines
+        if line.rating and not line.competitor.house and line.competitor.status is not Status.DISQUALIFIED
+    )
+    for place, line in enumerate(ranked, 1):
+        line.rank = place
+    return lines
+
+
+def _by_round_reached(state: State, stage: StageState) -> list[Line]:
+    """Those who went out in the same round share a rank."""
+    rounds = knockout_length(len(stage.seeds))
+    reached = dict.fromkeys(stage.seeds, rounds + 1)
+    for each in stage.rounds:
+        for pairing in each.pairings:
+            if pairing.second is not None and (won := winner(pairing)) is not None:
+                reached[pairing.second if won == pairing.first else pairing.first] = each.number
+    lines = [Line(state.competitors[each]) for each in stage.seeds]
+    lines.sort(key=lambda line: (line.competitor.status is Status.DISQUALIFIED, -reached[line.competitor.id]))
+    places: dict[int, int] = {}
+    for place, line in enumerate(lines, 1):
+        number = reached[line.competitor.id]
+        if line.competitor.status is not Status.DISQUALIFIED:
+            line.rank = places.setdefault(number, place)
+        line.reached = (
+            round_name(number, rounds) if number <= rounds else "Winner" if stage.finished else "Still in"
+        )
+    return lines

@@ -1,0 +1,94 @@
+"""Reads references such as `uci:stockfish,depth=5,Skill Level=0`."""
+
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+import chess.engine
+from pydantic import BaseModel, ConfigDict, Field
+
+from tiltyard.faults import InputError, RefusedError
+from tiltyard.intake.agent import Agent
+from tiltyard.intake.uci_engine import ENGINE_ERRORS, find_engine, find_stockfish, start_engine
+from tiltyard.rulesets.checking import suggest, validate
+
+__all__ = ["EngineSettings", "engine_agent", "find_stockfish", "uci_agent"]
+
+_LIMITS = ("depth", "nodes", "movetime")
+_SHORT_NAMES = {"skill": "skill level"}
+
+
+class EngineSettings(BaseModel):
+    """The `options` of an agent whose contract is "uci"."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    command: list[str]
+    depth: int | None = Field(default=None, ge=1, le=245)
+    nodes: int | None = Field(default=None, ge=1, le=10**15)
+    # In milliseconds, as UCI has it.
+    movetime: int | None = Field(default=None, ge=1, le=86_400_000)
+    options: dict[str, str] = {}
+
+
+def engine_agent(name: str, settings: EngineSettings) -> Agent:
+    return Agent(name=name, contract="uci", options=settings.model_dump())
+
+
+def uci_agent(reference: str) -> Agent:
+    """Starts the engine once, so that a wrong program or option is known before any game."""
+    program, *parts = (part.strip() for part in reference.removeprefix("uci:").split(","))
+    values = dict(_parse_setting(part) for part in parts if part)
+    name = values.pop("name", "")
+    limits = {key: values.pop(key) for key in _LIMITS if key in values}
+    command = _parse_command(program)
+    settings = validate(EngineSettings, {"command": command, **limits}, reference[:200])
+    try:
+        with start_engine(command) as engine:
+            declared, title = engine.options, engine.id.get("name") or Path(command[0]).stem
+    except ENGINE_ERRORS as error:
+        cause = str(error) or "no answer to `uci`"
+        raise RefusedError(f"{program[:200]} did not start as a UCI engine: {cause}.") from None
+    options = dict(_check_option(key, value, declared) for key, value in values.items())
+    details = ", ".join(f"{key} {value}" for key, value in (options | limits).items())
+    name = name or (f"{title} ({details})" if details else title)
+    return engine_agent(name[:100], settings.model_copy(update={"options": options}))
+
+
+def _parse_setting(text: str) -> tuple[str, str]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals and value):
+        raise InputError(f"{text[:80]!r} is not KEY=VALUE. Write, for example, uci:stockfish,depth=5.")
+    return key.lower(), value
+
+
+def _parse_command(text: str) -> list[str]:
+    try:
+        # A path with spaces needs no quotes when it has no arguments.
+        words = [text] if shutil.which(text) else shlex.split(text, posix=sys.platform != "win32")
+    except ValueError as error:
+        raise InputError(f"uci:{text[:200]}: {str(error).lower()}.") from None
+    if not words:
+        raise InputError("Name the engine after uci:, such as uci:stockfish.")
+    program, *arguments = (word.strip('"') for word in words)
+    return [str(find_engine(program)), *arguments]
+
+
+def _check_option(key: str, value: str, declared: Mapping[str, chess.engine.Option]) -> tuple[str, str]:
+    option = declared.get(key) or declared.get(_SHORT_NAMES.get(key, key))
+    if option is None:
+        choices = [name.lower() for name in (*declared, *_LIMITS, "name")]
+        raise InputError(f"The engine has no option {key[:80]!r}.{suggest(key, choices)}")
+    if option.is_managed():
+        raise InputError(f"The referee sets {option.name}. Leave it out.")
+    if option.type == "check":
+        value = value.lower()
+        if value not in ("true", "false"):
+            raise InputError(f"{option.name} is true or false, not {value[:80]!r}.")
+    try:
+        option.parse(value)
+    except chess.engine.EngineError as error:
+        raise InputError(f"The engine {error}.") from None
+    return option.name, value

@@ -1,0 +1,106 @@
+"""A UCI engine, run as a child of the referee."""
+
+import asyncio
+import time
+
+import chess
+import chess.engine
+
+from tiltyard.faults import InputError, PlatformFault
+from tiltyard.games import Colour, Termination
+from tiltyard.intake.uci import EngineSettings
+from tiltyard.intake.uci_engine import ENGINE_ERRORS, start_engine
+from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
+
+# With no clock and no limit of its own, an engine thinks for this long.
+_DEFAULT_MOVE_S = 1.0
+
+
+def describe(seat: Seat, game: str) -> None:
+    """Nothing to start in a sandbox."""
+
+
+def make_player(seat: Seat, game: str, host: object) -> Player:
+    return UciPlayer(EngineSettings.model_validate(seat.agent.options), seat.rules.move_limit_s)
+
+
+class UciPlayer(Player):
+    def __init__(self, settings: EngineSettings, move_limit_s: float | None) -> None:
+        self._settings = settings
+        self._move_limit_s = move_limit_s
+        self._engine: chess.engine.SimpleEngine | None = None
+        self._board = chess.Board()
+
+    def new_game(self, setup: NewGame) -> None:
+        self.end_game()
+        self._board = chess.Board(setup.start_fen)
+        self.recover()
+
+    def recover(self) -> None:
+        if self._engine is not None:
+            return
+        began = time.monotonic()
+        try:
+            self._engine = start_engine(self._settings.command)
+            self._engine.configure(self._settings.options)
+            self._engine.ping()
+        except InputError as error:
+            raise PlatformFault(str(error)) from None
+        except ENGINE_ERRORS as error:
+            self.end_game()
+            kind = Termination.INIT_TIMEOUT if isinstance(error, TimeoutError) else Termination.CRASH
+            raise EntrantFault(kind, "did not start") from None
+        self.init_s = time.monotonic() - began
+
+    def move(self, request: Request) -> Reply:
+        if self._engine is None:
+            raise EntrantFault(Termination.CRASH, "is not running")
+        for move in request.history[len(self._board.move_stack) :]:
+            self._board.push_uci(move)
+        try:
+            played = self._search(self._engine, request)
+        except ENGINE_ERRORS as error:
+            self.end_game()
+            if isinstance(error, TimeoutError):
+                raise EntrantFault(Termination.MOVE_TIMEOUT, "did not answer in time") from None
+            if isinstance(error, chess.engine.EngineTerminatedError | OSError):
+                raise EntrantFault(Termination.CRASH, "crashed") from None
+            raise EntrantFault(Termination.ILLEGAL_MOVE, "played an illegal move") from None
+        if played.move is None:
+            raise EntrantFault(Termination.ILLEGAL_MOVE, "gave no move")
+        return Reply(played.move.uci())
+
+    def end_game(self) -> None:
+        if self._engine is not None:
+            self._engine.close()
+            self._engine = None
+
+    def is_dead(self) -> bool:
+        return self._engine is None or self._engine.returncode.done()
+
+    def _search(self, engine: chess.engine.SimpleEngine, request: Request) -> chess.engine.PlayResult:
+        """SimpleEngine.play would wait for ever on a search that is limited by depth, nodes or a clock."""
+        if engine.returncode.done():
+            raise chess.engine.EngineTerminatedError
+        search = engine.protocol.play(self._board.copy(), self._limit(request), game=self)
+        return asyncio.run_coroutine_threadsafe(search, engine.protocol.loop).result(request.limit_s)
+
+    def _limit(self, request: Request) -> chess.engine.Limit:
+        settings = self._settings
+        limit = chess.engine.Limit(depth=settings.depth, nodes=settings.nodes)
+        if settings.movetime is not None:
+            limit.time = settings.movetime / 1000
+        if settings.depth or settings.nodes or settings.movetime:
+            return limit
+        if request.clock_ms is None:
+            limit.time = min(_DEFAULT_MOVE_S, request.limit_s / 2)
+            return limit
+        own, other = request.clock_ms / 1000, (request.opponent_clock_ms or request.clock_ms) / 1000
+        limit.white_clock, limit.black_clock = (
+            (own, other) if request.colour is Colour.WHITE else (other, own)
+        )
+        limit.white_inc = limit.black_inc = request.increment_ms / 1000
+        # UCI cannot state a move limit beside a clock, and engines spend up to a fifth of a clock on a move.
+        if self._move_limit_s is not None and own / 5 + limit.white_inc > self._move_limit_s:
+            limit.time = min(own / 30 + limit.white_inc, self._move_limit_s * 0.8)
+        return limit

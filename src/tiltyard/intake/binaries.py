@@ -1,0 +1,34 @@
+"""Tells machine code and bytecode by their contents. Weights and books have names like .bin too."""
+
+from typing import BinaryIO
+
+_MACH_O = (b"\xfe\xed\xfa\xce", b"\xfe\xed\xfa\xcf", b"\xce\xfa\xed\xfe", b"\xcf\xfa\xed\xfe")
+_UNIVERSAL = (b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf")
+# A Java class has the same magic, and its version where a universal binary counts its architectures.
+_FIRST_JAVA_VERSION = 45
+_PYTHON_3_MAGIC = range(3000, 4000)
+
+
+def native_kind(start: bytes, file: BinaryIO) -> str | None:
+    """Takes a file's first 64 bytes or more, and the file, in which it may seek."""
+    if start.startswith(b"\x7fELF"):
+        return "ELF"
+    if start.startswith(_MACH_O):
+        return "Mach-O"
+    if start.startswith(_UNIVERSAL) and int.from_bytes(start[4:8], "big") < _FIRST_JAVA_VERSION:
+        return "Mach-O"
+    if start.startswith(b"MZ") and len(start) >= 64:
+        file.seek(int.from_bytes(start[60:64], "little"))
+        if file.read(4) == b"PE\0\0":
+            return "PE"
+    return None
+
+
+def is_bytecode(start: bytes) -> bool:
+    """A version, CRLF, four bytes of flags, eight about the source, and a marshalled code object."""
+    return (
+        int.from_bytes(start[:2], "little") in _PYTHON_3_MAGIC
+        and start[2:4] == b"\r\n"
+        and int.from_bytes(start[4:8], "little") <= 3
+        and start[16:17] in (b"c", b"\xe3")
+    )

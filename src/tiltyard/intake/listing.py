@@ -1,0 +1,105 @@
+"""The files of a submission, known by safe names, before any is copied."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
+
+from tiltyard.faults import RefusedError
+from tiltyard.files import format_size, printable
+
+DEPTH_LIMIT = 32
+_PART_BYTES = 255
+_NAME_BYTES = 512
+_JUNK = frozenset({
+    "__macosx", ".ds_store", "icon\r", "thumbs.db", "desktop.ini", "__pycache__", ".git", ".hg", ".svn",
+    ".venv", ".tox", ".idea", ".vscode", ".ipynb_checkpoints", ".mypy_cache", ".pytest_cache",
+    ".ruff_cache", ".hypothesis",
+})  # fmt: skip
+_UNWRITABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Member:
+    # As declared. The bytes are counted again when they are copied.
+    size: int
+    # Raises RefusedError if the file cannot be read.
+    chunks: Callable[[], Iterator[bytes]]
+
+
+@dataclass
+class Listing:
+    # What to call the submission in messages.
+    label: str
+    max_files: int
+    files: dict[str, Member] = field(default_factory=dict)
+    # The folder that was taken off the front of every name, such as "mybot/".
+    wrapper: str = ""
+
+    def refuse(self, cause: str) -> RefusedError:
+        return RefusedError(" ".join(printable(f"{self.label}: {cause}").split()))
+
+    def too_many(self, what: str = "files") -> RefusedError:
+        return self.refuse(f"it has more than {self.max_files:,} {what}. Leave some out, or merge them.")
+
+    def add(self, name: str, member: Member) -> None:
+        parts = name.split("/")
+        if _UNWRITABLE.search(name) or (os.name == "nt" and not all(map(_suits_windows, parts))):
+            raise self.refuse(f"the name {name!a:.100} cannot be used for a file. Rename it.")
+        if len(name.encode()) > _NAME_BYTES or any(len(part.encode()) > _PART_BYTES for part in parts):
+            raise self.refuse(f"the name {name[:60]}... is too long. Shorten it.")
+        if len(parts) > DEPTH_LIMIT:
+            raise self.refuse(f"{name[:60]}... is more than {DEPTH_LIMIT} folders deep. Move it up.")
+        if name in self.files:
+            raise self.refuse(f"{name} is in it twice. Make the zip afresh.")
+        if len(self.files) >= self.max_files:
+            raise self.too_many()
+        self.files[name] = member
+
+    def split(self, path: str) -> list[str]:
+        """The parts of a path that stays inside. Backslashes separate too, as old Windows tools write."""
+        parts = [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
+        if ".." in parts or re.match(r"[/\\]|[A-Za-z]:", path):
+            raise self.refuse(f"the path {path[:200]} leaves the folder. Use only paths inside it.")
+        return parts
+
+    def read(self, name: str, limit_bytes: int) -> bytes:
+        content = self.head(name, limit_bytes + 1)
+        if len(content) > limit_bytes:
+            raise self.refuse(f"{name} is larger than its limit of {format_size(limit_bytes)}.")
+        return content
+
+    def head(self, name: str, size: int) -> bytes:
+        content = bytearray()
+        for chunk in self.files[name].chunks():
+            content += chunk
+            if len(content) >= size:
+                break
+        return bytes(content[:size])
+
+    def holds(self, name: str) -> bool:
+        """Whether it has this file, or files in this folder."""
+        return name in self.files or any(other.startswith(f"{name}/") for other in self.files)
+
+    def sole_folder(self) -> str | None:
+        tops = {name.partition("/")[:2] for name in self.files}
+        folder, slash = tops.pop() if len(tops) == 1 else ("", "")
+        return folder if slash else None
+
+    def unwrap(self) -> bool:
+        """Steps into the folder that holds everything, if there is one."""
+        folder = self.sole_folder()
+        if folder is not None:
+            self.wrapper += f"{folder}/"
+            self.files = {name.partition("/")[2]: member for name, member in self.files.items()}
+        return folder is not None
+
+
+def is_junk(part: str) -> bool:
+    """Whether a file or folder of this name is one that tools leave behind."""
+    return part.lower() in _JUNK or part.startswith("._")
+
+
+def _suits_windows(part: str) -> bool:
+    return not (re.search(r'[<>:"|?*]|[. ]$', part) or PureWindowsPath(part).is_reserved())

@@ -1,0 +1,89 @@
+"""Copies a submission's files into a store's scratch folder, within the limits."""
+
+import contextlib
+import errno
+from collections.abc import Collection, Iterator
+from pathlib import Path, PurePosixPath
+
+from tiltyard.faults import InputError, RefusedError
+from tiltyard.files import KB, MB, format_size
+from tiltyard.intake.agent import Problem
+from tiltyard.intake.binaries import is_bytecode, native_kind
+from tiltyard.intake.folders import list_folder
+from tiltyard.intake.listing import Listing
+from tiltyard.intake.zips import list_zip
+
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+@contextlib.contextmanager
+def open_listing(
+    path: Path, max_files: int, *, label: str | None = None, exclude: Collection[Path] = ()
+) -> Iterator[Listing]:
+    listing = Listing(label or str(path), max_files)
+    try:
+        is_folder, is_file = path.is_dir(), path.is_file()
+    except OSError as error:
+        raise InputError(f"{listing.label[:200]}: cannot be read ({error.strerror}).") from None
+    if is_folder:
+        list_folder(path, listing, exclude)
+        yield listing
+    elif is_file:
+        with list_zip(path, listing):
+            yield listing
+    else:
+        raise InputError(f"{listing.label[:200]}: there is no such folder or zip. Check the path.")
+
+
+def unpack(listing: Listing, folder: Path, limit_mb: int) -> list[Problem]:
+    if sum(member.size for member in listing.files.values()) > limit_mb * MB:
+        raise _too_large(listing, limit_mb)
+    _make_folders(listing, folder)
+    written = 0
+    warnings = []
+    for name, member in sorted(listing.files.items()):
+        if name.endswith(".pyc") and name.removesuffix("c") in listing.files:
+            continue
+        try:
+            with (folder / name).open("xb") as file:
+                for chunk in member.chunks():
+                    written += len(chunk)
+                    if written > limit_mb * MB:
+                        raise _too_large(listing, limit_mb)
+                    file.write(chunk)
+        except OSError as error:
+            if error.errno not in (errno.EEXIST, errno.EISDIR):
+                raise
+            raise listing.refuse(f"{name} clashes with another file or folder. Rename one of them.") from None
+        warnings += _inspect(folder / name, name, listing)
+    return warnings[:10]
+
+
+def _make_folders(listing: Listing, folder: Path) -> None:
+    folders: set[PurePosixPath] = set()
+    for name in listing.files:
+        folders.update(PurePosixPath(name).parents[:-1])
+        if len(folders) > listing.max_files:
+            raise listing.too_many("folders")
+    for path in sorted(folders):
+        (folder / path).mkdir(exist_ok=True)
+
+
+def _too_large(listing: Listing, limit_mb: int) -> RefusedError:
+    name, member = max(listing.files.items(), key=lambda item: item[1].size)
+    return listing.refuse(
+        f"unpacked, it is larger than the limit of {limit_mb} MB. "
+        f"Its largest file is {name} ({format_size(member.size)})."
+    )
+
+
+def _inspect(path: Path, name: str, listing: Listing) -> list[Problem]:
+    with path.open("rb") as file:
+        start = file.read(KB)
+        if kind := native_kind(start, file):
+            raise listing.refuse(f"{name} is a native binary ({kind}). Ship source that a judge can read.")
+    if name.lower().endswith((".pyc", ".pyo")) or is_bytecode(start):
+        raise listing.refuse(f"{name} is Python bytecode without its source. Ship the .py file.")
+    if start.startswith(_LFS_POINTER):
+        return [Problem(text=f"{name} is a Git LFS pointer, not the file itself.", fix="Run `git lfs pull`.")]
+    return []

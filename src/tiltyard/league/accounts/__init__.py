@@ -1,0 +1,1 @@
+"""Users, invitations, and what a user can do with their own data."""

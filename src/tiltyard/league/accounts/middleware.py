@@ -1,0 +1,38 @@
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from tiltyard.league.accounts.limits import TooFastError, spend_for_request
+from tiltyard.league.accounts.presence import note_activity
+
+
+class ActivityMiddleware:
+    """Limits every write, turns TooFastError into a 429, and keeps the user on the online list."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if request.method not in ("GET", "HEAD", "OPTIONS"):
+            try:
+                spend_for_request(request, "changes", settings.SITE.limits.writes_per_minute, 60)
+            except TooFastError as error:
+                return _too_fast(request, error)
+        if request.user.is_authenticated:
+            note_activity(request.user, timezone.now())
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        return _too_fast(request, exception) if isinstance(exception, TooFastError) else None
+
+
+def _too_fast(request: HttpRequest, error: TooFastError) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        response: HttpResponse = JsonResponse({"detail": str(error)}, status=429)
+    else:
+        response = render(request, "429.html", {"message": str(error)}, status=429)
+    response["Retry-After"] = str(error.wait_s)
+    return response

@@ -1,0 +1,66 @@
+from datetime import datetime, timedelta
+from typing import ClassVar
+
+from django.contrib.auth.models import AbstractUser, UserManager
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from tiltyard.league.accounts.names import country_choices
+
+ONLINE_FOR = timedelta(minutes=3)
+
+
+class Users(UserManager["User"]):
+    def online(self, now: datetime) -> models.QuerySet["User"]:
+        return self.filter(online_until__gt=now)
+
+    def organisers(self) -> models.QuerySet["User"]:
+        return self.filter(is_staff=True, is_active=True)
+
+
+class User(AbstractUser):
+    first_name = None  # type: ignore[assignment]
+    last_name = None  # type: ignore[assignment]
+    # The name that the user's league entries play under.
+    agent_name = models.CharField(max_length=100, blank=True)
+    country = models.CharField(max_length=2, blank=True, choices=country_choices)
+    is_guest = models.BooleanField(default=False)
+    last_seen_at = models.DateTimeField(default=timezone.now)
+    online_until = models.DateTimeField(null=True, blank=True, db_index=True)
+
+    objects: ClassVar[Users] = Users()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(Lower("username"), name="one_user_per_name"),
+            models.UniqueConstraint(
+                Lower("agent_name"), condition=~models.Q(agent_name=""), name="one_user_per_agent_name"
+            ),
+        ]
+
+    @property
+    def is_organiser(self) -> bool:
+        return self.is_active and self.is_staff
+
+    def get_full_name(self) -> str:
+        return self.username
+
+    def get_short_name(self) -> str:
+        return self.username
+
+
+class Invitation(models.Model):
+    """A link that lets people register. Only the hash of its token is kept."""
+
+    token_hash = models.CharField(max_length=64, unique=True)
+    note = models.CharField(max_length=100, blank=True)
+    makes_organiser = models.BooleanField(default=False)
+    uses_left = models.PositiveIntegerField(default=1)
+    # None for the link that the first start prints.
+    created_by = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="invitations")
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.note or f"Invitation {self.pk}"

@@ -1,0 +1,114 @@
+"""What an operator can set: one TOML file, with the environment on top. docs/site.md lists every key."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+
+from tiltyard.files import KB, read_text
+from tiltyard.rulesets.checking import parse_toml, validate
+
+FILE_NAME = "tiltyard.toml"
+DEFAULT_DATA_DIR = "tiltyard-data"
+_FILE_LIMIT = 64 * KB
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
+
+
+class Smtp(Section):
+    host: str = ""
+    port: int = Field(default=587, ge=1, le=65_535)
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    username: str = ""
+    password: SecretStr = SecretStr("")
+    sender: str = ""
+
+
+class Limits(Section):
+    upload_mb: int = Field(default=200, ge=1)
+    storage_mb: int = Field(default=2048, ge=1)
+    requirements_mb: int = Field(default=2048, ge=1)
+    free_disk_mb: int = Field(default=1024, ge=0)
+    uploads_per_hour: int = Field(default=20, ge=1)
+    writes_per_minute: int = Field(default=120, ge=1)
+    people_per_address: int = Field(default=200, ge=1)
+    open_challenges: int = Field(default=5, ge=1)
+    games_at_once: int = Field(default=2, ge=1)
+    queued_games: int = Field(default=50, ge=1)
+    warm_sandboxes: int = Field(default=8, ge=0)
+    streams: int = Field(default=3000, ge=1)
+
+
+class SiteConfig(Section):
+    format: Literal[1] = 1
+    site_name: str = Field(default="Tiltyard", min_length=1, max_length=60)
+    support_email: str = ""
+    lobby_label: str = Field(default="Hatzar Grutaot", min_length=1, max_length=40)
+    public_url: str = ""
+    trusted_proxies: str = "127.0.0.1,::1"
+    registration: Literal["open", "invitation"] = "open"
+    league_rules: str = "agl"
+    guest_rules: str = "agl-guest"
+    house_games: bool = True
+    sandbox: str = ""
+    # The limits, as `tiltyard doctor` names them, that the operator accepts going without.
+    accept_gaps: tuple[str, ...] = ()
+    smtp: Smtp = Smtp()
+    limits: Limits = Limits()
+
+    @field_validator("public_url")
+    @classmethod
+    def _check_public_url(cls, url: str) -> str:
+        if not url:
+            return url
+        parts = urlsplit(url if "://" in url else f"https://{url}")
+        host = (parts.hostname or "").encode("idna").decode()
+        plain = host.replace("-", "").replace(".", "").isalnum()
+        extras = parts.path.strip("/") or parts.query or parts.fragment or parts.username
+        if parts.scheme != "https" or extras or not plain:
+            raise ValueError(
+                "write https:// and a host name with no path, such as https://league.example.org"
+            )
+        return f"https://{host}" + ("" if parts.port in (None, 443) else f":{parts.port}")
+
+    @field_validator("accept_gaps", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        return [part for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def data_dir(environment: Mapping[str, str] = os.environ) -> Path:
+    return Path(environment.get("TILTYARD_DATA") or DEFAULT_DATA_DIR).expanduser().resolve()
+
+
+def config_path(environment: Mapping[str, str] = os.environ) -> Path:
+    return Path(environment.get("TILTYARD_CONFIG") or data_dir(environment) / FILE_NAME)
+
+
+def load_config(environment: Mapping[str, str] = os.environ) -> SiteConfig:
+    """`smtp.host` in the file is TILTYARD_SMTP_HOST in the environment."""
+    path = config_path(environment)
+    values: dict[str, Any] = {}
+    if path.exists() or environment.get("TILTYARD_CONFIG"):
+        values = parse_toml(read_text(path, _FILE_LIMIT), str(path))
+    # The file is checked alone first, so that an error names the right place.
+    validate(SiteConfig, values, str(path))
+    return validate(SiteConfig, _overlay(SiteConfig, values, environment, "TILTYARD"), "TILTYARD_* variables")
+
+
+def _overlay(
+    model: type[BaseModel], values: dict[str, Any], environment: Mapping[str, str], prefix: str
+) -> dict[str, Any]:
+    merged = dict(values)
+    for key, field in model.model_fields.items():
+        name = f"{prefix}_{key.upper()}"
+        if isinstance(field.default, BaseModel):
+            merged[key] = _overlay(type(field.default), values.get(key, {}), environment, name)
+        elif name in environment:
+            merged[key] = environment[name]
+    return merged

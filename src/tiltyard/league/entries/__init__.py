@@ -1,0 +1,1 @@
+"""Entrants, their entries in competitions, and the versions that they submit."""

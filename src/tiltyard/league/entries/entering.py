@@ -1,0 +1,99 @@
+"""Finding or making entrants and entries, and asking whether one may play."""
+
+from django.db import transaction
+
+from tiltyard.faults import RefusedError
+from tiltyard.games import get_game
+from tiltyard.intake.agent import Agent
+from tiltyard.intake.resolve import house_agent
+from tiltyard.league import hooks
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.models import Competition, Entrant, Entry, Version
+from tiltyard.rulesets import RuleSet
+
+
+@transaction.atomic
+def entrant_of(user: User) -> Entrant:
+    entrant, is_new = Entrant.objects.get_or_create(
+        user=user, defaults={"name": user.agent_name or user.username}
+    )
+    if is_new:
+        entrant.members.add(user)
+    return entrant
+
+
+def league_entry(user: User, game_type: str) -> Entry:
+    """The user's one league entry for this game, made if need be."""
+    league = Competition.objects.league()
+    name = get_game(game_type).name
+    return Entry.objects.get_or_create(entrant=entrant_of(user), competition=league, game_type=name)[0]
+
+
+def find_league_entry(user: User, game_type: str) -> Entry | None:
+    entries = Entry.objects.in_league().select_related("entrant__user", "competition", "current")
+    return entries.filter(entrant__user=user, game_type=game_type).first()
+
+
+@transaction.atomic
+def house_version(kind: str | Agent, game_type: str, competition: Competition | None = None) -> Version:
+    """A version for "random", "greedy" or "shiri", or for any agent of ours that has no files."""
+    agent = house_agent(kind) if isinstance(kind, str) else kind
+    entrant = Entrant.objects.get_or_create(kind=Entrant.Kind.HOUSE, name=agent.name)[0]
+    competition = competition or Competition.objects.league()
+    entry = Entry.objects.get_or_create(entrant=entrant, competition=competition, game_type=game_type)[0]
+    if entry.current is None:
+        fields = {"source": Version.Source.HOUSE, "status": Version.Status.PASSED, "lineage": 1}
+        entry.current = entry.versions.get_or_create(number=1, defaults=fields | describe(agent))[0]
+        entry.save(update_fields=["current"])
+    return entry.current
+
+
+def describe(agent: Agent) -> dict[str, object]:
+    """The fields of a Version that say what it is."""
+    return {
+        "contract": agent.contract,
+        "manifest": agent.model_dump(mode="json", exclude={"name", "code", "data"}),
+        "code_digest": agent.code.digest if agent.code else "",
+        "data_digest": agent.data.digest if agent.data else "",
+    }
+
+
+def why_not_play(entry: Entry) -> str | None:
+    """A sentence for the owner, or None if the entry may start a game."""
+    user = entry.entrant.user
+    if entry.entrant.deleted_at or (user and not user.is_active):
+        return "This agent's account is closed."
+    if reason := next(filter(None, hooks.why_not_play(entry)), None):
+        return reason
+    if entry.current_id is not None:
+        return None
+    game = entry.get_game_type_display()
+    newest = entry.versions.order_by("number").last()
+    if newest and not newest.is_settled:
+        return f"Your {game} agent is still being checked. It can play as soon as it passes."
+    if newest and newest.status == Version.Status.FAILED:
+        return f"Your {game} agent failed its check. Read the report, fix it, and submit it again."
+    return _no_agent(entry.game_type)
+
+
+def playable_version(user: User, game_type: str) -> Version:
+    """The version that plays for the user in the league. Raises RefusedError, saying why there is none."""
+    entry = find_league_entry(user, get_game(game_type).name)
+    reason = why_not_play(entry) if entry else None
+    if entry is None or entry.current is None or reason:
+        raise RefusedError(reason or _no_agent(game_type))
+    return entry.current
+
+
+def seat_rules(entry: Entry, game_rules: RuleSet) -> RuleSet:
+    """The game's rules, as they apply to this entry's seat in the league."""
+    if entry.entrant.is_guest:
+        limits = {"move_limit_s", "init_limit_s", "memory_mb", "tmp_mb", "processes", "cpu_share"}
+        game_rules = game_rules.changed(**entry.rule_set().model_dump(include=limits))
+    if entry.last_check_failed and game_rules.failed_move == "substitute":
+        game_rules = game_rules.changed(failed_move="lose")
+    return game_rules
+
+
+def _no_agent(game_type: str) -> str:
+    return f"You have no {get_game(game_type).title} agent yet. Add one first."

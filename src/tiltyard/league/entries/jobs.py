@@ -1,0 +1,34 @@
+from django.core.files.storage import default_storage
+
+from tiltyard.intake.agent import Problem
+from tiltyard.league.entries.models import Version
+from tiltyard.league.entries.pruning import release
+from tiltyard.league.entries.validation import validate_version
+from tiltyard.league.entries.versions import record_check
+from tiltyard.league.jobs import Queue, job
+
+_NOT_CHECKED = Problem(
+    text="The site could not check this version. That is a platform problem, and not your fault.",
+    fix="Choose “Check again” later. If it happens again, tell an organiser.",
+)
+
+
+def _give_up(version_id: int, error: Exception) -> None:
+    if version := Version.objects.filter(pk=version_id).first():
+        record_check(version, Version.Status.ERROR, problems=[_NOT_CHECKED])
+
+
+@job(Queue.VALIDATION, retries=3, give_up=_give_up)
+def validate(version_id: int) -> None:
+    if version := Version.objects.filter(pk=version_id, checked_at=None, pruned_at=None).first():
+        validate_version(version)
+
+
+@job(Queue.CHORES)
+def release_bundle(digest: str) -> None:
+    release(digest)
+
+
+@job(Queue.CHORES)
+def delete_upload(name: str) -> None:
+    default_storage.delete(name)

@@ -1,0 +1,220 @@
+from functools import cache
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
+from django.db import models
+from django.utils import timezone
+
+from tiltyard.games import GAMES
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.titles import title_for
+from tiltyard.rulesets import RuleSet, load_rules
+
+if TYPE_CHECKING:
+    from tiltyard.intake.agent import Agent
+
+LEAGUE_SLUG = "league"
+START_RATING = 1200
+Viewer = User | AnonymousUser
+
+
+def game_choices() -> list[tuple[str, str]]:
+    return [(game.name, game.title) for game in GAMES.values()]
+
+
+@cache
+def site_rules(name_or_file: str) -> RuleSet:
+    """A shipped rule set, or a file named relative to the data folder."""
+    beside_data = settings.DATA_DIR / name_or_file
+    return load_rules(beside_data if beside_data.is_file() else name_or_file)
+
+
+class Entrant(models.Model):
+    class Kind(models.TextChoices):
+        PERSON = "person"
+        TEAM = "team"
+        HOUSE = "house"
+
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.PERSON)
+    name = models.CharField(max_length=100)
+    # None for a team, the house, and a person who deleted their account.
+    user = models.OneToOneField(User, models.SET_NULL, null=True, blank=True, related_name="entrant")
+    # Who may act for it and read its source and logs. A person is their own only member.
+    members = models.ManyToManyField(User, blank=True, related_name="entrants")
+    created_at = models.DateTimeField(default=timezone.now)
+    deleted_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["name"], condition=models.Q(kind="house"), name="one_house_agent")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_house(self) -> bool:
+        return self.kind == self.Kind.HOUSE
+
+    @property
+    def is_guest(self) -> bool:
+        return self.user is not None and self.user.is_guest
+
+    def is_owned_by(self, viewer: Viewer) -> bool:
+        return viewer.is_authenticated and self.members.filter(pk=viewer.pk).exists()
+
+    def is_open_to(self, viewer: Viewer) -> bool:
+        """Whether the viewer may read its source and logs."""
+        return viewer.is_authenticated and (viewer.is_organiser or self.is_owned_by(viewer))
+
+
+class Competitions(models.Manager["Competition"]):
+    def league(self) -> "Competition":
+        return self.get_or_create(slug=LEAGUE_SLUG, defaults={"name": "Open league"})[0]
+
+
+class Competition(models.Model):
+    slug = models.SlugField(max_length=60, unique=True)
+    name = models.CharField(max_length=100)
+    # A whole rule set. None follows the site's `league_rules`.
+    rules = models.JSONField(null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = Competitions()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_league(self) -> bool:
+        return self.slug == LEAGUE_SLUG
+
+    def rule_set(self) -> RuleSet:
+        return RuleSet.model_validate(self.rules) if self.rules else site_rules(settings.SITE.league_rules)
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def in_league(self) -> "EntryQuerySet":
+        return self.filter(competition__slug=LEAGUE_SLUG)
+
+    def owned_by(self, user: User) -> "EntryQuerySet":
+        return self.filter(entrant__members=user)
+
+    def leaderboard(self, game_type: str) -> "EntryQuerySet":
+        league = Competition.objects.league()
+        return self.filter(competition=league, game_type=game_type, listed=True).order_by("-rating", "pk")
+
+
+class Entry(models.Model):
+    """The figures are a summary of its rated games: play.ratings.recompute makes them again."""
+
+    entrant = models.ForeignKey(Entrant, models.CASCADE, related_name="entries")
+    competition = models.ForeignKey(Competition, models.PROTECT, related_name="entries")
+    game_type = models.CharField("game", max_length=20, choices=game_choices)
+    # The newest version that passed its check: the one that plays.
+    current = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")
+    last_check_failed = models.BooleanField(default=False)
+    # On the leaderboard. Never the house, a guest, a deleted account or an entry that has not yet passed.
+    listed = models.BooleanField(default=False)
+    rating = models.IntegerField(default=START_RATING)
+    peak_rating = models.IntegerField(default=START_RATING)
+    wins = models.PositiveIntegerField(default=0)
+    draws = models.PositiveIntegerField(default=0)
+    losses = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = EntryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "entries"
+        constraints = [
+            models.UniqueConstraint(fields=["entrant", "competition", "game_type"], name="one_entry_per_game")
+        ]
+        indexes = [
+            models.Index(fields=["competition", "game_type", "listed", "-rating", "id"], name="leaderboard")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.entrant.name} ({self.get_game_type_display()})"
+
+    @property
+    def name(self) -> str:
+        return self.entrant.name
+
+    @property
+    def rated_games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def title(self) -> str:
+        return title_for(self.rating)
+
+    def rule_set(self) -> RuleSet:
+        """What its versions are checked and limited by."""
+        return site_rules(settings.SITE.guest_rules) if self.entrant.is_guest else self.competition.rule_set()
+
+
+class Version(models.Model):
+    """One submission. Once it has a verdict, its files and contract never change."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending", "Waiting"
+        CHECKING = "checking"
+        PASSED = "passed"
+        FAILED = "failed"
+        # The platform could not check it, which is never held against the entrant.
+        ERROR = "error", "Not checked"
+
+    class Source(models.TextChoices):
+        UPLOAD = "upload"
+        HUB = "hub", "Hugging Face"
+        HOUSE = "house"
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    source = models.CharField(max_length=10, choices=Source, default=Source.UPLOAD)
+    # Where it came from: a file's name, or repos and commits.
+    origin = models.JSONField(default=dict, blank=True)
+    # Qualifying games are those of the versions that share the current one's lineage.
+    lineage = models.PositiveIntegerField()
+    contract = models.CharField(max_length=20, blank=True)
+    # The intake.agent.Agent, without its bundles.
+    manifest = models.JSONField(default=dict, blank=True)
+    code_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    data_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    # The uploaded file's name in storage, until intake has made it a bundle.
+    upload = models.CharField(max_length=200, blank=True)
+    size_bytes = models.PositiveBigIntegerField(default=0)
+    requirements_bytes = models.PositiveBigIntegerField(default=0)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    # The steps of the check so far. These and the four below are for the owner and organisers only.
+    progress = models.JSONField(default=list, blank=True)
+    # Each is {"text", "fix"}.
+    problems = models.JSONField(default=list, blank=True)
+    warnings = models.JSONField(default=list, blank=True)
+    measures = models.JSONField(default=dict, blank=True)
+    log = models.TextField(blank=True)
+
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    checked_at = models.DateTimeField(null=True, blank=True)
+    # When its files were removed.
+    pruned_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["entry", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.entry} v{self.number}"
+
+    @property
+    def is_settled(self) -> bool:
+        return self.status not in (self.Status.PENDING, self.Status.CHECKING)
+
+    def agent(self) -> "Agent":
+        """Brings its bundles to this machine, or raises PlatformFault."""
+        from tiltyard.league.entries.bundles import load_agent
+
+        return load_agent(self)

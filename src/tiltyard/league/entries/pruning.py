@@ -1,0 +1,65 @@
+"""Removing versions' files. The rows stay, with their logs, because games name them."""
+
+from datetime import datetime
+
+from django.db import models, transaction
+from django.db.models import Q
+
+from tiltyard.faults import RefusedError
+from tiltyard.league.entries import bundles
+from tiltyard.league.entries.models import Entry, Version
+
+
+def prune_superseded(entry: Entry, now: datetime) -> None:
+    """A version goes once a newer one has a verdict, unless it is current or anything points to it."""
+    settled = entry.versions.filter(checked_at__isnull=False)
+    newest = settled.order_by("number").last()
+    for version in settled.filter(pruned_at=None):
+        if version.pk != entry.current_id and version != newest and not _holders(version):
+            prune(version, now)
+
+
+@transaction.atomic
+def remove_files(version: Version, now: datetime) -> None:
+    """At the owner's wish. Its finished league games do not hold a version back."""
+    entry = Entry.objects.select_for_update().get(pk=version.entry_id)
+    if version.pk == entry.current_id:
+        raise RefusedError("This version is the one that plays. Upload another first.")
+    if not version.is_settled:
+        raise RefusedError("This version is still being checked. Wait for the verdict.")
+    in_play = version.seats.filter(game__finished_at=None).exists()
+    if in_play or _holders(version) - {"seats"}:
+        raise RefusedError("A game or a competition still needs this version.")
+    prune(version, now)
+
+
+def prune(version: Version, now: datetime) -> None:
+    """The files go in a job, so that they stay if the caller's transaction fails."""
+    from tiltyard.league.entries.jobs import delete_upload, release_bundle
+
+    for digest in filter(None, (version.code_digest, version.data_digest)):
+        release_bundle.enqueue(digest)
+    if version.upload:
+        delete_upload.enqueue(version.upload)
+    version.pruned_at, version.upload = now, ""
+    version.save(update_fields=["pruned_at", "upload"])
+
+
+@transaction.atomic
+def release(digest: str) -> bool:
+    """Removes a bundle, unless a version that is kept has the same files."""
+    if Version.objects.filter(Q(code_digest=digest) | Q(data_digest=digest), pruned_at=None).exists():
+        return False
+    bundles.discard(digest)
+    return True
+
+
+def _holders(version: Version) -> set[str]:
+    """The relations, from any app, through which a row protects this version."""
+    return {
+        str(relation.name)
+        for relation in Version._meta.get_fields(include_hidden=True)
+        if isinstance(relation, models.ForeignObjectRel)
+        and relation.on_delete is models.PROTECT
+        and relation.field.model._default_manager.filter(**{relation.field.name: version}).exists()
+    }

@@ -1,0 +1,96 @@
+"""Checking a version, on a worker: intake for an upload, and then the contract's own check in a sandbox."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from tiltyard.faults import PlatformFault, RefusedError
+from tiltyard.files import MB, format_size
+from tiltyard.intake.admit import admit
+from tiltyard.intake.agent import Agent, Problem
+from tiltyard.league.entries import bundles, caps
+from tiltyard.league.entries.entering import describe
+from tiltyard.league.entries.models import Version
+from tiltyard.league.entries.versions import record_check, report_progress
+from tiltyard.league.jobs import stopping, supervisor
+
+
+def validate_version(version: Version) -> None:
+    from tiltyard.arena.check import check_agent
+
+    entry = version.entry
+    version.progress = []
+    try:
+        if version.upload:
+            report_progress(version, "Unpacking and reading the files")
+            _admit_upload(version)
+        agent = version.agent()
+        report = check_agent(
+            supervisor(),
+            agent,
+            entry.rule_set(),
+            entry.game_type,
+            lambda step: report_progress(version, step),
+        )
+        if stopping.is_set():
+            raise PlatformFault("The worker stopped during the check.")
+        if report.passed:
+            _count_requirements(version, agent)
+    except RefusedError as error:
+        record_check(version, Version.Status.FAILED, problems=[Problem(text=str(error))])
+        return
+    record_check(
+        version,
+        Version.Status.PASSED if report.passed else Version.Status.FAILED,
+        problems=report.problems,
+        warnings=dict.fromkeys([*agent.warnings, *report.warnings]),
+        measures=report.measures,
+        log=report.log,
+    )
+
+
+def _admit_upload(version: Version) -> None:
+    from tiltyard.league.entries.jobs import delete_upload, release_bundle
+
+    entry = version.entry
+    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR, prefix="scratch-") as folder:
+        path = Path(folder, "agent.zip")
+        with default_storage.open(version.upload) as stored, path.open("wb") as copy:
+            shutil.copyfileobj(stored, copy)
+        label = version.origin.get("file")
+        agent = admit(path, entry.rule_set(), entry.game_type, bundles.local_store(), label=label)
+    assert agent.code is not None
+    size = bundles.size_of(agent.code)
+    try:
+        caps.require_storage(entry.entrant, size - version.size_bytes)
+    except RefusedError:
+        release_bundle.enqueue(agent.code.digest)
+        raise
+    # Named before it is stored, so that no clean-up takes it for an orphan.
+    this_version = Version.objects.filter(pk=version.pk)
+    this_version.update(**describe(agent))
+    bundles.publish(agent.code)
+    with transaction.atomic():
+        delete_upload.enqueue(version.upload)
+        this_version.update(upload="", size_bytes=size)
+        version.refresh_from_db()
+        if version.pruned_at:
+            release_bundle.enqueue(agent.code.digest)
+
+
+def _count_requirements(version: Version, agent: Agent) -> None:
+    if not agent.requirements:
+        return
+    size = 0
+    Version.objects.filter(pk=version.pk).update(requirements_bytes=size)
+    cap = settings.SITE.limits.requirements_mb * MB
+    total = size + caps.requirements_bytes(version.entry.entrant, but_for=version.entry)
+    if total > cap:
+        raise RefusedError(
+            f"With this requirements.txt, your agents' packages take {format_size(total)} once installed, "
+            f"and the limit is {format_size(cap)}. Remove what the agent does not import."
+        )

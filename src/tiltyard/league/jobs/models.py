@@ -1,0 +1,69 @@
+from datetime import datetime, timedelta
+
+from django.db import models
+from django.utils import timezone
+
+# A worker that has been silent for this long is taken for dead.
+SILENCE_LIMIT = timedelta(seconds=30)
+
+
+class Workers(models.Manager["Worker"]):
+    def alive(self, now: datetime) -> models.QuerySet["Worker"]:
+        return self.filter(stopped_at=None, heartbeat_at__gt=now - SILENCE_LIMIT)
+
+    def total_cores(self, now: datetime) -> int:
+        return self.alive(now).aggregate(total=models.Sum("cores"))["total"] or 0
+
+
+class Worker(models.Model):
+    """One run of a worker process."""
+
+    name = models.CharField(max_length=200)
+    queues = models.JSONField(default=list)
+    cores = models.PositiveIntegerField(default=0)
+    # Why it runs no entrant's code. Empty if it does.
+    refusal = models.TextField(blank=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    heartbeat_at = models.DateTimeField(default=timezone.now)
+    stopped_at = models.DateTimeField(null=True, blank=True)
+
+    objects = Workers()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Job(models.Model):
+    """Work that is still owed. It is written with the rows that it is about, and deleted when done."""
+
+    name = models.CharField(max_length=100)
+    arguments = models.JSONField(default=list)
+    key = models.CharField(max_length=400, db_index=True)
+    queue = models.CharField(max_length=20)
+    priority = models.PositiveIntegerField()
+    owner = models.CharField(max_length=100, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField()
+    # Counts the times it was handed to DBOS. Only the latest of them may run it.
+    delivery = models.PositiveIntegerField(default=1)
+    delivered_at = models.DateTimeField(null=True, blank=True)
+    started_at = models.DateTimeField(null=True, blank=True)
+    worker = models.ForeignKey(Worker, models.SET_NULL, null=True, blank=True, related_name="jobs")
+    failures = models.PositiveIntegerField(default=0)
+    last_error = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["delivered_at", "due_at"], name="jobs_to_deliver")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Tick(models.Model):
+    """When a periodic function is next due. The worker that moves this on runs it."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    due_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,113 @@
+"""Declaring jobs and ticks, and asking for a job."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import IntEnum, StrEnum
+
+from django.utils import timezone
+
+
+class Queue(StrEnum):
+    GAMES = "games"
+    VALIDATION = "validation"
+    ANALYSIS = "analysis"
+    SERVING = "serving"
+    # Light work that needs no core of its own: mail, downloads, pairing, clean-up.
+    CHORES = "chores"
+    # Games that give up their core to any other work, and so must not hold a place in another queue.
+    BACKGROUND = "background"
+
+
+class Priority(IntEnum):
+    """Within one queue, the lowest goes first."""
+
+    LIVE = 10
+    NORMAL = 100
+    BULK = 1000
+
+
+@dataclass(frozen=True)
+class JobType:
+    name: str
+    function: Callable[..., None]
+    queue: Queue
+    retries: int
+    first_delay_s: float
+    give_up: Callable[..., None] | None
+
+    def __call__(self, *ids: int | str) -> None:
+        self.function(*ids)
+
+    def enqueue(
+        self,
+        *ids: int | str,
+        delay_s: float = 0,
+        priority: int = Priority.NORMAL,
+        queue: Queue | None = None,
+        owner: str = "",
+    ) -> None:
+        """Joins the caller's transaction, so the job exists exactly if that commits.
+
+        Does nothing if the same job is already waiting and due no later.
+        `owner` says whose work it is, so that a queue can be shared fairly.
+        """
+        from tiltyard.league.jobs.models import Job
+
+        due_at = timezone.now() + timedelta(seconds=delay_s)
+        key = f"{self.name}({', '.join(map(str, ids))})"
+        # An update, for its lock: the twin must not start before the caller's changes can be seen.
+        if not Job.objects.filter(key=key, started_at=None, due_at__lte=due_at).update(key=key):
+            Job.objects.create(
+                name=self.name,
+                arguments=list(ids),
+                key=key,
+                queue=queue or self.queue,
+                priority=priority,
+                owner=owner,
+                due_at=due_at,
+            )
+
+
+@dataclass(frozen=True)
+class TickType:
+    name: str
+    function: Callable[[datetime], None]
+    every_s: float
+
+
+JOBS: dict[str, JobType] = {}
+TICKS: dict[str, TickType] = {}
+
+
+def job(
+    queue: Queue, *, retries: int = 3, first_delay_s: float = 5, give_up: Callable[..., None] | None = None
+) -> Callable[[Callable[..., None]], JobType]:
+    """A job that raises runs again, each time after twice the delay.
+
+    After the last retry, `give_up` is called with the job's ids and the exception.
+    """
+
+    def register(function: Callable[..., None]) -> JobType:
+        name = _name_of(function)
+        JOBS[name] = JobType(name, function, queue, retries, first_delay_s, give_up)
+        return JOBS[name]
+
+    return register
+
+
+def tick(*, every_s: float) -> Callable[[Callable[[datetime], None]], Callable[[datetime], None]]:
+    """Called with the time, by one worker of all. Ticks share a thread: anything slow belongs in a job."""
+
+    def register(function: Callable[[datetime], None]) -> Callable[[datetime], None]:
+        name = _name_of(function)
+        TICKS[name] = TickType(name, function, every_s)
+        return function
+
+    return register
+
+
+def _name_of(function: Callable[..., None]) -> str:
+    """The app and the function. Waiting jobs are stored by it, and it survives a move within the app."""
+    app = function.__module__.removeprefix("tiltyard.league.").partition(".")[0]
+    return f"{app}.{function.__name__}"

@@ -1,0 +1,81 @@
+"""Running one job or tick. DBOS decides when and where; tests call these directly."""
+
+import logging
+from collections.abc import Collection
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from tiltyard.faults import TiltyardError
+from tiltyard.league.jobs.context import stopping, this_worker
+from tiltyard.league.jobs.models import Job, Tick
+from tiltyard.league.jobs.registry import JOBS, TICKS, Queue
+
+log = logging.getLogger(__name__)
+_LONGEST_DELAY_S = 900
+
+
+def run_job(job_id: int, delivery: int) -> None:
+    this_delivery = Job.objects.filter(pk=job_id, delivery=delivery)
+    if stopping.is_set():
+        deliver_again(this_delivery.filter(started_at=None), timezone.now())
+        return
+    if not this_delivery.filter(started_at=None).update(started_at=timezone.now(), worker=this_worker.id):
+        return
+    job = this_delivery.get()
+    try:
+        JOBS[job.name](*job.arguments)
+    except Exception as error:
+        _handle_failure(job, error)
+    else:
+        this_delivery.delete()
+
+
+def deliver_again(jobs: QuerySet[Job], due_at: datetime, **changes: object) -> int:
+    return jobs.update(
+        delivery=F("delivery") + 1, delivered_at=None, started_at=None, worker=None, due_at=due_at, **changes
+    )
+
+
+def _handle_failure(job: Job, error: Exception) -> None:
+    this_delivery = Job.objects.filter(pk=job.pk, delivery=job.delivery)
+    if stopping.is_set():
+        deliver_again(this_delivery, timezone.now())
+        return
+    log.warning("job %s failed: %s", job, error, exc_info=not isinstance(error, TiltyardError))
+    kind = JOBS.get(job.name)
+    if kind and job.failures < kind.retries:
+        delay = timedelta(seconds=min(kind.first_delay_s * 2**job.failures, _LONGEST_DELAY_S))
+        deliver_again(this_delivery, timezone.now() + delay, failures=job.failures + 1, last_error=str(error))
+        return
+    with transaction.atomic():
+        if this_delivery.delete()[0] and kind and kind.give_up:
+            kind.give_up(*job.arguments, error)
+
+
+def run_due_jobs(now: datetime | None = None, queues: Collection[Queue] = tuple(Queue)) -> int:
+    """Runs jobs in this thread, and those that they enqueue, until none is due. Returns how many ran."""
+    count = 0
+    waiting = Job.objects.filter(started_at=None, queue__in=queues).order_by("priority", "pk")
+    while job := waiting.filter(due_at__lte=now or timezone.now()).first():
+        run_job(job.pk, job.delivery)
+        count += 1
+    return count
+
+
+def run_due_ticks(now: datetime) -> None:
+    due_times = dict(Tick.objects.values_list("name", "due_at"))
+    for name, tick in TICKS.items():
+        if name not in due_times:
+            due_times[name] = Tick.objects.get_or_create(name=name, defaults={"due_at": now})[0].due_at
+        period = timedelta(seconds=tick.every_s)
+        # Far in the future means that the clock was set back.
+        if now < due_times[name] <= now + 2 * period:
+            continue
+        if Tick.objects.filter(name=name, due_at=due_times[name]).update(due_at=now + period):
+            try:
+                tick.function(now)
+            except Exception:
+                log.exception("tick %s failed", name)

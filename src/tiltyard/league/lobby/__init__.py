@@ -1,0 +1,1 @@
+"""Where owners find games for their agents."""

@@ -1,0 +1,199 @@
+"""One attempt at a game, on a worker: hands it to the supervisor, and writes down what comes back."""
+
+import contextlib
+import logging
+import queue
+import threading
+import time
+from collections.abc import Iterator
+
+from django.db import DatabaseError, connection, transaction
+from django.utils import timezone
+
+from tiltyard.faults import PlatformFault, RefusedError
+from tiltyard.games import Termination, get_game
+from tiltyard.league import hooks
+from tiltyard.league.jobs import stopping, supervisor
+from tiltyard.league.jobs.context import this_worker
+from tiltyard.league.play import events
+from tiltyard.league.play.models import Attempt, Game, Seat
+from tiltyard.league.play.results import hold, record_fault, record_result
+from tiltyard.players import base as players
+from tiltyard.records.events import Event
+from tiltyard.records.game import GameRecord
+from tiltyard.referee.spec import GameSpec
+
+log = logging.getLogger(__name__)
+
+_BATCH_EVERY_S = 0.04
+_LOOK_EVERY_S = 0.5
+_SAVE_PATIENCE_S = 120
+
+
+def play_attempt(game_id: int, attempt: int) -> None:
+    game = _begin(game_id, attempt)
+    if game is None:
+        return
+    try:
+        record = _play(game)
+    except (PlatformFault, RefusedError) as fault:
+        # Both versions passed their checks, so whatever is refused now has changed on our side.
+        record_fault(game_id, attempt, str(fault), interrupted=stopping.is_set())
+        return
+    if record is None:
+        return
+    if stopping.is_set() and record.termination in (Termination.STOPPED, Termination.CANCELLED):
+        record_fault(game_id, attempt, "The worker was shut down.", interrupted=True)
+    elif record.termination is Termination.STOPPED and game.kind == Game.Kind.HOUSE:
+        _save(
+            game, record.model_copy(update={"reason": "The house agents gave up their core to other work."})
+        )
+    else:
+        _save(game, record)
+
+
+@transaction.atomic
+def _begin(game_id: int, attempt: int) -> Game | None:
+    game = hold(game_id, attempt)
+    if game is None:
+        return None
+    _, is_new = Attempt.objects.get_or_create(
+        game=game, number=attempt, defaults={"worker_id": this_worker.id}
+    )
+    if not is_new:
+        # The job is running for the second time, so the first time was cut short.
+        record_fault(game_id, attempt, "The worker stopped in the middle of the game.", interrupted=True)
+        return None
+    return game
+
+
+def _play(game: Game) -> GameRecord | None:
+    hooks.game_starting(game)
+    if not _is_current(game):
+        return None
+    arena = supervisor(for_entrants=game.kind != Game.Kind.HOUSE)
+    spec = spec_of(game)
+    with contextlib.ExitStack() as stack:
+        for context in filter(None, hooks.around_game(game, spec)):
+            spec = stack.enter_context(context)
+        scribe = stack.enter_context(_scribe(game))
+        # A game may last hours, and needs no connection of its own meanwhile.
+        if not connection.in_atomic_block:
+            connection.close()
+        background = game.kind == Game.Kind.HOUSE
+        return arena.play(spec, on_event=scribe.take, stop=scribe.stop, background=background)
+
+
+def spec_of(game: Game) -> GameSpec:
+    return GameSpec(
+        game=game.game_type,
+        white=_seat(game.white),
+        black=_seat(game.black),
+        rules=game.rules.rule_set,
+        start_fen=game.start_fen or None,
+        seed=game.seed,
+        rated=game.rated or game.kind == Game.Kind.TOURNAMENT,
+        number=game.pk,
+        tags=game.tags,
+    )
+
+
+def _seat(seat: Seat) -> players.Seat:
+    return players.Seat(seat.version.agent(), seat.rules.rule_set, seat.thinking_s)
+
+
+def _is_current(game: Game) -> bool:
+    return Game.objects.unfinished().filter(pk=game.pk, attempt=game.attempt).exists()
+
+
+def _save(game: Game, record: GameRecord) -> None:
+    """A game that was played out is worth waiting for the database."""
+    deadline = time.monotonic() + _SAVE_PATIENCE_S
+    while True:
+        try:
+            record_result(game.pk, game.attempt, record)
+            return
+        except DatabaseError:
+            if time.monotonic() > deadline or stopping.wait(0.5):
+                raise
+            connection.close()
+
+
+class Scribe:
+    """Writes events in batches, in a thread of its own, so that no clock ever waits for the database."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.stop = threading.Event()
+        self.finished = threading.Event()
+        self._position = get_game(game.game_type).start(game.start_fen or None)
+        self._inbox: queue.SimpleQueue[tuple[Event, int] | None] = queue.SimpleQueue()
+        self._unwritten: list[events.Draft] = []
+
+    def take(self, event: Event) -> None:
+        self._inbox.put((event, events.now_ms()))
+
+    def finish(self) -> None:
+        self.finished.set()
+        self._inbox.put(None)
+
+    def run(self) -> None:
+        try:
+            while not self.finished.is_set():
+                self._collect(_LOOK_EVERY_S)
+                self._write()
+                self.finished.wait(_BATCH_EVERY_S)
+            self._collect(0)
+            self._write()
+        finally:
+            connection.close()
+
+    def _collect(self, wait_s: float) -> None:
+        with contextlib.suppress(queue.Empty):
+            item = self._inbox.get(timeout=wait_s)
+            while True:
+                if item and (draft := events.draft_of(item[0], self._position, item[1])):
+                    self._unwritten.append(draft)
+                item = self._inbox.get_nowait()
+
+    def _write(self) -> None:
+        if stopping.is_set():
+            self.stop.set()
+        try:
+            is_current = (
+                write_events(self.game, self._unwritten) if self._unwritten else _is_current(self.game)
+            )
+        except DatabaseError as error:
+            log.warning("game %s: its moves wait for the database: %s", self.game.pk, error)
+            connection.close()
+            return
+        self._unwritten.clear()
+        if not is_current:
+            self.stop.set()
+
+
+@contextlib.contextmanager
+def _scribe(game: Game) -> Iterator[Scribe]:
+    scribe = Scribe(game)
+    thread = threading.Thread(target=scribe.run, name=f"scribe-{game.pk}", daemon=True)
+    thread.start()
+    try:
+        yield scribe
+    finally:
+        scribe.finish()
+        thread.join()
+
+
+@transaction.atomic
+def write_events(game: Game, drafts: list[events.Draft]) -> bool:
+    """Returns False, and writes nothing, if this attempt is no longer the current one."""
+    held = hold(game.pk, game.attempt)
+    if held is None:
+        return False
+    held.status, held.started_at = Game.Status.RUNNING, held.started_at or timezone.now()
+    for draft in drafts:
+        if draft.kind == "move":
+            held.plies, held.fen = draft.data["ply"], draft.data["fen"]
+    held.save(update_fields=["status", "started_at", "plies", "fen"])
+    events.append(held, drafts)
+    return True

@@ -1,0 +1,144 @@
+"""Every way that a game ends. Each holds the game's row, so exactly one of them takes effect."""
+
+import logging
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from tiltyard.faults import RefusedError
+from tiltyard.games import Colour, Result, Termination, get_game
+from tiltyard.league import hooks
+from tiltyard.league.play import events, ratings
+from tiltyard.league.play.creating import queue_attempt
+from tiltyard.league.play.models import Attempt, Game
+from tiltyard.league.play.records import record_from_events
+from tiltyard.records.game import GameRecord
+
+log = logging.getLogger(__name__)
+
+NOT_YOUR_FAULT = (
+    "Cancelled because of a platform problem. It is not either agent's fault: "
+    "nobody loses, and no rating changes."
+)
+REPLAYING = "A platform problem, which is not either agent's fault, interrupted the game. It starts again."
+
+
+def hold(game_id: int, attempt: int | None = None) -> Game | None:
+    """Locks the game, unless it is over or has gone on to another attempt."""
+    games = Game.objects.select_for_update().unfinished().filter(pk=game_id)
+    return (games if attempt is None else games.filter(attempt=attempt)).first()
+
+
+@transaction.atomic
+def record_result(game_id: int, attempt: int, record: GameRecord, now: datetime | None = None) -> bool:
+    """Returns False, and changes nothing, for an attempt that is no longer the current one."""
+    if record.termination is Termination.CANCELLED:
+        return record_fault(game_id, attempt, record.reason, now)
+    game = hold(game_id, attempt)
+    if game:
+        _end(game, record, now)
+    return game is not None
+
+
+@transaction.atomic
+def record_fault(
+    game_id: int, attempt: int, fault: str, now: datetime | None = None, *, interrupted: bool = False
+) -> bool:
+    """Replays the game if it has attempts left, and otherwise cancels it.
+
+    A game that is interrupted while it still waits for a core goes back in the queue, and uses up nothing.
+    """
+    game = hold(game_id, attempt)
+    if game is None:
+        return False
+    log.warning("game %s: platform fault in attempt %s: %s", game.pk, attempt, fault, extra={"game": game.pk})
+    Attempt.objects.update_or_create(game=game, number=attempt, defaults={"fault": fault})
+    record = record_from_events(game, Result.NONE, Termination.CANCELLED, NOT_YOUR_FAULT)
+    never_began = interrupted and game.status == Game.Status.QUEUED
+    if not never_began and game.attempt >= game.max_attempts:
+        _end(game, record, now)
+        return True
+    _close_attempt(game, record, now or timezone.now())
+    game.attempt += 1
+    game.max_attempts += never_began
+    game.status, game.plies, game.started_at = Game.Status.QUEUED, 0, None
+    game.fen = game.start_fen or get_game(game.game_type).start_fen
+    game.save()
+    if not never_began:
+        replay = {"attempt": game.attempt, "delay_s": game.replay_delay_s, "reason": REPLAYING}
+        events.append(game, [events.Draft("replay", replay), events.Draft("waiting")])
+    queue_attempt(game, 0 if never_began else game.replay_delay_s)
+    return True
+
+
+@transaction.atomic
+def stop_game(
+    game: Game,
+    reason: str = "The game was stopped.",
+    result: Result = Result.NONE,
+    now: datetime | None = None,
+) -> bool:
+    """Ends a queued or running game at once: cancelled, or with a result that an arbiter awards.
+
+    Its worker sees that within a second, and lets the agents go. Returns False if it was already over.
+    """
+    held = hold(game.pk)
+    if held:
+        _end(held, record_from_events(held, result, Termination.STOPPED, reason), now)
+    game.refresh_from_db()
+    return held is not None
+
+
+@transaction.atomic
+def correct_result(game: Game, result: Result, reason: str) -> None:
+    """Changes the result of a game that is over, and every rating that followed. NONE makes it void."""
+    held = Game.objects.select_for_update().get(pk=game.pk)
+    if not held.is_over:
+        raise RefusedError("This game is not over yet. Stop it first.")
+    held.result, held.reason = result.value, reason
+    if result is not Result.NONE:
+        held.status = Game.Status.FINISHED
+    held.save()
+    for seat in held.seats.all():
+        seat.score, seat.rating_after = _score(held, seat.colour), None
+        seat.save()
+    if held.rated:
+        ratings.recompute(held.white.entry.competition, held.game_type)
+    game.refresh_from_db()
+
+
+def _end(game: Game, record: GameRecord, now: datetime | None) -> None:
+    seats = list(game.seats.all())
+    entries = ratings.lock_entries(seats) if game.rated else {}
+    # Read under the entries' locks, so that the order of finishing is the order of rating.
+    game.finished_at = now or timezone.now()
+    unplayed = record.result is Result.NONE and record.termination is not Termination.BOTH_FAILED
+    game.status = Game.Status.CANCELLED if unplayed else Game.Status.FINISHED
+    game.result, game.termination, game.reason = record.result.value, record.termination.value, record.reason
+    game.plies = len(record.moves)
+    game.save()
+    _close_attempt(game, record, game.finished_at)
+    for seat in seats:
+        seat.score = _score(game, seat.colour)
+    if game.rated and seats[0].score is not None:
+        ratings.apply(seats, entries)
+    for seat in seats:
+        seat.save(update_fields=["score", "rating_before", "rating_after"])
+    events.append(game, [events.ending_of(game)])
+    hooks.game_ended(game)
+    level = logging.DEBUG if game.kind == Game.Kind.HOUSE else logging.INFO
+    log.log(level, "game %s: %s, %s", game.pk, game.result, game.termination, extra={"game": game.pk})
+
+
+def _score(game: Game, colour: str) -> float | None:
+    if game.result == Result.NONE or game.kind == Game.Kind.PRACTICE:
+        return None
+    return Result(game.result).points(Colour(colour))
+
+
+def _close_attempt(game: Game, record: GameRecord, now: datetime) -> None:
+    stored = record.model_dump(mode="json", exclude_defaults=True) | {"format": record.format}
+    Attempt.objects.update_or_create(
+        game=game, number=game.attempt, defaults={"ended_at": now, "record": events.storable(stored)}
+    )

@@ -1,0 +1,33 @@
+"""Django is set up here rather than for the whole suite, so that the core's tests never load it."""
+
+import os
+
+import django
+import pytest
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "tests.league.settings"
+django.setup()
+
+
+@pytest.fixture(autouse=True)
+def _fresh_limits_and_files(settings, tmp_path_factory):
+    from django.core.cache import cache
+
+    cache.clear()
+    settings.DATA_DIR = tmp_path_factory.mktemp("data")
+    default = settings.STORAGES["default"]
+    options = default["OPTIONS"] | {"location": settings.DATA_DIR / "storage"}
+    settings.STORAGES = settings.STORAGES | {"default": default | {"OPTIONS": options}}
+
+
+@pytest.fixture
+def configure(settings):
+    """Changes the operator's settings for one test: configure(registration="invitation", limits={...})."""
+
+    def change(**changes):
+        values = settings.SITE.model_dump()
+        for key, value in changes.items():
+            values[key] = values[key] | value if isinstance(value, dict) else value
+        settings.SITE = type(settings.SITE).model_validate(values)
+
+    return change

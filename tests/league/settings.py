@@ -1,0 +1,19 @@
+"""The site's settings for tests that run in this process."""
+
+import atexit
+import shutil
+import tempfile
+from pathlib import Path
+
+from tiltyard.league.settings import *  # noqa: F403
+from tiltyard.league.settings import DATABASES, STORAGES
+
+DATA_DIR = Path(tempfile.mkdtemp(prefix="tiltyard-test-"))
+atexit.register(shutil.rmtree, DATA_DIR, ignore_errors=True)
+
+# A file, as in production: threads see each other's commits and wait for each other's locks.
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"] |= {"NAME": DATA_DIR / "unused.sqlite3", "TEST": {"NAME": DATA_DIR / "site.sqlite3"}}
+STORAGES["default"]["OPTIONS"]["location"] = DATA_DIR / "storage"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True

@@ -29,13 +29,21 @@ def render(template: str, **values: object) -> Markup:
 
 def page(title: str, body: Markup) -> str:
     """Its policy lets only our own script run, whatever an agent's output holds."""
-    styles = _read("theme.css") + _read("components.css") + _read("board.css") + piece_styles()
+    styles = (
+        "".join(_read(path.name) for path in sorted((STATIC / "tiltyard").glob("*.css"), key=_order))
+        + piece_styles()
+    )
     script = _read("viewer.js")
     policy = f"default-src 'none'; img-src data:; style-src '{_hash(styles)}'; script-src '{_hash(script)}'"
     html = render(
         "page.html", title=title, body=body, styles=Markup(styles), script=Markup(script), policy=policy
     )
     return str(html)
+
+
+def _order(sheet: Path) -> tuple[bool, bool, str]:
+    """Later sheets refine the theme and the components."""
+    return sheet.stem != "theme", sheet.stem != "components", sheet.name
 
 
 @cache

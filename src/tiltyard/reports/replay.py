@@ -73,6 +73,10 @@ class Replay:
             )
 
 
+def score_text(result: Result) -> str:
+    return {Result.DRAW: "½–½", Result.NONE: "No result"}.get(result, result.replace("-", "–"))
+
+
 def failure_panels(failure: Failure) -> list[Panel]:
     panels = [Panel(f"{failure.colour.label} failed", failure.reason, tone="bad")]
     return [*panels, Panel("Last output", failure.output, code=True)] if failure.output else panels
@@ -126,6 +130,7 @@ def viewer(
     return render(
         "viewer.html",
         replay=replay,
+        score=score_text(replay.result) if replay.result else "",
         board=board(replay.game, fen, flipped=flipped),
         flipped=flipped,
         graphs=[graph for graph in graphs if graph],

@@ -1,4 +1,4 @@
-// What every page does: the theme switch, local times, and the data-confirm and data-copy attributes.
+// What every page does: the theme switch, local times, and the data-confirm, data-copy and data-submit attributes.
 "use strict";
 
 (() => {
@@ -41,6 +41,7 @@
     if (target.closest("[data-theme-switch]")) switchTheme();
     if (target.closest("[data-copy]")) copy(target.closest("[data-copy]"));
   });
+  document.addEventListener("change", ({ target }) => target.matches("[data-submit]") && target.form.requestSubmit());
   document.addEventListener("submit", (event) => {
     const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
     if (question && !confirm(question)) event.preventDefault();

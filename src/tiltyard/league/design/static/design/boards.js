@@ -1,0 +1,29 @@
+// Keeps every small board on the page moving, with one request for them all.
+"use strict";
+
+(() => {
+  const EVERY_MS = 1500;
+
+  function draw(tile, { fen, uci, state, over }) {
+    if (fen) Tiltyard.drawBoard(tile.querySelector(".board"), fen, JSON.parse(tile.dataset.pieces), { uci });
+    const badge = tile.querySelector(".badge");
+    badge.textContent = state;
+    badge.classList.toggle("live", Boolean(fen) && !over);
+    if (over) {
+      delete tile.dataset.game;
+      tile.dispatchEvent(new Event("game-ended", { bubbles: true }));
+    }
+  }
+
+  async function update() {
+    const tiles = [...document.querySelectorAll(".live-board[data-game]")];
+    if (!tiles.length || document.hidden) return;
+    const response = await fetch(`/games/boards?ids=${tiles.map((tile) => tile.dataset.game)}`);
+    const games = await response.json();
+    for (const tile of tiles) draw(tile, games[tile.dataset.game] ?? { state: "Over", over: true });
+  }
+
+  // A failed request is simply made again.
+  const repeat = () => update().catch(() => {}).then(() => setTimeout(repeat, EVERY_MS));
+  repeat();
+})();

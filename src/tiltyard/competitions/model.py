@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, StrictInt, model_validator
 
+from tiltyard.competitions.evaluation import EvaluationStage
 from tiltyard.competitions.stages import (
     SWISS_PLAYER_LIMIT,
     Count,
@@ -20,7 +21,7 @@ from tiltyard.competitions.stages import (
 from tiltyard.competitions.times import Duration, Moment
 from tiltyard.rulesets import RuleSet
 
-AnyStage = Swiss | RoundRobin | Knockout | Ladder
+AnyStage = Swiss | RoundRobin | Knockout | Ladder | EvaluationStage
 
 
 class EntryRules(Table):

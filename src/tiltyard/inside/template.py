@@ -30,7 +30,7 @@ def load(config: dict[str, Any]) -> Callable[[dict[str, Any]], dict[str, Any]]:
             with _cpu_limit(config["cpu_s"]):
                 return {"prompt": _render(compiled(), variables, config["prompt_bytes"])}
         except (Exception, OverLimit) as error:
-            return {"error": _describe(error)}
+            return {"problem": _describe(error)}
 
     return handle
 

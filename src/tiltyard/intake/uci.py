@@ -31,6 +31,8 @@ class EngineSettings(BaseModel):
     # In milliseconds, as UCI has it.
     movetime: int | None = Field(default=None, ge=1, le=86_400_000)
     options: dict[str, str] = {}
+    # We chose it as an opponent, so its failure is a platform fault and wins nobody a game.
+    is_ours: bool = False
 
 
 def engine_agent(name: str, settings: EngineSettings) -> Agent:

@@ -49,12 +49,12 @@ class UciPlayer(Player):
         except ENGINE_ERRORS as error:
             self.end_game()
             kind = Termination.INIT_TIMEOUT if isinstance(error, TimeoutError) else Termination.CRASH
-            raise EntrantFault(kind, "did not start") from None
+            raise self._fault(kind, "did not start") from None
         self.init_s = time.monotonic() - began
 
     def move(self, request: Request) -> Reply:
         if self._engine is None:
-            raise EntrantFault(Termination.CRASH, "is not running")
+            raise self._fault(Termination.CRASH, "is not running")
         for move in request.history[len(self._board.move_stack) :]:
             self._board.push_uci(move)
         try:
@@ -62,12 +62,12 @@ class UciPlayer(Player):
         except ENGINE_ERRORS as error:
             self.end_game()
             if isinstance(error, TimeoutError):
-                raise EntrantFault(Termination.MOVE_TIMEOUT, "did not answer in time") from None
+                raise self._fault(Termination.MOVE_TIMEOUT, "did not answer in time") from None
             if isinstance(error, chess.engine.EngineTerminatedError | OSError):
-                raise EntrantFault(Termination.CRASH, "crashed") from None
-            raise EntrantFault(Termination.ILLEGAL_MOVE, "played an illegal move") from None
+                raise self._fault(Termination.CRASH, "crashed") from None
+            raise self._fault(Termination.ILLEGAL_MOVE, "played an illegal move") from None
         if played.move is None:
-            raise EntrantFault(Termination.ILLEGAL_MOVE, "gave no move")
+            raise self._fault(Termination.ILLEGAL_MOVE, "gave no move")
         return Reply(played.move.uci())
 
     def end_game(self) -> None:
@@ -77,6 +77,11 @@ class UciPlayer(Player):
 
     def is_dead(self) -> bool:
         return self._engine is None or self._engine.returncode.done()
+
+    def _fault(self, kind: Termination, reason: str) -> Exception:
+        if self._settings.is_ours:
+            return PlatformFault(f"The engine that plays for the house {reason}.")
+        return EntrantFault(kind, reason)
 
     def _search(self, engine: chess.engine.SimpleEngine, request: Request) -> chess.engine.PlayResult:
         """SimpleEngine.play would wait for ever on a search that is limited by depth, nodes or a clock."""

@@ -5,29 +5,33 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tiltyard.faults import InputError
+from tiltyard.files import cache_dir
 from tiltyard.games import Game, get_game
 from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Agent, Contract
+from tiltyard.intake.hub_names import Kind, is_hub_reference
 from tiltyard.intake.layout import find_layout
 from tiltyard.intake.llm import Connection, is_template, llm_agent, share_connections
 from tiltyard.intake.store import BundleStore, default_store
 from tiltyard.intake.unpacking import open_listing
 from tiltyard.rulesets import RuleSet, load_rules
 from tiltyard.rulesets.checking import suggest
-from tiltyard.rulesets.loading import override
+from tiltyard.rulesets.loading import override, parse_override
 
 HOUSE_KINDS = ("random", "greedy", "shiri", "shiri-unguided")
-DEFAULT_RULES: dict[Contract, str] = {
-    "zip": "chessathon",
-    "champion": "agl",
-    "llm": "gcc",
-    "uci": "chessathon",
-    "house": "chessathon",
-}
+# The house's agents and engines play under whatever the other side brings.
+DEFAULT_RULES: dict[Contract, str] = {"zip": "chessathon", "champion": "agl", "llm": "gcc"}
 
 Reference = str | Path | Agent
 # Called with what is being fetched, the bytes so far, and the bytes expected.
 OnDownload = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class _Files:
+    path: Path
+    # Set for a copy of a Hub repo, whose path means nothing to a person.
+    name: str | None = None
 
 
 def house_agent(kind: str) -> Agent:
@@ -50,21 +54,23 @@ def resolve_agents(
     on_download: OnDownload | None = None,
     connections: Sequence[Connection] = (),
 ) -> tuple[list[Agent], RuleSet]:
-    """Without `rules`, the first agent that is not the house's picks them.
+    """Without `rules`, the first agent that is neither the house's nor an engine picks them.
 
     `data` goes to every champion. `exclude` keeps files, such as this match's own records, out of bundles.
     """
     changes = list(overrides or ())
     game = get_game(game) if isinstance(game, str) else game
-    resolver = _Resolver(game, data, store or default_store(), exclude, on_download)
+    chosen = None if rules is None else _load(rules, changes)
+    # Until the contract is known, the roomiest default bounds what is read and fetched.
+    bounds = chosen or load_rules(DEFAULT_RULES["champion"], _size_changes(changes))
+    resolver = _Resolver(game, data, store or default_store(), exclude, on_download, bounds)
     pending = _seat_models([resolver.recognise(reference) for reference in references], connections)
     for item in pending:
         if isinstance(item, Agent) and item.contract in ("uci", "llm") and game.name != "chess":
             raise InputError(f"{item.name} cannot play {game.title}: engines and templates play chess only.")
-    if rules is None:
-        contracts = (resolver.contract_of(item, changes) for item in pending)
-        rules = DEFAULT_RULES[next((contract for contract in contracts if contract != "house"), "house")]
-    chosen = override(rules, changes) if isinstance(rules, RuleSet) else load_rules(rules, changes)
+    if chosen is None:
+        contracts = (contract for contract in map(resolver.contract_of, pending) if contract in DEFAULT_RULES)
+        chosen = load_rules(DEFAULT_RULES[next(contracts, "zip")], changes)
     agents = [resolver.finish(item, chosen) for item in pending]
     if data is not None and not any(agent.contract == "champion" for agent in agents):
         raise InputError(
@@ -73,9 +79,18 @@ def resolve_agents(
     return agents, chosen
 
 
-def _seat_models(items: list[Agent | Path], connections: Sequence[Connection]) -> list[Agent | Path]:
+def _load(rules: RuleSet | Path | str, changes: list[str]) -> RuleSet:
+    return override(rules, changes) if isinstance(rules, RuleSet) else load_rules(rules, changes)
+
+
+def _size_changes(changes: list[str]) -> list[str]:
+    return [change for change in changes if parse_override(change)[0] in ("bundle_mb", "bundle_files")]
+
+
+def _seat_models(items: list[Agent | _Files], connections: Sequence[Connection]) -> list[Agent | _Files]:
     """Gives each template its server, in order."""
-    templates = {at: item for at, item in enumerate(items) if isinstance(item, Path) and is_template(item)}
+    paths = {at: item.path for at, item in enumerate(items) if isinstance(item, _Files)}
+    templates = {at: path for at, path in paths.items() if is_template(path)}
     servers = dict(zip(templates, share_connections(connections, len(templates)), strict=True))
     return [llm_agent(templates[at], servers[at]) if at in servers else item for at, item in enumerate(items)]
 
@@ -87,11 +102,14 @@ class _Resolver:
     store: BundleStore
     exclude: Collection[Path]
     on_download: OnDownload | None
+    bounds: RuleSet
 
-    def recognise(self, reference: Reference) -> Agent | Path:
+    def recognise(self, reference: Reference) -> Agent | _Files:
         """Goes as far as it can without a rule set."""
         if not isinstance(reference, str):
-            return reference
+            return reference if isinstance(reference, Agent) else _Files(Path(reference))
+        if is_hub_reference(reference):
+            return self._fetch(reference, "model")
         scheme, colon, rest = reference.strip().partition(":")
         if colon and scheme.lower() == "house":
             return house_agent(rest)
@@ -103,16 +121,35 @@ class _Resolver:
             raise InputError("An agent's name is empty. Give a folder, a zip or house:random.")
         if reference in HOUSE_KINDS and not Path(reference).exists():
             raise InputError(f"{reference}: there is no such folder or zip. Did you mean house:{reference}?")
-        return Path(reference)
+        return _Files(Path(reference))
 
-    def contract_of(self, item: Agent | Path, changes: list[str]) -> Contract:
+    def contract_of(self, item: Agent | _Files) -> Contract:
         if isinstance(item, Agent):
             return item.contract
-        max_files = load_rules(DEFAULT_RULES["zip"], changes).bundle_files
-        with open_listing(item, max_files, exclude=[*self.exclude, self.store.root]) as listing:
+        exclude = [*self.exclude, self.store.root, cache_dir()]
+        with open_listing(item.path, self.bounds.bundle_files, label=item.name, exclude=exclude) as listing:
             return find_layout(listing, self.game.name).contract
 
-    def finish(self, item: Agent | Path, rules: RuleSet) -> Agent:
+    def finish(self, item: Agent | _Files, rules: RuleSet) -> Agent:
         if isinstance(item, Agent):
             return item
-        return admit(item, rules, self.game, self.store, data=self.data, exclude=self.exclude)
+        data = None if self.data is None else _Files(Path(self.data))
+        if data and is_hub_reference(data.path.as_posix()):
+            data = self._fetch(data.path.as_posix(), "dataset")
+        return admit(
+            item.path,
+            rules,
+            self.game,
+            self.store,
+            data=data.path if data else None,
+            name=item.name,
+            label=item.name,
+            data_label=data.name if data else None,
+            exclude=self.exclude,
+        )
+
+    def _fetch(self, reference: str, kind: Kind) -> _Files:
+        # The Hub's client is slow to import, and most matches do without it.
+        from tiltyard.intake.hub_cache import fetch_repo
+
+        return _Files(*fetch_repo(reference, kind, self.bounds, self.store, self.on_download))

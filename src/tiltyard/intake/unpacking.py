@@ -38,7 +38,7 @@ def open_listing(
 def unpack(listing: Listing, folder: Path, limit_mb: int) -> list[Problem]:
     if sum(member.size for member in listing.files.values()) > limit_mb * MB:
         raise _too_large(listing, limit_mb)
-    _make_folders(listing, folder)
+    make_folders(listing, folder)
     written = 0
     warnings = []
     for name, member in sorted(listing.files.items()):
@@ -59,7 +59,7 @@ def unpack(listing: Listing, folder: Path, limit_mb: int) -> list[Problem]:
     return warnings[:10]
 
 
-def _make_folders(listing: Listing, folder: Path) -> None:
+def make_folders(listing: Listing, folder: Path) -> None:
     folders: set[PurePosixPath] = set()
     for name in listing.files:
         folders.update(PurePosixPath(name).parents[:-1])

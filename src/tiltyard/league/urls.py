@@ -3,6 +3,11 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("tiltyard.league.design.urls")),
+    path("", include("tiltyard.league.watch.urls")),
+    path("", include("tiltyard.league.community.urls")),
+    path("docs/", include("tiltyard.league.manual.urls")),
+    path("api/", include("tiltyard.league.api.root")),
+    path("settings/tokens/", include("tiltyard.league.api.token_pages")),
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),
 ]

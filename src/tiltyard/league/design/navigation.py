@@ -25,7 +25,7 @@ class Link:
 
 MENUS = {
     "main": [
-        Link(lambda: settings.SITE.lobby_label, "lobby:index"),
+        Link(lambda: settings.SITE.lobby_label, "lobby:home"),
         Link("Games", "watch:games"),
         Link("Competitions", "events:list"),
         Link("Leaderboard", "watch:leaderboard"),
@@ -35,13 +35,13 @@ MENUS = {
     ],
     # Under the signed-in user's name.
     "user": [
-        Link("My agents", "entries:list"),
+        Link("My agents", "entries:mine"),
         Link("Settings", "accounts:settings"),
         Link("Admin", "admin:index", organisers),
     ],
     # Tabs: {% tabs "lobby" %}.
     "lobby": [
-        Link("Challenges", "lobby:index"),
+        Link("Challenges", "lobby:home"),
         Link("Playing against ShiRi", "shiri:start"),
     ],
     "account": [

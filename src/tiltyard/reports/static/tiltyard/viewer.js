@@ -239,7 +239,10 @@ const Tiltyard = (() => {
   let active = null;
 
   function viewerAt(root) {
-    if (!started.has(root)) started.set(root, new Viewer(root));
+    if (!started.has(root)) {
+      started.set(root, new Viewer(root));
+      watcher.observe(root);
+    }
     return started.get(root);
   }
 

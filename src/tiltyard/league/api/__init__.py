@@ -1,0 +1,1 @@
+"""The JSON API, and the personal tokens that open it."""

@@ -1,0 +1,111 @@
+"""Games, running and past."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema
+
+from tiltyard.games import Colour, get_game
+from tiltyard.league.api.auth import optional
+from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit
+from tiltyard.league.play.models import Game
+from tiltyard.league.play.records import view_of
+from tiltyard.league.watch import exports, queries
+from tiltyard.league.watch.profiles import entry_ids, find_person
+from tiltyard.records.game import Failure, MoveRecord
+
+router = Router(tags=["Games"], auth=optional)
+
+
+class SeatOut(Schema):
+    entry: int = Field(alias="entry_id")
+    name: str
+    thinking_s: float | None
+    rating_before: int
+    rating_after: int | None
+
+
+class GameOut(Schema):
+    id: int
+    game: str = Field(alias="game_type")
+    kind: str
+    rated: bool
+    clock: str | None
+    white: SeatOut
+    black: SeatOut
+    status: str
+    result: str
+    termination: str
+    reason: str
+    plies: int
+    created_at: datetime
+    finished_at: datetime | None
+
+    @staticmethod
+    def resolve_clock(game: Game) -> str | None:
+        clock = game.rules.rule_set.clock
+        return str(clock) if clock else None
+
+
+class GamePageOut(Schema):
+    games: list[GameOut]
+    older: int | None = Field(description="Give this as `before` for the next page")
+
+
+class MovesOut(Schema):
+    start_fen: str
+    moves: list[MoveRecord]
+    failures: list[Failure]
+    outputs: dict[Colour, str] = Field(description="All that your own agent printed")
+    last_event: int = Field(description="Give this to the game's stream as `after`")
+
+
+class Wanted(Schema):
+    game: str = ""
+    kind: Literal["", "lobby", "house", "tournament", "evaluation"] = ""
+    user: str = Field("", description="A username")
+    entry: Id | None = None
+    opponent: Id | None = Field(None, description="An entry; needs `user` or `entry`")
+    before: Id | None = None
+
+    def as_filter(self) -> queries.GameFilter:
+        entries = [self.entry] if self.entry else entry_ids(find_person(self.user)) if self.user else None
+        return queries.GameFilter(self.game and get_game(self.game).name, self.kind, entries, self.opponent)
+
+
+@router.get("/games", response=GamePageOut, summary="Games that are over, newest first")
+def past(request: HttpRequest, wanted: Query[Wanted], limit: Limit = DEFAULT_LIMIT) -> queries.GamePage:
+    return queries.past_games(wanted.as_filter(), wanted.before, limit)
+
+
+@router.get("/games.pgn", summary="The same games, as PGN")
+def export(request: HttpRequest, wanted: Query[Wanted]) -> StreamingHttpResponse:
+    return exports.export(request, wanted.as_filter(), wanted.before, "games")
+
+
+@router.get("/games/live", response=list[GameOut], summary="Games that are running or waiting")
+def live(request: HttpRequest, limit: Limit = DEFAULT_LIMIT) -> list[Game]:
+    return queries.live_games(limit)
+
+
+@router.get("/games/{int:id}", response=GameOut, summary="One game")
+def game(request: HttpRequest, id: Id) -> Game:
+    return visible_game(request, id)
+
+
+@router.get(
+    "/games/{int:id}/moves", response=MovesOut, summary="Its moves so far, with your own agent's output"
+)
+def moves(request: HttpRequest, id: Id) -> Any:
+    return view_of(visible_game(request, id), request.user)
+
+
+@router.get("/games/{int:id}/pgn", summary="Its PGN")
+def pgn(request: HttpRequest, id: Id) -> HttpResponse:
+    return exports.game(request, id)
+
+
+def visible_game(request: HttpRequest, pk: int) -> Game:
+    return get_object_or_404(Game.objects.visible_to(request.user).with_seats(), pk=pk)

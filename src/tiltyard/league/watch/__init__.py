@@ -1,0 +1,1 @@
+"""The public pages: home, games, the leaderboard and profiles. They only read."""

@@ -1,0 +1,92 @@
+"""PGN downloads."""
+
+import threading
+from collections.abc import AsyncIterator
+
+from asgiref.sync import sync_to_async
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from tiltyard.games import GAMES, Result, Termination
+from tiltyard.league.accounts.limits import spend_for_request
+from tiltyard.league.play.models import Game
+from tiltyard.league.play.records import record_from_events, record_of
+from tiltyard.league.watch import parameters, queries
+from tiltyard.league.watch.profiles import entry_ids, find_person
+from tiltyard.records.pgn import to_pgn
+
+MOST_GAMES = 10_000
+EXPORTS_PER_HOUR = 20
+_BATCH = 20
+_PGN = "application/x-chess-pgn; charset=utf-8"
+# Writing PGN replays every move. Exports take turns, so that many at once slow the pages no more than one.
+_turn = threading.Lock()
+
+
+@require_safe
+def game(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Game.objects.visible_to(request.user).with_seats(), pk=pk)
+    return HttpResponse(_pgn_of(found, _origin(request)), _PGN, headers=_attachment(f"game-{pk}"))
+
+
+@require_safe
+def games(request: HttpRequest) -> StreamingHttpResponse:
+    return export(request, parameters.game_filter(request), parameters.number(request, "before"), "games")
+
+
+@require_safe
+def history(request: HttpRequest, username: str) -> StreamingHttpResponse:
+    person = find_person(username)
+    wanted = queries.GameFilter(parameters.choice(request, "game", GAMES), entries=entry_ids(person))
+    return export(request, wanted, parameters.number(request, "before"), person.username)
+
+
+def export(
+    request: HttpRequest, wanted: queries.GameFilter, before: int | None, name: str
+) -> StreamingHttpResponse:
+    """The newest MOST_GAMES. If there are more, a Link header says where the rest begin."""
+    spend_for_request(request, "exports", EXPORTS_PER_HOUR, 3600)
+    ids = queries.past_game_ids(wanted, before, MOST_GAMES + 1)
+    headers = _attachment(name)
+    if len(ids) > MOST_GAMES:
+        query = request.GET.copy()
+        query["before"] = str(ids[MOST_GAMES - 1])
+        headers["Link"] = f'<{request.path}?{query.urlencode()}>; rel="next"'
+    return StreamingHttpResponse(
+        _stream(ids[:MOST_GAMES], _origin(request)), content_type=_PGN, headers=headers
+    )
+
+
+async def _stream(ids: list[int], origin: str) -> AsyncIterator[str]:
+    for start in range(0, len(ids), _BATCH):
+        yield await sync_to_async(_batch)(ids[start : start + _BATCH], origin)
+
+
+def _batch(ids: list[int], origin: str) -> str:
+    with _turn:
+        found = Game.objects.filter(pk__in=ids).with_seats().prefetch_related("attempts", "competition")
+        return "".join(_pgn_of(game, origin) for game in found.order_by("-pk"))
+
+
+def _pgn_of(game: Game, origin: str) -> str:
+    event = game.tags.get("event") or f"{settings.SITE.site_name}: {game.competition.name}"
+    headers = {"Event": event, "Site": origin + game.get_absolute_url(), "Round": game.tags.get("round", "-")}
+    for seat in game.seats.all():
+        if seat.rating_change is not None:
+            side = seat.colour.capitalize()
+            headers |= {f"{side}Elo": str(seat.rating_before), f"{side}RatingDiff": f"{seat.rating_change:+}"}
+    if game.is_over:
+        return to_pgn(record_of(game), headers)
+    so_far = record_from_events(game, Result.NONE, Termination.STOPPED, "The game is still being played.")
+    return to_pgn(so_far, headers | {"Ending": "unfinished"})
+
+
+def _origin(request: HttpRequest) -> str:
+    return settings.SITE.public_url or f"{request.scheme}://{request.get_host()}"
+
+
+def _attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": str(content_disposition_header(True, f"{name}.pgn"))}

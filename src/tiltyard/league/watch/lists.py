@@ -1,0 +1,101 @@
+"""The home page, the list of games and the leaderboard."""
+
+from django.core.paginator import Paginator
+from django.db.models import OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from tiltyard.games import GAMES
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.models import Entry
+from tiltyard.league.entries.titles import TITLES
+from tiltyard.league.play.models import Game, GameEvent
+from tiltyard.league.watch import parameters, queries
+from tiltyard.league.watch.wording import state_of
+
+GAMES_PER_PAGE = 30
+ENTRIES_PER_PAGE = 50
+MOST_BOARDS = 200
+_KINDS = {"lobby": "Lobby", "tournament": "Competitions", "evaluation": "Evaluations", "house": "House"}
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    live = queries.live_games(5)
+    recent = queries.past_games(queries.GameFilter(), None, 6).games
+    context = {"featured": next(iter(live + recent), None)}
+    if request.headers.get("HX-Request"):
+        return render(request, "watch/featured.html", context)
+    return render(
+        request,
+        "watch/home.html",
+        context
+        | {
+            "live": live[1:],
+            "recent": recent,
+            "online": User.objects.online(timezone.now()).count(),
+            "leaders": [
+                (game, queries.ranked(name, queries.leaderboard(name)[:5])) for name, game in GAMES.items()
+            ],
+        },
+    )
+
+
+@require_safe
+def games(request: HttpRequest) -> HttpResponse:
+    wanted, before = parameters.game_filter(request), parameters.number(request, "before")
+    context = {
+        "wanted": wanted,
+        "entry": Entry.objects.filter(pk__in=wanted.entries or []).select_related("entrant__user").first(),
+        "live": [] if before else queries.live_games(15, wanted.entries),
+        "page": queries.past_games(wanted, before, GAMES_PER_PAGE),
+        "game_types": GAMES.values(),
+        "kinds": _KINDS,
+    }
+    return render(request, "watch/games.html", context)
+
+
+@require_safe
+@never_cache
+def boards(request: HttpRequest) -> HttpResponse:
+    """The positions of many games at once: a browser allows too few connections for a stream each."""
+    ids = [parameters.as_number(text) or 0 for text in request.GET.get("ids", "").split(",")[:MOST_BOARDS]]
+    newest = GameEvent.objects.filter(game=OuterRef("pk"), number=OuterRef("last_event"))
+    found = (
+        Game.objects.visible_to(request.user)
+        .filter(pk__in=ids)
+        .annotate(event=Subquery(newest.values("data")))
+    )
+    return JsonResponse(
+        {
+            game.pk: {
+                "fen": game.fen,
+                "uci": (game.event or {}).get("uci", ""),
+                "state": state_of(game),
+                "over": game.is_over,
+            }
+            for game in found
+        }
+    )
+
+
+@require_safe
+def leaderboard(request: HttpRequest) -> HttpResponse:
+    game_type = parameters.choice(request, "game", GAMES) or next(iter(GAMES))
+    title = next((title for title in TITLES if title.name == request.GET.get("title")), None)
+    search = parameters.as_search(request.GET.get("q", ""))
+    entries = queries.leaderboard(game_type, search, title)
+    page = Paginator(entries, ENTRIES_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "game_type": game_type,
+        "game_types": GAMES.values(),
+        "titles": TITLES,
+        "title": title,
+        "search": search,
+        "page": page,
+        "rows": queries.ranked(game_type, page),
+    }
+    return render(request, "watch/leaderboard.html", context)

@@ -1,0 +1,122 @@
+// Follows a running game's event stream, and feeds its moves to the viewer.
+"use strict";
+
+(() => {
+  const TICK_MS = 100;
+  const RETRY_MS = 2000;
+  const find = (selector) => document.querySelector(selector);
+  let following = null;
+
+  class LiveGame {
+    constructor({ stream, last_event, at_ms, now_ms, stages }) {
+      Object.assign(this, { stream, lastEvent: last_event, stages });
+      this.viewer = Tiltyard.viewerAt(find(".viewer"));
+      this.hello({ now_ms });
+      if (at_ms) this.runClockFrom(at_ms);
+      this.ticker = setInterval(() => this.viewer.drawClocks(), TICK_MS);
+    }
+
+    connect() {
+      this.disconnect();
+      const source = (this.source = new EventSource(`${this.stream}?after=${this.lastEvent}`));
+      for (const kind of ["hello", "waiting", "loading", "started", "move", "failure", "replay", "ended"]) {
+        source.addEventListener(kind, ({ data, lastEventId }) => {
+          this.lastEvent = Math.max(this.lastEvent, Number(lastEventId));
+          this[kind](JSON.parse(data));
+        });
+      }
+      // The browser would give up after an error page, such as a proxy's while the site restarts.
+      source.onerror = () => {
+        this.disconnect();
+        find("#connection").hidden = false;
+        this.retry = setTimeout(() => this.connect(), RETRY_MS * (0.5 + Math.random()));
+      };
+    }
+
+    disconnect() {
+      clearTimeout(this.retry);
+      this.source?.close();
+    }
+
+    close() {
+      this.disconnect();
+      clearInterval(this.ticker);
+      this.viewer.runningSince = null;
+    }
+
+    // Clocks run by the server's time, since this computer's may be wrong.
+    runClockFrom(serverMs) {
+      this.viewer.runningSince = serverMs - this.serverLead;
+    }
+
+    say(text) {
+      this.viewer.find(".outcome").textContent = text;
+    }
+
+    hello({ now_ms }) {
+      this.serverLead = now_ms - performance.now();
+      find("#connection").hidden = true;
+    }
+
+    waiting() {
+      this.say(this.stages.waiting);
+    }
+
+    loading() {
+      this.say(this.stages.loading);
+    }
+
+    started({ clocks_ms, at_ms }) {
+      this.say("");
+      this.viewer.data.start_clocks_ms = clocks_ms;
+      this.runClockFrom(at_ms);
+    }
+
+    move(move) {
+      if (move.ply !== this.viewer.frames.length + 1) return redraw();
+      this.runClockFrom(move.at_ms);
+      // A failure belongs beside the move that was played in its place.
+      this.viewer.add({ ...move, panels: this.viewer.data.closing_panels.splice(0) });
+    }
+
+    failure({ colour, reason, output }) {
+      const panels = this.viewer.data.closing_panels;
+      panels.push({ title: `${colour === "white" ? "White" : "Black"} failed`, text: reason, tone: "bad" });
+      if (output) panels.push({ title: "Last output", text: output, code: true });
+    }
+
+    replay() {
+      redraw();
+    }
+
+    ended() {
+      redraw();
+    }
+  }
+
+  function follow() {
+    following = find("#live") && new LiveGame(JSON.parse(find("#live").textContent));
+    if (!document.hidden) following?.connect();
+  }
+
+  // The server draws the result, ratings, graph and buttons. The reader keeps their side and their place.
+  async function redraw() {
+    following?.close();
+    following = null;
+    const viewer = Tiltyard.viewerAt(find(".viewer"));
+    const response = await fetch(location.pathname).catch(() => null);
+    const html = await response?.text().catch(() => null);
+    if (response?.status === 404) return (find(".outcome").textContent = "This game is over, and was not kept.");
+    if (!response?.ok || !html) return setTimeout(redraw, RETRY_MS);
+    find(".game-page").replaceWith(new DOMParser().parseFromString(html, "text/html").querySelector(".game-page"));
+    htmx.process(find(".game-page"));
+    const fresh = Tiltyard.viewerAt(find(".viewer"));
+    if (fresh.root.classList.contains("flipped") !== viewer.root.classList.contains("flipped")) fresh.act("flip");
+    if (viewer.ply < viewer.frames.length) fresh.jump(viewer.ply);
+    follow();
+  }
+
+  // A browser has six connections to a site, so a tab that nobody sees gives its own back.
+  document.addEventListener("visibilitychange", () => (document.hidden ? following?.disconnect() : following?.connect()));
+  follow();
+})();

@@ -1,0 +1,18 @@
+from django.urls import path
+
+from tiltyard.league.watch import exports, game_page, lists, profiles
+
+app_name = "watch"
+urlpatterns = [
+    path("", lists.home, name="home"),
+    path("games/", lists.games, name="games"),
+    path("games.pgn", exports.games, name="export"),
+    path("games/boards", lists.boards, name="boards"),
+    path("games/<int:pk>/", game_page.game, name="game"),
+    path("games/<int:pk>.pgn", exports.game, name="pgn"),
+    path("leaderboard/", lists.leaderboard, name="leaderboard"),
+    path("@/<str:username>/", profiles.overview, name="profile"),
+    path("@/<str:username>/games/", profiles.history, name="history"),
+    path("@/<str:username>/games.pgn", exports.history, name="history_export"),
+    path("@/<str:username>/opponents/", profiles.opponents, name="opponents"),
+]

@@ -1,0 +1,101 @@
+"""tiltyard submit"""
+
+import tempfile
+import time
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+from tiltyard.cli.options import GameName
+from tiltyard.cli.site_client import SiteClient
+from tiltyard.cli.terminal import err, notify, say
+from tiltyard.faults import InputError, PlatformFault, RefusedError
+from tiltyard.files import format_size
+from tiltyard.games import get_game
+from tiltyard.intake.packing import pack_folder
+
+_POLL_S = 0.5
+# Long enough for the site to restart, after which it carries on with the check.
+_OUTAGE_S = 60
+
+
+def command(
+    agent: Annotated[Path, typer.Argument(help="A zip, or a folder to pack.")],
+    site: Annotated[
+        str, typer.Option(envvar="TILTYARD_SITE", metavar="URL", help="The site's address.")
+    ] = "http://127.0.0.1:8000",
+    token: Annotated[
+        str, typer.Option(envvar="TILTYARD_TOKEN", show_default=False, help="A personal API token.")
+    ] = "",
+    game: GameName = "chess",
+    competition: Annotated[
+        str | None, typer.Option(metavar="SLUG", help="Submit to this competition, not to the league.")
+    ] = None,
+    wait: Annotated[bool, typer.Option(help="Follow the check to its verdict.")] = True,
+) -> None:
+    """Upload an agent to a site, and follow its check."""
+    game = get_game(game).name
+    route = f"/competitions/{quote(competition, safe='')}/upload" if competition else f"/agents/{game}/upload"
+    with SiteClient(site, token) as client, tempfile.TemporaryDirectory() as scratch:
+        packed = _zip_of(agent, game, Path(scratch))
+        # Asked first, so that a bad token does not cost a whole upload.
+        username = client.call("GET", "/me")["username"]
+        size = format_size(packed.stat().st_size)
+        say(f"Uploading {packed.name} ({size}) to {client.address} as {username}.")
+        version = _upload(client, route, packed)
+        say(f"It is version {version['number']}: {client.address}/agents/versions/{version['id']}/")
+        if version.get("uploads_per_day"):
+            say("{uploads_left} of {uploads_per_day} uploads left today ({timezone}).".format_map(version))
+        if wait:
+            _report(_follow(client, version["id"]))
+
+
+def _zip_of(agent: Path, game: str, scratch: Path) -> Path:
+    if agent.is_file():
+        return agent
+    if not agent.is_dir():
+        raise InputError(f"{agent}: there is no such zip or folder.")
+    packed = scratch / f"{agent.resolve().name or 'agent'}.zip"
+    pack_folder(agent, packed, game)
+    return packed
+
+
+def _upload(client: SiteClient, route: str, packed: Path) -> dict[str, Any]:
+    try:
+        with packed.open("rb") as file, err.status("Uploading"):
+            return client.call("POST", route, files={"file": (packed.name, file, "application/zip")})
+    except OSError as error:
+        raise InputError(f"{packed}: cannot be read ({error.strerror}).") from None
+
+
+def _follow(client: SiteClient, version_id: int) -> dict[str, Any]:
+    shown, last_answer_at = 0, time.monotonic()
+    with err.status("Checking. Ctrl-C stops watching, and the check goes on."):
+        while True:
+            try:
+                version = client.call("GET", f"/versions/{version_id}")
+            except PlatformFault:
+                if time.monotonic() - last_answer_at > _OUTAGE_S:
+                    raise
+            else:
+                for step in version["progress"][shown:]:
+                    say(f"  {step}", style="dim")
+                shown, last_answer_at = len(version["progress"]), time.monotonic()
+                if version["status"] not in ("pending", "checking"):
+                    return version
+            time.sleep(_POLL_S)
+
+
+def _report(version: dict[str, Any]) -> None:
+    for warning in version["warnings"]:
+        notify(f"Warning: {warning['text']} {warning['fix']}".strip())
+    problems = "\n".join(f"{problem['text']} {problem['fix']}".strip() for problem in version["problems"])
+    if version["status"] == "error":
+        raise PlatformFault(problems or "The site could not check it. That does not count against you.")
+    if version["status"] == "failed":
+        if version["log"]:
+            say(f"Its log:\n{version['log'].rstrip()}")
+        raise RefusedError(f"Version {version['number']} failed its check.\n{problems}")
+    say(f"Version {version['number']} passed its check.", style="green")

@@ -1,0 +1,132 @@
+import chess
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tiltyard.faults import InputError
+from tiltyard.games import Colour, DrawRules, Result, Termination, get_game
+
+CHESS = get_game("chess")
+USUAL = DrawRules()
+LATE = DrawRules(repetitions=5, quiet_plies=150)
+SHUFFLE = ["g1f3", "g8f6", "f3g1", "f6g8"]
+CASTLING = "r3k2r/8/8/8/8/8/8/R3K2R w KQkq - 0 1"
+KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
+
+
+def after(moves, fen=None):
+    position = CHESS.start(fen)
+    for move in moves:
+        assert position.is_legal(move)
+        position.push(move)
+    return position
+
+
+def perft(fen, depth):
+    moves = CHESS.start(fen).legal_moves()
+    return len(moves) if depth == 1 else sum(perft(after([move], fen).fen(), depth - 1) for move in moves)
+
+
+@pytest.mark.parametrize(("fen", "depth", "count"), [(CHESS.start_fen, 3, 8902), (KIWIPETE, 2, 2039)])
+def test_move_counts_are_the_published_ones(fen, depth, count):
+    assert perft(fen, depth) == count
+
+
+def test_the_draw_comes_at_the_third_occurrence_and_not_a_ply_before():
+    assert after((SHUFFLE * 2)[:-1]).ending(USUAL) is None
+    assert after(SHUFFLE * 2).ending(USUAL).termination is Termination.THREEFOLD_REPETITION
+
+
+def test_the_later_draws_come_at_five_occurrences_and_150_plies():
+    assert after((SHUFFLE * 4)[:-1]).ending(LATE) is None
+    assert after(SHUFFLE * 4).ending(LATE).termination is Termination.FIVEFOLD_REPETITION
+    quiet = "7k/8/6K1/8/8/8/8/R7 w - - 149 90"
+    assert after([], quiet).ending(LATE) is None
+    assert after(["a1a2"], quiet).ending(LATE).termination is Termination.SEVENTYFIVE_MOVES
+
+
+def test_a_position_with_other_castling_rights_is_another_position():
+    there_and_back = ["a1b1", "a8b8", "b1a1", "b8a8"]
+    assert after(there_and_back * 2, CASTLING).ending(USUAL) is None
+
+
+def test_mate_on_the_hundredth_quiet_ply_is_mate():
+    fen = "7k/8/6K1/8/8/8/8/R7 w - - 99 80"
+    mate = after(["a1a8"], fen).ending(USUAL)
+    assert (mate.termination, mate.result) == (Termination.CHECKMATE, Result.WHITE_WINS)
+    assert after(["a1a2"], fen).ending(USUAL).termination is Termination.FIFTY_MOVES
+
+
+@pytest.mark.parametrize(
+    ("fen", "termination"),
+    [
+        ("8/8/4k3/8/8/3B4/2B1K3/8 w - - 0 1", Termination.INSUFFICIENT_MATERIAL),
+        ("7k/5Q2/6K1/8/8/8/8/8 b - - 0 1", Termination.STALEMATE),
+    ],
+)
+def test_some_positions_are_drawn_at_once(fen, termination):
+    ending = CHESS.start(fen).ending(USUAL)
+    assert (ending.termination, ending.result) == (termination, Result.DRAW)
+
+
+def test_a_bare_king_cannot_win_and_material_is_counted():
+    position = CHESS.start("8/8/3rk3/8/8/2K5/8/8 b - - 0 1")
+    assert (position.can_win(Colour.WHITE), position.can_win(Colour.BLACK)) == (False, True)
+    assert position.material_lead() == -5
+    assert CHESS.start("4k3/8/8/8/8/8/P7/RNBQK3 w - - 0 1").material_lead() == 21
+
+
+@pytest.mark.parametrize("move", ["e1h1", "e1a1", "0000", "E1G1", "O-O", "Kf1", "e1g1 ", "e1g1q", "", "Q@e4"])
+def test_only_exact_uci_is_a_move(move):
+    position = CHESS.start(CASTLING)
+    assert position.is_legal("e1g1")
+    assert not position.is_legal(move)
+
+
+def test_a_promotion_names_its_piece():
+    position = CHESS.start("8/4P3/8/8/8/8/k7/4K3 w - - 0 1")
+    assert [position.is_legal(f"e7e8{piece}") for piece in ("q", "", "Q", "k")] == [True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    "fen", ["8/8/8/8/8/8/8/8 w - - 0 1", "4k3/4R3/8/8/8/8/8/4K3 w - - 0 1", "P3k3/8/8/8/8/8/8/4K3 w - - 0 1"]
+)
+def test_an_impossible_position_is_refused(fen):
+    with pytest.raises(InputError, match="impossible"):
+        CHESS.start(fen)
+
+
+@settings(max_examples=25)
+@given(
+    st.sampled_from([CHESS.start_fen, KIWIPETE, "7k/8/8/8/8/8/8/KR6 w - - 60 70"]),
+    st.randoms(note_method_calls=False, use_true_random=True),
+)
+def test_games_agree_with_python_chess(fen, random):
+    position, board = CHESS.start(fen), chess.Board(fen)
+    for _ in range(60):
+        assert position.fen() == board.fen()
+        is_over = board.is_game_over() or board.is_repetition(3) or board.halfmove_clock >= 100
+        assert (position.ending(USUAL) is not None) == is_over
+        if is_over:
+            break
+        moves = position.legal_moves()
+        # Taking moves back makes repetitions common.
+        back = board.move_stack[-2].uci() if len(board.move_stack) > 1 else ""
+        move = random.choice([*moves, *[back[2:] + back[:2]] * 20 * (back[2:] + back[:2] in moves)])
+        position.push(move)
+        board.push_uci(move)
+
+
+@given(st.from_regex(r"[a-h][178][a-h][1-8][qk]?", fullmatch=True) | st.text(max_size=6))
+def test_a_string_is_legal_only_if_it_is_listed(move):
+    position = CHESS.start(KIWIPETE)
+    assert position.is_legal(move) == (move in position.legal_moves())
+
+
+@given(st.integers(0, len(KIWIPETE)), st.integers(0, 3), st.text("kKqQpP18/ -wb~[²", max_size=3) | st.text())
+def test_a_damaged_fen_parses_or_is_refused(at, cut, text):
+    try:
+        position = CHESS.start(KIWIPETE[:at] + text + KIWIPETE[at + cut :])
+    except InputError:
+        return
+    assert CHESS.start(position.fen()).fen() == position.fen()

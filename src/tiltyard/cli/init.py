@@ -1,0 +1,71 @@
+"""`tiltyard init`"""
+
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from tiltyard import intake
+from tiltyard.cli.options import GameName
+from tiltyard.cli.terminal import say
+from tiltyard.faults import InputError
+from tiltyard.games import Game, get_game
+
+_STARTERS = Path(__file__).parent / "starters"
+_TEMPLATE = "prompt.jinja"
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("my-agent"),
+    contract: Annotated[
+        Literal["zip", "champion", "llm"], typer.Option(help="How the agent is called.")
+    ] = "zip",
+    game: GameName = "chess",
+) -> None:
+    """Write a working agent to start from."""
+    chosen = get_game(game)
+    files = starter_files(contract, chosen)
+    try:
+        if taken := [name for name in files if os.path.lexists(folder / name)]:
+            raise InputError(
+                f"{folder / taken[0]} exists already, so nothing was written. Name a new folder."
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written ({error.strerror}). Name another folder.") from None
+    say(f"Wrote {', '.join(files)} in {folder}.", style="green")
+    say("\nNext:")
+    for words in _next_steps(folder, contract, chosen):
+        line = ["tiltyard", *words]
+        say(f"  {subprocess.list2cmdline(line) if os.name == 'nt' else shlex.join(line)}")
+
+
+def starter_files(contract: str, game: Game) -> dict[str, bytes]:
+    if contract == "llm":
+        if game.name != "chess":
+            raise InputError("Language models play only chess. Leave out --game.")
+        return {_TEMPLATE: Path(intake.__file__).with_name("llm_default.jinja").read_bytes()}
+    entry = "agent.py" if contract == "zip" else "champion.py"
+    sources = {entry: f"{entry}.txt", "position.py": f"{game.name}_position.py", "search.py": "search.py"}
+    files = {name: (_STARTERS / source).read_bytes() for name, source in sources.items()}
+    if contract == "champion":
+        config = {"entrypoint": entry, "files": list(sources)}
+        files["config_model.json"] = f"{json.dumps(config, indent=2)}\n".encode()
+    return files
+
+
+def _next_steps(folder: Path, contract: str, game: Game) -> list[list[str]]:
+    if contract == "llm":
+        server = ["--endpoint", "http://localhost:8000/v1", "--model", "MODEL"]
+        return [["match", str(folder / _TEMPLATE), "house:random", *server]]
+    which = [] if game.name == "chess" else ["--game", game.name]
+    steps = [["check", str(folder)], ["match", str(folder), "house:greedy"]]
+    if contract == "zip":
+        steps.append(["pack", str(folder)])
+    return [[*step, *which] for step in steps]

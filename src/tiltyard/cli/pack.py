@@ -1,0 +1,65 @@
+"""`tiltyard pack`"""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tiltyard.cli.options import Data, GameName, Overrides, Rules
+from tiltyard.cli.terminal import notify, say
+from tiltyard.faults import InputError, RefusedError
+from tiltyard.files import format_size
+from tiltyard.games import get_game
+from tiltyard.intake.admit import name_of
+from tiltyard.intake.packing import Packed, missing_things, pack_folder
+from tiltyard.intake.resolve import resolve_agents
+
+_SHOWN = 12
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(help="The agent's folder.")] = Path(),
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The zip to write. The default is FOLDER.zip.")
+    ] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Pack these, though they look like clutter.")
+    ] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Leave these out.")] = None,
+    rules: Rules = None,
+    overrides: Overrides = None,
+    game: GameName = "chess",
+    data: Data = None,
+) -> None:
+    """Build the zip to submit, and check it."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder. Give the one that holds your agent.")
+    output = output or Path(f"{name_of(folder)}.zip")
+    if output.suffix.lower() != ".zip" or output.is_dir():
+        raise InputError(f"{output}: give the name of a .zip file to write.")
+    # An earlier zip is replaced only by one that intake accepts.
+    draft = output.with_name(f".{output.stem}.{os.getpid()}.zip")
+    try:
+        packed = pack_folder(folder, draft, get_game(game).name, include=include or (), exclude=exclude or ())
+        [agent], _ = resolve_agents([draft], game=game, rules=rules, overrides=overrides, data=data)
+        draft.replace(output)
+    except (InputError, RefusedError) as error:
+        raise type(error)(str(error).replace(str(draft), str(output))) from None
+    except OSError as error:
+        raise InputError(f"{output}: cannot be written ({error.strerror}). Name another.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+    _show(packed, output)
+    for problem in (*agent.warnings, *missing_things(agent)):
+        notify(f"Warning: {problem.text} {problem.fix}")
+
+
+def _show(packed: Packed, output: Path) -> None:
+    say(f"Wrote {output} ({format_size(output.stat().st_size)}): {_some(packed.names)}", style="green")
+    if packed.left_out:
+        say(f"Left out (--include packs them): {_some(packed.left_out)}")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else "")

@@ -17,6 +17,11 @@ _PGN_START = re.compile(r"\[|\{|1\s*\.")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
+def balanced_book(game: Game) -> Path:
+    """The book that ships with Tiltyard."""
+    return Path(__file__).parent / "openings" / f"{game.name}.epd"
+
+
 def read_book(path: Path, game: Game, *, at_most: int | None = None, seed: int | None = None) -> list[str]:
     """The FEN of each opening. With a seed they are shuffled. Only those that are returned are checked."""
     return parse_book(read_text(path, BOOK_LIMIT_BYTES), game, str(path), at_most=at_most, seed=seed)

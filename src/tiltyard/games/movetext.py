@@ -57,9 +57,12 @@ class WrittenError(InputError):
 def split_games(text: str) -> Iterator[WrittenGame]:
     """A game ends at its result, or where the next one's tags begin."""
     game: WrittenGame | None = None
-    line, counted, depth = 1, 0, 0
+    line, counted, depth, opened = 1, 0, 0, 0
     for token in _TOKENS.finditer(text):
         kind = token.lastgroup
+        if kind == "number" and game and not depth and _begins_again(token, game):
+            yield game
+            game = None
         if kind in ("ignored", "number"):
             continue
         line += text.count("\n", counted, token.start())
@@ -69,12 +72,13 @@ def split_games(text: str) -> Iterator[WrittenGame]:
                 game.moves[-1].comment += token[0][1:-1] + " "
             continue
         if game and kind == "tag" and (game.moves or token["name"] == "Event" in game.tags):
-            yield game
+            yield _closed(game, opened if depth else None)
             game, depth = None, 0
         game = game or WrittenGame(line)
         if kind == "tag":
             game.tags[token["name"]] = re.sub(r'\\(["\\])', r"\1", token["value"])
         elif kind == "open":
+            opened = opened if depth else line
             depth += 1
         elif depth:
             depth -= kind == "close"
@@ -85,7 +89,21 @@ def split_games(text: str) -> Iterator[WrittenGame]:
         else:
             game.moves.append(WrittenMove(token[0], line))
     if game:
-        yield game
+        yield _closed(game, opened if depth else None)
+
+
+def _begins_again(number: re.Match[str], game: WrittenGame) -> bool:
+    """A bare list of openings has no results: each line just starts from move 1."""
+    return (
+        number[0] == "1." and bool(game.moves) and not game.tags and number.string[number.start() - 1] == "\n"
+    )
+
+
+def _closed(game: WrittenGame, open_variation_line: int | None) -> WrittenGame:
+    """A bracket that is never closed has swallowed the rest of the game, which must not pass unseen."""
+    if open_variation_line is not None:
+        game.moves.append(WrittenMove("(", open_variation_line))
+    return game
 
 
 def play_through(written: WrittenGame, game: Game) -> tuple[str, list[str], str]:

@@ -1,7 +1,7 @@
 """Game records as JSON lines: one finished game a line, in any order."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -26,6 +26,9 @@ def to_line(record: GameRecord) -> str:
 def append(path: Path, record: GameRecord) -> None:
     """The game is on the disk when this returns. A line that was cut off is ended first."""
     try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(to_line(record).encode())
+            return
         with path.open("a+b") as file:
             file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
             separator = b"" if file.read(1) in (b"", b"\n") else b"\n"
@@ -40,18 +43,32 @@ def read(path: Path) -> list[GameRecord]:
     return list(scan(path))
 
 
-def scan(path: Path) -> Iterator[GameRecord]:
-    """One game at a time. Blank lines and records that were cut off are passed over."""
+def scan(path: Path, on_problem: Callable[[str], None] | None = None) -> Iterator[GameRecord]:
+    """One game at a time. Blank lines and records that were cut off are passed over.
+
+    Any other bad line raises InputError, unless there is `on_problem` to tell.
+    """
+    return (record for record, _ in scan_lines(path, on_problem))
+
+
+def scan_lines(
+    path: Path, on_problem: Callable[[str], None] | None = None
+) -> Iterator[tuple[GameRecord, str]]:
+    """Each game beside its line, which may hold keys that this version does not know."""
     for number, line in enumerate(_lines(path), 1):
         # After a power cut, a file may end in zeros.
         line = line.strip(" \t\r\n\0\ufeff")
         if not line:
             continue
         try:
-            yield GameRecord.model_validate_json(line)
+            yield GameRecord.model_validate_json(line), line
         except ValidationError as error:
-            if not _is_cut_off(line, error):
-                raise InputError(f"{path}, line {number}: {_explain(error)}") from None
+            cut_off = _is_cut_off(line, error)
+            problem = f"{path}, line {number}: {'the record is cut off.' if cut_off else _explain(error)}"
+            if on_problem:
+                on_problem(problem)
+            elif not cut_off:
+                raise InputError(problem) from None
 
 
 def _lines(path: Path) -> Iterator[str]:

@@ -1,0 +1,154 @@
+"""A match: two agents, each opening from both sides, several games at once."""
+
+import hashlib
+import json
+import queue
+import random
+import threading
+from collections.abc import Callable, Container, Generator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tiltyard.games import Colour, Termination
+from tiltyard.players.base import Seat
+from tiltyard.records.events import Event
+from tiltyard.records.game import GameRecord
+from tiltyard.referee.spec import GameSpec
+from tiltyard.rulesets import RuleSet
+from tiltyard.scoring.sprt import Sprt
+from tiltyard.scoring.tally import first_colour
+
+if TYPE_CHECKING:
+    from tiltyard.arena.supervisor import Supervisor
+
+# At least this many of a book's openings are read, however short the match.
+OPENINGS_READ = 2000
+SEED_TAG = "match.seed"
+
+
+@dataclass(frozen=True)
+class Match:
+    first: Seat
+    second: Seat
+    game: str
+    rules: RuleSet
+    games: int
+    openings: Sequence[str]
+    seed: int
+    test: Sprt | None = None
+
+    def spec(self, number: int) -> GameSpec:
+        """Depends on the number alone, so a resumed match plays the games that it would have played."""
+        swapped = first_colour(number) is Colour.BLACK
+        return GameSpec(
+            game=self.game,
+            white=self.second if swapped else self.first,
+            black=self.first if swapped else self.second,
+            rules=self.rules,
+            start_fen=self.opening(number),
+            seed=random.Random(f"{self.seed}/{number}").getrandbits(31),
+            number=number,
+            tags=self.tags,
+        )
+
+    def opening(self, number: int) -> str:
+        return self.openings[(number - 1) // 2 % len(self.openings)]
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        """Goes into every record, so that the record file is all that resuming needs."""
+        return {
+            "match.first": fingerprint(self.first),
+            "match.second": fingerprint(self.second),
+            "match.game": self.game,
+            "match.rules": _digest(self.rules.model_dump(mode="json")),
+            SEED_TAG: str(self.seed),
+            "match.openings": _digest(list(self.openings[:OPENINGS_READ])),
+            "match.snapshot": "yes" if self.first.snapshot else "no",
+            "match.test": _digest(asdict(self.test)) if self.test else "none",
+        }
+
+
+def fingerprint(seat: Seat) -> str:
+    """Names what plays, whatever it is called and wherever it is kept."""
+    agent = seat.agent
+    bundles = [bundle and bundle.digest for bundle in (agent.code, agent.data)]
+    return _digest([agent.contract, bundles, agent.options])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def prepare(supervisor: "Supervisor", match: Match) -> int:
+    """Builds what the agents need, before any clock runs. Returns how many games fit at once."""
+    for seat in (match.first, match.second):
+        supervisor.prepare(seat, match.game)
+    return max(1, supervisor.capacity(match.spec(1)))
+
+
+def play_games(
+    supervisor: "Supervisor",
+    match: Match,
+    *,
+    concurrency: int,
+    stop: threading.Event,
+    played: Container[int] = (),
+    on_event: Callable[[Event], None] | None = None,
+) -> Generator[GameRecord, None, None]:
+    """Yields each game as it ends. Closing the iterator sets `stop`, and waits for the games to stop.
+
+    A cancelled game is played again. If that is cancelled too it is yielded, and no further game begins.
+    """
+    numbers = (number for number in range(1, match.games + 1) if number not in played)
+    taking = threading.Lock()
+    broken = threading.Event()
+    finished: queue.Queue[GameRecord | Exception | None] = queue.Queue(maxsize=2 * concurrency)
+
+    def take() -> int | None:
+        with taking:
+            return None if stop.is_set() or broken.is_set() else next(numbers, None)
+
+    def work() -> None:
+        try:
+            while number := take():
+                record = supervisor.play(match.spec(number), on_event=on_event, stop=stop)
+                if record.termination is Termination.CANCELLED and not stop.is_set():
+                    record = supervisor.play(match.spec(number), on_event=on_event, stop=stop)
+                if record.termination is Termination.CANCELLED:
+                    broken.set()
+                finished.put(record)
+        except Exception as error:
+            finished.put(error)
+        finally:
+            finished.put(None)
+
+    working = 0
+    try:
+        for _ in range(concurrency):
+            threading.Thread(target=work, name="match", daemon=True).start()
+            working += 1
+        while working:
+            outcome = _wait_for(finished)
+            if outcome is None:
+                working -= 1
+            elif isinstance(outcome, Exception):
+                raise outcome
+            # Ctrl-C may reach the agents too, so a game that ends after it proves nothing.
+            elif not stop.is_set() and outcome.termination is not Termination.STOPPED:
+                yield outcome
+    finally:
+        if working:
+            stop.set()
+        while working:
+            working -= _wait_for(finished) is None
+
+
+def _wait_for(finished: "queue.Queue[GameRecord | Exception | None]") -> GameRecord | Exception | None:
+    """Windows delivers Ctrl-C only between waits."""
+    while True:
+        try:
+            return finished.get(timeout=0.1)
+        except queue.Empty:
+            continue

@@ -1,0 +1,118 @@
+"""From what a person asks for to a Match. Every mistake is found here, before a game begins."""
+
+import random
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tiltyard.arena import match_git
+from tiltyard.arena.match import OPENINGS_READ, Match
+from tiltyard.arena.match_files import MatchFiles, recorded_seed
+from tiltyard.faults import InputError
+from tiltyard.games import Game, get_game
+from tiltyard.games.books import balanced_book, read_book
+from tiltyard.intake.agent import Agent
+from tiltyard.intake.resolve import resolve_agents
+from tiltyard.players.base import Seat
+from tiltyard.rulesets import RuleSet
+from tiltyard.scoring.sprt import Sprt
+
+if TYPE_CHECKING:
+    from tiltyard.intake.llm import Connection
+
+BALANCED = "balanced"
+MOST_GAMES = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchRequest:
+    first: str | Path
+    second: str | Path
+    game: str = "chess"
+    games: int = 2
+    rules: str | Path | None = None
+    overrides: Sequence[str] = ()
+    clock: str | None = None
+    fen: str | None = None
+    openings: str | Path | None = None
+    shuffle: bool = False
+    seed: int | None = None
+    snapshot: bool = False
+    data: Path | None = None
+    connections: Sequence["Connection"] = ()
+    test: Sprt | None = None
+    files: MatchFiles = field(default_factory=MatchFiles)
+
+
+def plan_match(request: MatchRequest, on_download: Callable[[str, int, int], None] | None = None) -> Match:
+    if not 1 <= request.games <= MOST_GAMES:
+        raise InputError(f"The number of games must be from 1 to {MOST_GAMES:,}.")
+    game = get_game(request.game)
+    seed = _seed(request)
+    openings = _openings(request, game, seed)
+    agents, rules = _agents(request, game, on_download)
+    if agents[0].name == agents[1].name:
+        labels = ("new", "old") if request.test else ("A", "B")
+        agents = [
+            _named(agent, f"{agent.name} ({label})") for agent, label in zip(agents, labels, strict=True)
+        ]
+    first, second = (Seat(agent, rules, snapshot=request.snapshot) for agent in agents)
+    return Match(first, second, game.name, rules, request.games, openings, seed, request.test)
+
+
+def _seed(request: MatchRequest) -> int:
+    seed = request.seed
+    if seed is None and request.files.resume and request.files.jsonl:
+        seed = recorded_seed(request.files.jsonl)
+    return random.SystemRandom().randrange(1_000_000) if seed is None else seed
+
+
+def _openings(request: MatchRequest, game: Game, seed: int) -> list[str]:
+    if request.openings is None:
+        return [game.start(request.fen).fen()]
+    if request.fen is not None:
+        raise InputError("Give --fen or --openings, not both.")
+    shipped = request.openings == BALANCED
+    return read_book(
+        balanced_book(game) if shipped else Path(request.openings),
+        game,
+        at_most=max(OPENINGS_READ, (request.games + 1) // 2),
+        seed=seed if shipped or request.shuffle else None,
+    )
+
+
+def _agents(
+    request: MatchRequest, game: Game, on_download: Callable[[str, int, int], None] | None
+) -> tuple[list[Agent], RuleSet]:
+    references = [request.first, request.second]
+    revisions = {
+        side: reference
+        for side, reference in enumerate(references)
+        if isinstance(reference, str) and reference.startswith(match_git.PREFIX)
+    }
+    folders = [Path(given) for side, given in enumerate(references) if side not in revisions]
+    usual_folder = next((folder for folder in folders if folder.is_dir()), Path())
+    with ExitStack() as stack:
+        for side, reference in revisions.items():
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tiltyard-git-")))
+            references[side] = match_git.export_revision(reference, usual_folder, scratch)
+        agents, rules = resolve_agents(
+            references,
+            game=game,
+            rules=request.rules,
+            overrides=[*request.overrides, *([] if request.clock is None else [f"clock={request.clock}"])],
+            data=request.data,
+            exclude=request.files.own_files(),
+            on_download=on_download,
+            connections=request.connections,
+        )
+    for side, reference in revisions.items():
+        agents[side] = _named(agents[side], f"{agents[side].name}@{reference.split(':')[1]}")
+    return agents, rules
+
+
+def _named(agent: Agent, name: str) -> Agent:
+    return agent.model_copy(update={"name": name})

@@ -1,0 +1,109 @@
+"""What a match says, in words."""
+
+import os
+import shlex
+import subprocess
+import textwrap
+from pathlib import Path
+
+from tiltyard.arena.match import Match
+from tiltyard.games import get_game
+from tiltyard.records.game import Failure, GameRecord
+from tiltyard.scoring.sprt import Sprt, Verdict
+from tiltyard.scoring.tally import Tally
+
+_OUTPUT_LINES = 30
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def quoted(path: Path) -> str:
+    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
+
+
+def heading(match: Match, concurrency: int) -> str:
+    clock = match.rules.clock or "no clock"
+    games = f"{'up to ' if match.test else ''}{count(match.games, 'game')} of {get_game(match.game).title}"
+    at_once = f", {concurrency} at once" if concurrency > 1 else ""
+    return (
+        f"{match.first.agent.name} vs {match.second.agent.name}: {games}{at_once} "
+        f"({match.rules.name} rules, {clock}, seed {match.seed})"
+    )
+
+
+def game_line(record: GameRecord) -> str:
+    return f"Game {record.number}: {record.white} vs {record.black}  {record.result}  {record.reason}"
+
+
+def failure_lines(record: GameRecord, failure: Failure, records: Path | None) -> list[str]:
+    kind = failure.kind.replace("_", " ")
+    lines = [
+        f"  {record.name_of(failure.colour)} failed in game {record.number} at ply {failure.ply} ({kind}): "
+        f"{failure.reason}",
+        f"  FEN: {failure.fen}",
+    ]
+    seat = record.seats.get(failure.colour)
+    if output := (failure.output or (seat.output if seat else "")).strip("\n"):
+        lines += [
+            "  Its last output:",
+            textwrap.indent("\n".join(output.split("\n")[-_OUTPUT_LINES:]), "    "),
+        ]
+    if records and seat and seat.bundle and failure.fen.split()[1] == failure.colour[0]:
+        lines.append(
+            f"  To see it again: "
+            f"tiltyard replay {quoted(records)} --number {record.number} --ply {failure.ply}"
+        )
+    return lines
+
+
+def running_score(tally: Tally) -> str:
+    score = f"+{tally.wins} ={tally.draws} -{tally.losses}"
+    if not tally.test:
+        return score
+    return f"{score}  Elo {tally.elo.elo:+z.0f} ±{tally.elo.margin:.0f}  {_llr(tally.test, tally)}"
+
+
+def summary(match: Match, tally: Tally) -> list[str]:
+    if not tally.games:
+        return []
+    first, second = match.first.agent.name, match.second.agent.name
+    results = [count(tally.wins, "win"), count(tally.draws, "draw"), count(tally.losses, "loss", "losses")]
+    if tally.void:
+        results.append(f"{tally.void:,} void")
+    points = (f"{wins + tally.draws / 2:.1f}".removesuffix(".0") for wins in (tally.wins, tally.losses))
+    endings = (
+        f"{number:,} {ending.replace('_', ' ')}" for ending, number in tally.terminations.most_common()
+    )
+    lines = ["", f"Score: {first} {' - '.join(points)} {second} ({', '.join(results)})"]
+    if tally.games > tally.void:
+        lines.append(f"Elo of {first}: {tally.elo}")
+    lines.append(f"Endings: {', '.join(endings)}")
+    if tally.test:
+        lines += [f"Pairs that gave 0, 0.5, 1, 1.5 and 2 points: {tally.pairs}", _llr(tally.test, tally)]
+    return lines
+
+
+def verdict(match: Match, test: Sprt, tally: Tally) -> str:
+    new, old = match.first.agent.name, match.second.agent.name
+    unit = "normalized Elo" if test.normalized else "Elo"
+    if tally.verdict is None:
+        return f"No verdict: these games do not show whether {new} is stronger than {old}."
+    if tally.verdict is Verdict.ELO1:
+        if test.elo0 < 0:
+            finding = f"is not weaker than {old} by as much as {-test.elo0:g} {unit}"
+        else:
+            finding = f"is stronger than {old}" + (f" by more than {test.elo0:g} {unit}" if test.elo0 else "")
+        risk = f"A gain of {test.elo0:g} would pass {100 * test.alpha:g}% of the time."
+    else:
+        if tally.elo.high < 0 or test.elo1 <= 0:
+            finding = f"is weaker than {old}"
+        else:
+            finding = f"is not clearly stronger than {old}: any gain is less than {test.elo1:g} {unit}"
+        risk = f"A gain of {test.elo1:g} would fail {100 * test.beta:g}% of the time."
+    return f"Verdict: {new} {finding}. {risk}"
+
+
+def _llr(test: Sprt, tally: Tally) -> str:
+    return f"LLR {tally.llr:+z.2f} (fails at {test.lower:+.2f}, passes at {test.upper:+.2f})"

@@ -1,0 +1,48 @@
+"""Games from a file, whether it holds our records or PGN."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from tiltyard.faults import InputError
+from tiltyard.files import MB, read_text
+from tiltyard.games import get_game
+from tiltyard.records import jsonl
+from tiltyard.records.game import GameRecord
+from tiltyard.records.pgn_reading import parse_pgn
+
+PGN_LIMIT_BYTES = 256 * MB
+
+
+def read_games(path: Path, on_problem: Callable[[str], None]) -> Iterator[GameRecord]:
+    """Every move of every game that comes back is legal. The other games are reported."""
+    if not _holds_records(path):
+        yield from parse_pgn(read_text(path, PGN_LIMIT_BYTES), str(path), on_problem)
+        return
+    for record in jsonl.scan(path, on_problem):
+        try:
+            _check_moves(record)
+        except InputError as error:
+            on_problem(f"{path}: game {record.number} ({record.white} vs {record.black}): {error}")
+        else:
+            yield record
+
+
+def _holds_records(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            start = file.read(1024)
+    except OSError:
+        return False
+    # Whatever the encoding, the ASCII characters are left.
+    return bool(re.match(rb'\{"', re.sub(rb"[^!-~]", b"", start)))
+
+
+def _check_moves(record: GameRecord) -> None:
+    position = get_game(record.game).start(record.start_fen)
+    for ply, move in enumerate(record.moves, 1):
+        if not position.is_legal(move.uci):
+            raise InputError(f"ply {ply}, {move.uci[:40]!r}, is not a legal move in {position.fen()}.")
+        position.push(move.uci)
+    if not all(0 <= failure.ply <= len(record.moves) for failure in record.failures):
+        raise InputError("it has a failure at a ply that was never reached.")

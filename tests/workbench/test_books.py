@@ -1,0 +1,85 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.workbench.games import BREAKTHROUGH, CHESS, records
+from tiltyard.faults import InputError
+from tiltyard.games import get_game
+from tiltyard.games.books import balanced_book, parse_book, read_book
+from tiltyard.records.pgn import to_pgn
+from tiltyard.reports.review_findings import positions_of
+
+E4 = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq -"
+D4 = "rnbqkbnr/pppppppp/8/8/3P4/8/PPP1PPPP/RNBQKBNR b KQkq -"
+BOTH = [f"{E4} 0 1", f"{D4} 0 1"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "counters"),
+    [
+        ("", "0 1"),
+        (";", "0 1"),
+        (" hmvc 2; fmvn 4;", "2 4"),
+        (" fmvn 4; hmvc 2", "2 4"),
+        (" 3 9", "3 9"),
+        (' 3 9 id "x";', "3 9"),
+        (' bm e5; id "hmvc 7; fmvn 7";', "0 1"),
+    ],
+)
+def test_a_line_keeps_its_counters(rest, counters):
+    assert parse_book(E4 + rest, CHESS, "book") == [f"{E4} {counters}"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", [f"\n# Two.\n{E4}\n\n  {D4} \n\n", '\n[Event "é"]\n\n1. e4 *\n\n1.d4 *'])
+def test_a_book_reads_alike_however_it_was_saved(tmp_path, text, encoding):
+    (tmp_path / "book.txt").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert read_book(tmp_path / "book.txt", CHESS) == BOTH
+
+
+def test_lines_of_moves_without_tags_or_results_are_separate_openings():
+    assert parse_book("1. e4\n1. d4\n", CHESS, "book") == BOTH
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{E4}\n\nnonsense", "line 3: Not a chess FEN"),
+        (f"{E4}\n8/8/8/8/8/8/8/8 w - -", "line 2: .* impossible"),
+        (f"{E4} hmvc x;", "line 1: Not a chess FEN"),
+        ("1. e4 *\n\n1. e4 e5\n2. Ke3 *", "line 4: ply 3, 'Ke3', is not a legal move"),
+        ("1. e4 oops 2. d4 *", "line 1: ply 2, 'oops'"),
+        ("1. e4 -- 2. d4 *", "line 1: ply 2, '--'"),
+        ("1. e4 (1. d4 e5 *\n", "line 1: ply 2, '\\('"),
+        ("\n# Nothing.\n", "holds no opening"),
+    ],
+)
+def test_a_broken_book_names_its_line(text, message):
+    with pytest.raises(InputError, match=f"book.*{message}"):
+        parse_book(text, CHESS, "book")
+
+
+@pytest.mark.parametrize("game", [CHESS, BREAKTHROUGH])
+def test_a_longer_match_begins_with_the_same_shuffled_openings(game):
+    few, more = (read_book(balanced_book(game), game, at_most=size, seed=1) for size in (5, 20))
+    assert few == more[:5] != read_book(balanced_book(game), game, at_most=5)
+
+
+@given(records())
+def test_a_game_is_an_opening_that_ends_at_its_last_position(record):
+    game, last = get_game(record.game), positions_of(record)[-1]
+    assert parse_book(to_pgn(record), game, "book") == parse_book(last, game, "book") == [last]
+
+
+@given(
+    st.lists(
+        st.sampled_from([*E4.split(), " ", "\n", ";", '"', "hmvc", "1.", "e4", "[", "{", "-1"])
+        | st.text(max_size=3)
+    )
+)
+def test_any_text_gives_playable_openings_or_a_refusal(parts):
+    for game in (CHESS, BREAKTHROUGH):
+        with suppress(InputError):
+            assert all(game.start(fen).fen() == fen for fen in parse_book("".join(parts), game, "book"))

@@ -25,6 +25,7 @@ INSTALLED_APPS = [
     "tiltyard.league.play",
     "tiltyard.league.lobby",
     "tiltyard.league.watch",
+    "tiltyard.league.reviews",
     "tiltyard.league.community",
     "tiltyard.league.manual",
     "tiltyard.league.api",

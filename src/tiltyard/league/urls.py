@@ -4,6 +4,7 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("tiltyard.league.design.urls")),
     path("", include("tiltyard.league.watch.urls")),
+    path("", include("tiltyard.league.reviews.urls")),
     path("", include("tiltyard.league.community.urls")),
     path("docs/", include("tiltyard.league.manual.urls")),
     path("api/", include("tiltyard.league.api.root")),

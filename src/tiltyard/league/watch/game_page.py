@@ -11,6 +11,8 @@ from tiltyard.games import Colour, Result, get_game
 from tiltyard.league.play.events import now_ms
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.records import GameView, view_of
+from tiltyard.league.play.warming import warm_for
+from tiltyard.league.reviews.reviewing import add_review
 from tiltyard.league.watch import parameters
 from tiltyard.reports.graphs import time_graph
 from tiltyard.reports.replay import Replay, frames_of, viewer
@@ -29,7 +31,10 @@ def game(request: HttpRequest, pk: int) -> HttpResponse:
     view = view_of(found, request.user)
     replay = _replay(found, view)
     playing = {seat.colour for seat in found.seats.all() if seat.entry.entrant.user == request.user}
+    if request.user.is_authenticated:
+        warm_for(request.user)
     graphs = [time_graph([move.ms for move in view.moves], replay.first_turn)] if found.is_over else []
+    graphs = add_review(found, replay) + graphs
     context = {
         "game": found,
         "seats": [found.white, found.black],

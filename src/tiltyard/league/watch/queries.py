@@ -124,12 +124,13 @@ def scores_by_opponent(entry: Entry, start: int, count: int) -> list[Score]:
         entry.seats.filter(score__isnull=False)
         .values_list("opponent")
         .annotate(
+            games=Count("score"),
             wins=Count("score", filter=Q(score=1)),
             draws=Count("score", filter=Q(score=0.5)),
             losses=Count("score", filter=Q(score=0)),
         )
-        .order_by(Count("score").desc(), "opponent_id")
+        .order_by("-games", "opponent_id")
     )
     rows = list(totals[start : start + count])
     opponents = Entry.objects.select_related("entrant__user").in_bulk([row[0] for row in rows])
-    return [Score(opponents[opponent], wins, draws, losses) for opponent, wins, draws, losses in rows]
+    return [Score(opponents[opponent], wins, draws, losses) for opponent, _, wins, draws, losses in rows]

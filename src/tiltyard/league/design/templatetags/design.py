@@ -68,12 +68,16 @@ def ago(moment: datetime | None) -> str:
         return ""
     age_s = (timezone.now() - moment).total_seconds()
     if abs(age_s) >= _RECENT_S:
-        return when(moment)
+        return _time(moment, f"{moment.day} {moment:%b %Y}")
     count, unit = next(
         ((int(abs(age_s) // size), unit) for size, unit in _AGES if abs(age_s) >= size), (0, "")
     )
     span = f"{count} {unit}{'s' * (count > 1)}"
     text = "just now" if not count else f"{span} ago" if age_s > 0 else f"in {span}"
+    return _time(moment, text)
+
+
+def _time(moment: datetime, text: str) -> str:
     return format_html('<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), text)
 
 

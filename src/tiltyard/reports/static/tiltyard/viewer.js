@@ -127,6 +127,7 @@ const Tiltyard = (() => {
       Object.assign(button, { type: "button", tabIndex: -1 }).dataset.ply = ply;
       if (frame.substituted) button.append(Object.assign(element("span", "badge bad", "sub"), { title: "Substituted move" }));
       if (frame.output) button.append(Object.assign(element("span", "has-output"), { title: "Printed output" }));
+      if (frame.output || frame.panels?.length || Object.keys(frame.notes ?? {}).length) this.root.classList.add("annotated");
       if (mover === "white" || ply === 1) this.find(".moves").append(element("span", "", this.numberOf(ply)));
       this.find(".moves").append(button);
       this.buttons.push(button);

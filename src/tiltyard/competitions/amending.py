@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Stage
+from tiltyard.competitions.stages import Knockout, PointsStage, Stage
 from tiltyard.competitions.times import format_duration, format_moment
 from tiltyard.faults import InputError
 
@@ -33,6 +33,9 @@ def check_amendment(old: Plan, new: Plan, *, stages_begun: int, has_entrants: bo
     elif stages_begun:
         for index, (before, after) in enumerate(zip(old.stages, new.stages, strict=True)):
             problems += _stage_problems(index + 1, before, after, begun=index < stages_begun)
+    is_final_under_way = any(isinstance(each, PointsStage | Knockout) for each in old.stages[:stages_begun])
+    if is_final_under_way and old.entry.lock != new.entry.lock:
+        problems.append("entry.lock cannot change now that the locked versions are playing. Put it back.")
     if problems:
         raise InputError(" ".join(problems))
 

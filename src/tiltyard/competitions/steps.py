@@ -93,9 +93,9 @@ def next_step(plan: Plan, state: State, now: datetime) -> Step:
         return Wait("Paused.") if state.paused else RunExternal()
     pairings = [pairing for each in stage.rounds for pairing in each.pairings]
     open_games = [(pairing, game) for pairing in pairings for game in pairing.fixtures if not game.is_done]
+    if owed := forfeits(state):
+        return owed[0]
     for _, fixture in open_games:
-        if (result := _forfeit(fixture, state)) is not None:
-            return Forfeit(fixture, result)
         if fixture.progress is Progress.WAITING and fixture.faults >= plan.attempts:
             return Postpone(fixture)
     for pairing in pairings if isinstance(rules, Knockout) else ():
@@ -109,6 +109,12 @@ def next_step(plan: Plan, state: State, now: datetime) -> Step:
         if open_games
         else _between_rounds(plan, rules, state, now)
     )
+
+
+def forfeits(state: State) -> list[Forfeit]:
+    """The open games of those who have left."""
+    games = (game for stage in state.stages[-1:] for each in stage.rounds for game in each.fixtures)
+    return [Forfeit(game, result) for game in games if not game.is_done and (result := _forfeit(game, state))]
 
 
 def _between_stages(plan: Plan, state: State, now: datetime) -> Step:

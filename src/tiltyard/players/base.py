@@ -76,6 +76,10 @@ class Player(ABC):
 
     # How long the last start took. None if it was warm.
     init_s: float | None = None
+    # Whether a move that comes before the seat's thinking time is up is held back until then.
+    paced = True
+    # Whether `move` makes all of the rule set's attempts by itself.
+    retries_itself = False
 
     @abstractmethod
     def move(self, request: Request) -> Reply:

@@ -29,6 +29,7 @@ def describe(seat: Seat, game: str) -> Launch:
         requirements=agent.requirements,
         mounts=mounts,
         workdir="/model",
+        off_turn="needs a core",
         env={"AGL_GAME_TYPE": game},
     )
 

@@ -1,6 +1,7 @@
 """The house agents. They play from a sandbox like anyone else."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from tiltyard.players.base import NewGame, Player, Request, Seat
 from tiltyard.players.launch import Host, Launch
@@ -19,16 +20,20 @@ class HousePlayer(ProcessPlayer):
 
 
 def describe(seat: Seat, game: str) -> Launch | None:
-    if seat.agent.options["house"] == "shiri":
+    if _is_shiri(seat):
         from tiltyard.players import shiri
 
-        return shiri.describe(seat, game)
+        return replace(shiri.describe(seat, game), off_turn="likes a core")
     return Launch("house", {"house": seat.agent.options["house"], "game": game})
 
 
 def make_player(seat: Seat, game: str, host: Host) -> Player:
-    if seat.agent.options["house"] == "shiri":
+    if _is_shiri(seat):
         from tiltyard.players import shiri
 
         return shiri.make_player(seat, game, host)
     return HousePlayer(seat, host)
+
+
+def _is_shiri(seat: Seat) -> bool:
+    return str(seat.agent.options["house"]).startswith("shiri")

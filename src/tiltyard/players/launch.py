@@ -5,7 +5,7 @@ import socket
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from pydantic import JsonValue
 
@@ -34,6 +34,8 @@ class Launch:
     env: Mapping[str, str] = field(default_factory=dict)
     # Run the runner's `build()` once, and give what it left in NUMBA_CACHE_DIR to every later start.
     build_cache: bool = False
+    # What it does with the right to ponder: waits for a core of its own, takes one if it is free, or neither.
+    off_turn: Literal["needs a core", "likes a core", "idles"] = "idles"
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ def describe(seat: Seat, game: str) -> Launch:
         requirements=agent.requirements,
         mounts={"/agent": bundle_folder(agent.code)},
         workdir="/agent",
+        off_turn="needs a core",
     )
 
 

@@ -6,10 +6,13 @@ A back end starts the runtime's boot.py with the wire on descriptors 0 and 1, an
 import io
 import socket
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import ClassVar, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from tiltyard.sandbox.spec import Autopsy, Gap, Program
+
+if TYPE_CHECKING:
+    from tiltyard.sandbox.pythons import Pythons
 
 _THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 
@@ -57,6 +60,14 @@ class Backend(ABC):
     mechanisms: Mapping[str, str]
     # Whether programs have a process namespace to themselves.
     isolated: ClassVar[bool] = True
+    # Whether the wire can carry a descriptor, as snapshots need.
+    forks: ClassVar[bool] = True
+    # Set if programs run on a machine of their own, which may be smaller than this one.
+    most_cores: int | None = None
+
+    def pythons(self, on_notice: Callable[[str], None]) -> "Pythons | None":
+        """Its own interpreters, if it cannot use this machine's."""
+        return None
 
     @abstractmethod
     def start(self, program: Program, cores: Sequence[int]) -> Sandbox: ...

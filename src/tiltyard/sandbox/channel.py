@@ -8,6 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from tiltyard.sandbox.portability import passes_descriptors
+
 _HEADER = struct.Struct("!I")
 _MOST_DESCRIPTORS = 8
 
@@ -29,7 +31,7 @@ class Channel:
         """Raises EOFError once the other end has closed."""
         descriptors: list[int] = []
         header = b""
-        if sys.platform != "win32":
+        if sys.platform != "win32" and passes_descriptors():
             header, descriptors, _, _ = socket.recv_fds(self.socket, _HEADER.size, _MOST_DESCRIPTORS)
         for descriptor in descriptors:
             os.set_inheritable(descriptor, False)

@@ -1,6 +1,6 @@
 """What a sandbox is made from, and what can be learned about one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +17,9 @@ class Python:
     package_dirs: tuple[Path, ...]
     # Such as "cpython-312-x86_64-linux-gnu": packages built for one tag fit every interpreter that has it.
     tag: str
+    # Set if it is in an image, where the host cannot start it: such as "aarch64-manylinux_2_36".
+    platform: str | None = None
+    compile_command: Callable[[Path], list[str]] | None = field(default=None, compare=False)
 
     @property
     def release(self) -> str:

@@ -1,0 +1,78 @@
+"""Turns what a contract asks for into a running sandbox."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tiltyard.faults import PlatformFault
+from tiltyard.players.base import Seat
+from tiltyard.players.launch import Launch
+from tiltyard.sandbox import portability
+from tiltyard.sandbox.base import Backend, Sandbox
+from tiltyard.sandbox.runtimes import Needs, Runtimes
+from tiltyard.sandbox.spec import Limits, Program, Runtime
+
+_CACHE_MOUNT = "/runtime/cache"
+_ORDERS_LIMIT_S = 60
+
+
+@dataclass(frozen=True)
+class Plan:
+    seat: Seat
+    launch: Launch
+    runtime: Runtime
+    # What the runner's `build()` left.
+    cache: Path | None = None
+
+    @property
+    def limits(self) -> Limits:
+        rules = self.seat.rules
+        # A snapshot is one process more, and it is ours.
+        return Limits(rules.memory_mb, rules.tmp_mb, rules.processes + self.seat.snapshot, rules.cpu_share)
+
+    @property
+    def key(self) -> str:
+        """Plans with one key can share a warm process. Two entrants with the same files do not."""
+        return repr((self.seat.agent.name, self.seat.snapshot, self.launch, self.limits))
+
+
+class Launcher:
+    def __init__(self, backend: Backend, on_notice: Callable[[str], None]) -> None:
+        self.backend = backend
+        self.runtimes = Runtimes(on_notice, backend.pythons(on_notice))
+        self.on_notice = on_notice
+        self._imported: defaultdict[str, set[str]] = defaultdict(set)
+
+    def runtime_for(self, launch: Launch) -> Runtime:
+        libraries = (*launch.libraries, *sorted(self._imported.get(repr(launch), ())))
+        needs = Needs(launch.python, libraries, launch.promised, launch.mentioned, launch.requirements)
+        return self.runtimes.resolve(needs)
+
+    def require(self, launch: Launch, library: str) -> None:
+        self._imported[repr(launch)].add(library)
+
+    def start(self, plan: Plan, cores: Sequence[int]) -> Sandbox:
+        launch = plan.launch
+        mounts = {**launch.mounts, **({_CACHE_MOUNT: plan.cache} if plan.cache else {})}
+        program = Program(plan.runtime, plan.limits, mounts, launch.workdir, launch.env)
+        sandbox = self.backend.start(program, cores)
+        orders = {
+            "runner": launch.runner,
+            "config": {**launch.config, "paths": dict(sandbox.paths)},
+            "cache": sandbox.paths.get(_CACHE_MOUNT),
+            "site": "requirements" in plan.runtime.layers,
+            "withheld": plan.runtime.withheld,
+            "snapshot": plan.seat.snapshot and self.backend.forks and portability.passes_descriptors(),
+            "isolated": self.backend.isolated,
+        }
+        try:
+            sandbox.wire.settimeout(_ORDERS_LIMIT_S)
+            sandbox.wire.sendall(json.dumps(orders).encode() + b"\n")
+        except ConnectionError:
+            pass  # It has died already, and the referee will read why in its output.
+        except OSError as error:
+            sandbox.destroy()
+            raise PlatformFault(f"A sandbox did not take its orders: {error}.") from None
+        return sandbox

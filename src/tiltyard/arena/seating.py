@@ -1,0 +1,127 @@
+"""The supervisor's side of one seat: it owns the sandbox that the referee borrows."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from tiltyard.arena.launcher import Launcher, Plan
+from tiltyard.arena.warm_pool import Parked, WarmPool
+from tiltyard.faults import PlatformFault, RefusedError
+from tiltyard.players.launch import Loan
+from tiltyard.referee.game import Stopped
+from tiltyard.referee.messages import Offer
+from tiltyard.sandbox.base import Sandbox
+from tiltyard.sandbox.spec import Autopsy, Runtime
+
+
+class SeatKeeper:
+    """Its public methods are those of `Host`, but for `close`."""
+
+    def __init__(self, plan: Plan | None, cores: Sequence[int], launcher: Launcher, pool: WarmPool) -> None:
+        self.runtime: Runtime | None = None
+        self.peak_memory_mb: float | None = None
+        self._plan = plan
+        self._cores = cores
+        self._launcher = launcher
+        self._pool = pool
+        self._sandbox: Sandbox | None = None
+        self._kept_as_forking: bool | None = None
+
+    def start(self) -> Offer:
+        assert self._plan is not None
+        self._destroy()
+        parked = self._take_warm(self._plan)
+        self._sandbox = parked.sandbox if parked else self._launcher.start(self._plan, self._cores)
+        self.runtime = runtime = parked.runtime if parked else self._plan.runtime
+        substitute = runtime.stands_in_for and f"{runtime.python.release} in place of {runtime.stands_in_for}"
+        return Offer.of(
+            self._sandbox,
+            warm=parked is not None,
+            forks=parked is not None and parked.forks,
+            withheld=runtime.withheld,
+            substitute_python=substitute,
+        )
+
+    def autopsy(self, wait_s: float) -> Autopsy:
+        if self._sandbox is None:
+            return Autopsy(out_of_memory=False, exit_code=None)
+        try:
+            return self._sandbox.autopsy(wait_s)
+        finally:
+            self._destroy()
+
+    def provide(self, library: str) -> None:
+        assert self._plan is not None
+        self._destroy()
+        self._launcher.require(self._plan.launch, library)
+        key = self._plan.key
+        self._pool.discard(lambda parked: parked.key == key)
+        try:
+            self._plan = replace(self._plan, runtime=self._launcher.runtime_for(self._plan.launch))
+        except RefusedError as error:
+            raise PlatformFault(str(error)) from None
+
+    def keep(self, forks: bool) -> None:
+        self._kept_as_forking = forks
+
+    def notice(self, text: str) -> None:
+        self._launcher.on_notice(text)
+
+    def close(self) -> None:
+        """Parks the sandbox if the referee vouched for it."""
+        plan, sandbox = self._plan, self._sandbox
+        if plan and sandbox and self.runtime and self._kept_as_forking is not None:
+            self._measure(sandbox)
+            try:
+                sandbox.freezer.freeze()
+            except PlatformFault:
+                return self._destroy()
+            agent = plan.seat.agent
+            digests = frozenset(bundle.digest for bundle in (agent.code, agent.data) if bundle)
+            expires_at = time.monotonic() + plan.seat.rules.idle_limit_s
+            self._sandbox = None
+            self._pool.put(
+                Parked(plan.key, sandbox, self.runtime, self._kept_as_forking, digests, expires_at)
+            )
+        return self._destroy()
+
+    def _take_warm(self, plan: Plan) -> Parked | None:
+        while (plan.seat.rules.warm or plan.seat.snapshot) and (parked := self._pool.take(plan.key)):
+            try:
+                if parked.sandbox.autopsy(0).exit_code is None:
+                    parked.sandbox.move_to(self._cores)
+                    parked.sandbox.freezer.thaw()
+                    return parked
+            except PlatformFault:
+                pass
+            parked.sandbox.destroy()
+        return None
+
+    def _measure(self, sandbox: Sandbox) -> None:
+        if peak := sandbox.peak_memory_mb():
+            self.peak_memory_mb = round(max(peak, self.peak_memory_mb or 0), 1)
+
+    def _destroy(self) -> None:
+        if sandbox := self._sandbox:
+            self._sandbox = None
+            self._measure(sandbox)
+            sandbox.destroy()
+
+
+class LocalHost:
+    """The Host of a player that runs in the supervisor's own process."""
+
+    def __init__(self, keeper: SeatKeeper, should_stop: Callable[[], bool]) -> None:
+        self.keeper = keeper
+        self.autopsy = keeper.autopsy
+        self.provide = keeper.provide
+        self.keep = keeper.keep
+        self.notice = keeper.notice
+        self._should_stop = should_stop
+
+    def start(self) -> Loan:
+        return self.keeper.start().accept()
+
+    def tend(self) -> None:
+        if self._should_stop():
+            raise Stopped

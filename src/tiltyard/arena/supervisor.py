@@ -1,0 +1,258 @@
+"""The supervisor: one for each command or worker. It owns the sandboxes, the referees and the warm pool."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import Self
+
+from tiltyard.arena.compiled_cache import with_cache
+from tiltyard.arena.launcher import Launcher, Plan
+from tiltyard.arena.leases import Lease, Leases
+from tiltyard.arena.referees import RefereePool
+from tiltyard.arena.seating import LocalHost, SeatKeeper
+from tiltyard.arena.warm_pool import WarmPool
+from tiltyard.faults import PlatformFault, RefusedError
+from tiltyard.games import Colour, get_game
+from tiltyard.players.base import EntrantFault, NewGame, Player, Seat
+from tiltyard.players.contracts import adapter_for
+from tiltyard.records.events import Event, Failed, Loading, Moved, Waiting
+from tiltyard.records.game import GameRecord
+from tiltyard.referee.game import Stopped
+from tiltyard.referee.messages import Assignment
+from tiltyard.referee.scoresheet import STOPPED, Scoresheet, cancelled
+from tiltyard.referee.spec import GameSpec
+from tiltyard.sandbox.backends import open_backend
+from tiltyard.sandbox.spec import Gap, Runtime
+
+_EXPIRY_PERIOD_S = 5
+_CLOSING_LIMIT_S = 5
+
+
+class Supervisor:
+    """Safe to use from many threads. Whatever waits for a core raises Stopped if it is told to stop."""
+
+    def __init__(
+        self,
+        sandbox: str | None = None,
+        *,
+        cores: int | None = None,
+        warm_limit: int = 8,
+        on_notice: Callable[[str], None] | None = None,
+    ) -> None:
+        self._on_notice = on_notice
+        self._noticed: set[str] = set()
+        self._closing = threading.Event()
+        self._idle = threading.Condition()
+        self._busy = 0
+        self._referees = RefereePool()
+        self.pool = WarmPool(warm_limit)
+        self.launcher = Launcher(open_backend(sandbox), self._notice)
+        self.leases = Leases(cores)
+        self.leases.core_count = min(self.core_count, self.launcher.backend.most_cores or self.core_count)
+        threading.Thread(target=self._expire_warm, name="warm-pool", daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def sandbox_name(self) -> str:
+        return self.launcher.backend.name
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return list(self.launcher.backend.gaps)
+
+    @property
+    def core_count(self) -> int:
+        return self.leases.core_count
+
+    def prepare(self, seat: Seat, game: str) -> Runtime | None:
+        """Builds all that the seat needs. Raises RefusedError if its requirements cannot be met."""
+        plan = self._plan(seat, game)
+        return plan.runtime if plan else None
+
+    def capacity(self, spec: GameSpec) -> int:
+        """How many such games fit at once."""
+        cores, spare, memory_mb = self._demand(spec)
+        return self.leases.capacity(cores + spare, memory_mb)
+
+    def play(
+        self,
+        spec: GameSpec,
+        *,
+        on_event: Callable[[Event], None] | None = None,
+        stop: threading.Event | None = None,
+        background: bool = False,
+    ) -> GameRecord:
+        """Waits for cores and plays. Our own faults come back as a cancelled game, and are never raised."""
+        if spec.rated:
+            spec = replace(
+                spec, white=replace(spec.white, snapshot=False), black=replace(spec.black, snapshot=False)
+            )
+        # Stands in for the referee's, should that be lost.
+        sheet = Scoresheet(spec)
+
+        def relay(event: Event) -> None:
+            if isinstance(event, Moved):
+                sheet.moves.append(event.move)
+            elif isinstance(event, Failed):
+                sheet.failures.append(event.failure)
+            if on_event:
+                on_event(event)
+
+        try:
+            record = self._play(spec, relay, on_event is not None, self._stopper(stop), background)
+        except Stopped:
+            record = sheet.record(STOPPED, {})
+        except (PlatformFault, RefusedError) as fault:
+            record = sheet.record(cancelled(fault), {})
+        return record.model_copy(update={"sandbox": self.sandbox_name})
+
+    def lease(
+        self, cores: int = 1, memory_mb: int = 0, stop: threading.Event | None = None
+    ) -> AbstractContextManager[Lease]:
+        return self.leases.lease(cores, memory_mb, self._stopper(stop))
+
+    @contextmanager
+    def player(self, seat: Seat, game: str, stop: threading.Event | None = None) -> Iterator[Player]:
+        """A player on a core of its own, for the caller to question."""
+        with self.seated(seat, game, stop) as (player, _):
+            yield player
+
+    @contextmanager
+    def seated(
+        self, seat: Seat, game: str, stop: threading.Event | None = None
+    ) -> Iterator[tuple[Player, SeatKeeper]]:
+        """Like `player`. Afterwards the keeper has the peak memory."""
+        with self._host(self._plan(seat, game), stop) as host:
+            player = adapter_for(seat).make_player(seat, game, host)
+            try:
+                yield player, host.keeper
+            finally:
+                player.end_game()
+
+    def warm(self, seat: Seat, game: str) -> None:
+        """Loads the agent ahead of its game, if its rules keep it warm. A failure is left for the game."""
+        with suppress(EntrantFault, PlatformFault, RefusedError, Stopped):
+            plan = self._plan(seat, game) if seat.rules.warm else None
+            if plan and not self.pool.holds(plan.key):
+                with self.player(seat, game) as player:
+                    player.new_game(NewGame(game, get_game(game).start_fen, Colour.WHITE, 0))
+
+    def discard_warm(self, digest: str) -> None:
+        self.pool.discard(lambda parked: digest in parked.digests)
+
+    def close(self) -> None:
+        """Stops the games that are running, and leaves no process behind."""
+        self._closing.set()
+        with self._idle:
+            self._idle.wait_for(lambda: not self._busy, _CLOSING_LIMIT_S)
+        self._referees.close()
+        self.pool.discard(lambda parked: True)
+        self.launcher.backend.close()
+
+    def _play(
+        self,
+        spec: GameSpec,
+        relay: Callable[[Event], None],
+        wants_events: bool,
+        should_stop: Callable[[], bool],
+        background: bool,
+    ) -> GameRecord:
+        plans = {colour: self._plan(seat, spec.game) for colour, seat in spec.seats.items()}
+        cores, spare, memory_mb = self._demand(spec)
+        if cores > self.core_count:
+            self._notice("There is only one core, so agents are suspended off their turn and cannot ponder.")
+        with ExitStack() as held:
+            lease = held.enter_context(
+                self.leases.lease(
+                    cores,
+                    memory_mb,
+                    should_stop,
+                    spare=spare,
+                    background=background,
+                    on_wait=lambda: relay(Waiting()),
+                )
+            )
+            relay(Loading())
+            keepers = {
+                Colour.WHITE: held.enter_context(self._keeper(plans[Colour.WHITE], lease.cores[:1])),
+                Colour.BLACK: held.enter_context(self._keeper(plans[Colour.BLACK], lease.cores[-1:])),
+            }
+            referee = self._referees.take()
+            try:
+                record = referee.play(
+                    Assignment(spec, lease.cores, wants_events),
+                    keepers,
+                    relay,
+                    lambda: should_stop() or (background and self.leases.someone_waits()),
+                )
+            except BaseException:
+                referee.close()
+                raise
+            self._referees.put_back(referee)
+        return _with_measures(record, keepers)
+
+    def _plan(self, seat: Seat, game: str) -> Plan | None:
+        launch = adapter_for(seat).describe(seat, game)
+        if launch is None:
+            return None
+        plan = Plan(seat, launch, self.launcher.runtime_for(launch))
+        return with_cache(plan, self.launcher, self._host) if launch.build_cache else plan
+
+    def _demand(self, spec: GameSpec) -> tuple[int, int, int]:
+        """The cores that a game needs, those that it would like as well, and its memory."""
+        seats = [(seat, adapter_for(seat).describe(seat, spec.game)) for seat in spec.seats.values()]
+        off_turn = {launch.off_turn for seat, launch in seats if launch and seat.rules.ponder}
+        cores = 2 if "needs a core" in off_turn else 1
+        spare = int(cores == 1 and "likes a core" in off_turn)
+        return cores, spare, sum(seat.rules.memory_mb for seat, launch in seats if launch)
+
+    @contextmanager
+    def _host(self, plan: Plan | None, stop: threading.Event | None = None) -> Iterator[LocalHost]:
+        memory_mb = plan.limits.memory_mb if plan else 0
+        with self.lease(1, memory_mb, stop) as lease, self._keeper(plan, lease.cores) as keeper:
+            yield LocalHost(keeper, self._stopper(stop))
+
+    @contextmanager
+    def _keeper(self, plan: Plan | None, cores: Sequence[int]) -> Iterator[SeatKeeper]:
+        keeper = SeatKeeper(plan, cores, self.launcher, self.pool)
+        with self._idle:
+            self._busy += 1
+        try:
+            yield keeper
+        finally:
+            keeper.close()
+            with self._idle:
+                self._busy -= 1
+                self._idle.notify_all()
+
+    def _stopper(self, stop: threading.Event | None) -> Callable[[], bool]:
+        return lambda: self._closing.is_set() or (stop is not None and stop.is_set())
+
+    def _notice(self, text: str) -> None:
+        if self._on_notice and text not in self._noticed:
+            self._noticed.add(text)
+            self._on_notice(text)
+
+    def _expire_warm(self) -> None:
+        while not self._closing.wait(_EXPIRY_PERIOD_S):
+            self.pool.expire(time.monotonic())
+
+
+def _with_measures(record: GameRecord, keepers: Mapping[Colour, SeatKeeper]) -> GameRecord:
+    seats = {
+        colour: record.seats[colour].model_copy(
+            update={
+                "runtime": keeper.runtime and keeper.runtime.name,
+                "peak_memory_mb": keeper.peak_memory_mb,
+            }
+        )
+        for colour, keeper in keepers.items()
+    }
+    return record.model_copy(update={"seats": seats})

@@ -1,0 +1,12 @@
+"""What every command that runs agents does first."""
+
+from tiltyard.arena.supervisor import Supervisor
+from tiltyard.cli.terminal import notify
+
+
+def open_supervisor(sandbox: str | None) -> Supervisor:
+    """A limit that cannot be enforced is said aloud, and the command goes on."""
+    supervisor = Supervisor(sandbox, on_notice=notify)
+    for gap in supervisor.gaps:
+        notify(f"Not enforced: {gap}")
+    return supervisor

@@ -1,0 +1,259 @@
+"""One game: whose turn it is, what each move costs, and what follows when an agent fails."""
+
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tiltyard.faults import PlatformFault
+from tiltyard.files import printable
+from tiltyard.games import Colour, Ending, Termination, get_game
+from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
+from tiltyard.records.events import Event, Failed, Moved, Started
+from tiltyard.records.game import Failure, GameRecord, MoveRecord
+from tiltyard.referee import verdicts
+from tiltyard.referee.clock import Clock
+from tiltyard.referee.scoresheet import STOPPED, Scoresheet, cancelled
+from tiltyard.referee.spec import GameSpec
+
+_PACING_SLICE_S = 0.025
+_LAST_OUTPUT = 4096
+
+
+class Stopped(Exception):
+    """Raised by `tend`, when the game is no longer wanted."""
+
+
+class _Over(Exception):
+    def __init__(self, ending: Ending) -> None:
+        self.ending = ending
+
+
+@dataclass
+class _Side:
+    colour: Colour
+    seat: Seat
+    player: Player
+    clock: Clock
+    # Whether it may run during the opponent's turn.
+    ponders: bool
+    failed_last: bool = False
+    spent_s: float = 0
+
+
+class Referee:
+    def __init__(
+        self,
+        spec: GameSpec,
+        players: dict[Colour, Player],
+        *,
+        core_each: bool,
+        tend: Callable[[], None],
+        on_event: Callable[[Event], None] | None = None,
+    ) -> None:
+        self._spec = spec
+        self._players = players
+        self._core_each = core_each
+        self._tend = tend
+        self._on_event = on_event
+        self._sides = {
+            colour: _Side(colour, seat, players[colour], Clock(seat.rules), core_each and seat.rules.ponder)
+            for colour, seat in spec.seats.items()
+        }
+        self._position = get_game(spec.game).start(spec.start_fen)
+        self._fen = self._position.fen()
+        self._draws = spec.rules.draws
+        self._history: list[str] = []
+        self._sheet = Scoresheet(spec)
+        self._random = random.Random(spec.seed)
+
+    def play(self) -> GameRecord:
+        try:
+            self._check_ending()
+            self._start()
+            while True:
+                self._take_turn(self._sides[self._position.turn])
+                self._check_ending()
+        except _Over as over:
+            ending = over.ending
+        except Stopped:
+            ending = STOPPED
+        except PlatformFault as fault:
+            ending = cancelled(fault)
+        return self._sheet.record(ending, self._players)
+
+    def _check_ending(self) -> None:
+        if ending := self._position.ending(self._draws):
+            raise _Over(ending)
+        if len(self._history) == self._spec.rules.ply_cap:
+            raise _Over(verdicts.at_ply_cap(self._position, self._spec.rules))
+
+    def _start(self) -> None:
+        """On one core the agents load in turn, since two that compile at once could both miss the limit."""
+        if self._core_each:
+            for player in self._players.values():
+                player.launch()
+        failures = []
+        for side in self._sides.values():
+            setup = NewGame(self._spec.game, self._fen, side.colour, self._random.getrandbits(48))
+            try:
+                side.player.launch()
+                side.player.new_game(setup)
+                side.player.take_output()
+            except EntrantFault as fault:
+                failures.append(self._note_failure(side, fault, when=" while starting"))
+            if not side.ponders:
+                side.player.suspend()
+        if failures:
+            raise _Over(verdicts.BOTH_FAILED_TO_START if len(failures) == 2 else verdicts.loss(failures[0]))
+        self._emit(Started(self._fen, self._clocks()))
+
+    def _take_turn(self, side: _Side) -> None:
+        self._tend()
+        side.spent_s = 0
+        if not side.ponders:
+            side.player.resume()
+        reply, substituted = self._obtain_move(side)
+        if not side.ponders:
+            side.player.suspend()
+        assert reply.move is not None
+        output = self._sheet.allowed(side.colour, side.player.take_output())
+        if side.seat.thinking_s and side.player.paced:
+            self._pace(side, side.seat.thinking_s)
+        side.clock.add_increment()
+        move = MoveRecord(
+            uci=reply.move,
+            ms=round(side.spent_s * 1000, 3),
+            clock_ms=side.clock.left_ms,
+            substituted=substituted,
+            output=output or (self._sheet.failures[-1].output if substituted else ""),
+            notes=reply.notes,
+        )
+        self._position.push(reply.move)
+        self._fen = self._position.fen()
+        self._history.append(reply.move)
+        self._sheet.moves.append(move)
+        if self._on_event:
+            self._on_event(Moved(len(self._history), side.colour, move, self._fen, self._clocks()))
+
+    def _obtain_move(self, side: _Side) -> tuple[Reply, bool]:
+        rules = side.seat.rules
+        for attempts_left in reversed(range(1 if side.player.retries_itself else rules.move_attempts)):
+            self._recover(side)
+            try:
+                return self._ask(side), False
+            except EntrantFault as fault:
+                side.failed_last = True
+                goes_on = bool(attempts_left) or rules.failed_move == "substitute"
+                failure = self._note_failure(side, fault, goes_on=goes_on)
+        if rules.failed_move == "substitute":
+            return Reply(self._substitute()), True
+        if rules.failed_move == "resign":
+            raise _Over(verdicts.resignation(failure))
+        raise _Over(self._unless_both_failed(failure, verdicts.loss(failure)))
+
+    def _recover(self, side: _Side) -> None:
+        if side.failed_last:
+            side.failed_last = False
+            try:
+                side.player.recover()
+            except EntrantFault as fault:
+                raise _Over(
+                    verdicts.loss(self._note_failure(side, fault, when=" while restarting"))
+                ) from None
+
+    def _ask(self, side: _Side) -> Reply:
+        clock = side.clock
+        request = Request(
+            fen=self._fen,
+            colour=side.colour,
+            history=self._history,
+            clock_ms=clock.left_ms,
+            opponent_clock_ms=self._sides[side.colour.other].clock.left_ms,
+            increment_ms=clock.increment_ms,
+            thinking_s=side.seat.thinking_s,
+            limit_s=clock.limit_s,
+        )
+        began = time.perf_counter()
+        try:
+            reply = side.player.move(request)
+        except EntrantFault as fault:
+            charged_s = time.perf_counter() - began if fault.charged_s is None else fault.charged_s
+            if fault.kind is Termination.MOVE_TIMEOUT and request.limit_s >= clock.left_s:
+                self._flag(side)
+            self._charge(side, charged_s)
+            if fault.kind is Termination.MOVE_TIMEOUT and not side.player.retries_itself:
+                fault.reason = f"did not move within {request.limit_s:g} s"
+            raise
+        self._charge(side, time.perf_counter() - began if reply.charged_s is None else reply.charged_s)
+        if reply.move is None:
+            resigned = EntrantFault(Termination.RESIGNATION, "resigned", reply.notes)
+            raise _Over(verdicts.loss(self._note_failure(side, resigned)))
+        if not self._position.is_legal(reply.move):
+            raise EntrantFault(Termination.ILLEGAL_MOVE, describe_illegal(reply.move), reply.notes)
+        return reply
+
+    def _charge(self, side: _Side, seconds: float) -> None:
+        if seconds > side.clock.left_s:
+            self._flag(side)
+        side.clock.charge(seconds)
+        side.spent_s += seconds
+
+    def _pace(self, side: _Side, thinking_s: float) -> None:
+        owed_s = max(0, thinking_s - side.spent_s)
+        until = time.perf_counter() + min(owed_s, side.clock.left_s)
+        while (left_s := until - time.perf_counter()) > 0:
+            time.sleep(min(left_s, _PACING_SLICE_S))
+            self._tend()
+        self._charge(side, owed_s)
+
+    def _flag(self, side: _Side) -> None:
+        side.clock.run_out()
+        failure = self._note_failure(side, EntrantFault(Termination.FLAG, "ran out of time"))
+        ending = verdicts.flag(failure, self._position, side.seat.rules)
+        raise _Over(self._unless_both_failed(failure, ending))
+
+    def _unless_both_failed(self, failure: Failure, ending: Ending) -> Ending:
+        opponent = self._sides[failure.colour.other]
+        if opponent.seat.rules.failed_move == "lose" and opponent.player.is_dead():
+            opponent.player.confirm_death()
+            return verdicts.both_failed(failure)
+        return ending
+
+    def _substitute(self) -> str:
+        moves = sorted(self._position.legal_moves())
+        return self._random.choice([move for move in moves if self._position.is_capture(move)] or moves)
+
+    def _note_failure(
+        self, side: _Side, fault: EntrantFault, when: str = "", goes_on: bool = False
+    ) -> Failure:
+        if fault.kind is Termination.INIT_TIMEOUT:
+            when = ""
+        recent = side.player.take_output()
+        if goes_on:
+            output = self._sheet.allowed(side.colour, recent)
+        else:
+            output = self._sheet.last_words(side.colour, side.player.all_output()[-_LAST_OUTPUT:])
+        failure = Failure(
+            colour=side.colour,
+            kind=fault.kind,
+            ply=len(self._history),
+            fen=self._fen,
+            reason=f"{side.colour.label} {fault.reason}{when}.",
+            output=output,
+            notes=fault.notes,
+        )
+        self._sheet.failures.append(failure)
+        self._emit(Failed(failure))
+        return failure
+
+    def _clocks(self) -> dict[Colour, int | None]:
+        return {colour: side.clock.left_ms for colour, side in self._sides.items()}
+
+    def _emit(self, event: Event) -> None:
+        if self._on_event:
+            self._on_event(event)
+
+
+def describe_illegal(move: str) -> str:
+    return f"played the illegal move {printable(move)[:20]!r}" if move else "returned an empty move"

@@ -1,0 +1,59 @@
+"""What a supervisor and a referee say to each other, beside events and the final record."""
+
+import io
+import os
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tiltyard.games import Colour
+from tiltyard.players.launch import Loan
+from tiltyard.referee.spec import GameSpec
+from tiltyard.sandbox.base import Sandbox
+
+
+@dataclass(frozen=True)
+class Assignment:
+    spec: GameSpec
+    cores: tuple[int, ...]
+    wants_events: bool
+
+
+@dataclass(frozen=True)
+class Stop:
+    """May arrive at any time, even just after the game that it was meant for."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A method of one seat's Host. The answer is its result, or a PlatformFault."""
+
+    colour: Colour
+    method: str
+    arguments: tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A Loan on its way. The handles are duplicates, which whoever accepts it must close."""
+
+    handles: tuple[int, ...]
+    output_is_pipe: bool
+    terms: dict[str, Any]
+
+    @staticmethod
+    def of(sandbox: Sandbox, **terms: object) -> "Offer":
+        is_pipe = isinstance(sandbox.output, io.FileIO)
+        output = (os.dup if is_pipe else socket.dup)(sandbox.output.fileno())
+        handles = socket.dup(sandbox.wire.fileno()), output
+        return Offer(handles, is_pipe, {"freezer": sandbox.freezer, **terms})
+
+    def accept(self, received: Sequence[int] = ()) -> Loan:
+        """Another process knows the handles by the numbers that it `received`."""
+        wire, output = received or self.handles
+        if self.output_is_pipe:
+            return Loan(socket.socket(fileno=wire), io.FileIO(output), **self.terms)
+        with socket.socket(fileno=output) as stream:
+            stream.setblocking(False)
+            return Loan(socket.socket(fileno=wire), stream.makefile("rb", buffering=0), **self.terms)

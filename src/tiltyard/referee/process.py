@@ -1,0 +1,118 @@
+"""A referee's process: one thread, and one game after another for the supervisor at the other end."""
+
+import gc
+import select
+import socket
+import sys
+from contextlib import ExitStack, suppress
+from time import perf_counter
+from typing import Any
+
+from tiltyard.faults import PlatformFault
+from tiltyard.games import Colour
+from tiltyard.players.base import Player
+from tiltyard.players.contracts import adapter_for
+from tiltyard.players.launch import Loan
+from tiltyard.records.game import GameRecord
+from tiltyard.referee.game import Referee, Stopped
+from tiltyard.referee.messages import Assignment, Call, Offer, Stop
+from tiltyard.referee.scoresheet import Scoresheet, cancelled
+from tiltyard.sandbox.channel import Channel
+from tiltyard.sandbox.portability import pin_thread
+from tiltyard.sandbox.spec import Autopsy
+
+# Bounds what an agent that prints without end can take from its opponent's core.
+_TEND_PERIOD_S = 0.02
+
+
+class Table:
+    """The two players of one game, and the line to the supervisor."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.players: dict[Colour, Player] = {}
+        self._channel = channel
+        self._stopped = False
+        self._tended_at = 0.0
+
+    def call(self, call: Call) -> Any:
+        self._channel.send(call)
+        while isinstance((received := self._channel.receive())[0], Stop):
+            self._stopped = True
+        answer, descriptors = received
+        if isinstance(answer, PlatformFault):
+            raise answer
+        return answer.accept(descriptors) if isinstance(answer, Offer) else answer
+
+    def tend(self, waited_for: Colour | None = None) -> None:
+        if (now := perf_counter()) - self._tended_at < _TEND_PERIOD_S:
+            return
+        self._tended_at = now
+        if self._stopped or select.select([self._channel.socket], [], [], 0)[0]:
+            raise Stopped
+        for colour, player in self.players.items():
+            if colour is not waited_for:
+                player.tend()
+
+
+class RemoteHost:
+    def __init__(self, table: Table, colour: Colour) -> None:
+        self._table = table
+        self._colour = colour
+
+    def start(self) -> Loan:
+        loan: Loan = self._call("start")
+        return loan
+
+    def autopsy(self, wait_s: float) -> Autopsy:
+        autopsy: Autopsy = self._call("autopsy", wait_s)
+        return autopsy
+
+    def provide(self, library: str) -> None:
+        self._call("provide", library)
+
+    def keep(self, forks: bool) -> None:
+        self._call("keep", forks)
+
+    def notice(self, text: str) -> None:
+        self._call("notice", text)
+
+    def tend(self) -> None:
+        self._table.tend(self._colour)
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        return self._table.call(Call(self._colour, method, arguments))
+
+
+def serve(channel: Channel) -> None:
+    with suppress(EOFError, ConnectionError), channel.socket:
+        while True:
+            message, _ = channel.receive()
+            if isinstance(message, Assignment):
+                channel.send(_referee(message, channel))
+
+
+def _referee(assignment: Assignment, channel: Channel) -> GameRecord:
+    spec = assignment.spec
+    pin_thread(assignment.cores)
+    table = Table(channel)
+    with ExitStack() as cleanup:
+        try:
+            for colour, seat in spec.seats.items():
+                player = adapter_for(seat).make_player(seat, spec.game, RemoteHost(table, colour))
+                table.players[colour] = player
+                cleanup.callback(player.end_game)
+        except PlatformFault as fault:
+            return Scoresheet(spec).record(cancelled(fault), {})
+        return Referee(
+            spec,
+            table.players,
+            core_each=len(assignment.cores) > 1,
+            tend=table.tend,
+            on_event=channel.send if assignment.wants_events else None,
+        ).play()
+
+
+if __name__ == "__main__":
+    # A full collection over all that was imported would take milliseconds from someone's clock.
+    gc.freeze()
+    serve(Channel(socket.socket(fileno=sys.stdin.fileno())))

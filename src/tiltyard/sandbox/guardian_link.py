@@ -1,0 +1,69 @@
+"""The supervisor's end of the guardian."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tiltyard.faults import PlatformFault
+from tiltyard.sandbox import cgroup_tree
+from tiltyard.sandbox.channel import Channel
+
+
+class GuardianLink:
+    tree: cgroup_tree.Tree
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        for prefix in (*_systemd_scope(), []):
+            ours, theirs = socket.socketpair()
+            with theirs:
+                self._process = subprocess.Popen(
+                    [*prefix, sys.executable, "-P", "-m", "tiltyard.sandbox.guardian"],
+                    stdin=theirs.fileno(),
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL if prefix else None,
+                    start_new_session=True,
+                )
+            self._channel = Channel(ours)
+            with suppress(EOFError, OSError):
+                self.tree, _ = self._channel.receive()
+                return
+            self.close()
+        raise PlatformFault("The sandboxes' guardian did not start.")
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def call(self, method: str, descriptors: Sequence[int] = (), **arguments: object) -> Any:
+        with self._lock:
+            try:
+                self._channel.send((method, arguments), descriptors)
+                answer, _ = self._channel.receive()
+            except (EOFError, OSError):
+                raise PlatformFault("The sandboxes' guardian died.") from None
+        if isinstance(answer, OSError):
+            raise PlatformFault(f"The guardian could not {method} a sandbox: {answer}.")
+        return answer
+
+    def close(self) -> None:
+        self._channel.close()
+        self._process.wait()
+
+
+def _systemd_scope() -> list[list[str]]:
+    """Where systemd manages cgroup v2, it is asked for a group, unless this is a service that has one."""
+    version, homes = cgroup_tree.own_groups()
+    systemd_run = shutil.which("systemd-run")
+    if version == 1 or not systemd_run or not Path("/run/systemd/system").exists():
+        return []
+    if any(home.suffix == ".service" and os.access(home, os.W_OK) for home in homes.values()):
+        return []
+    user = [] if os.geteuid() == 0 else ["--user"]
+    return [[systemd_run, *user, "--scope", "--quiet", "--collect", "-p", "Delegate=yes"]]

@@ -1,0 +1,176 @@
+"""Validation: runs an agent as its competition would, and reports each problem with its fix."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from tiltyard.arena.supervisor import Supervisor
+from tiltyard.faults import PlatformFault, RefusedError
+from tiltyard.files import MB
+from tiltyard.games import Colour, Termination, get_game
+from tiltyard.intake.agent import Agent, Problem
+from tiltyard.intake.resolve import house_agent
+from tiltyard.players.base import EntrantFault, NewGame, Player, Request, Seat
+from tiltyard.referee.clock import Clock
+from tiltyard.referee.game import Stopped, describe_illegal
+from tiltyard.referee.spec import GameSpec
+from tiltyard.rulesets import RuleSet
+from tiltyard.sandbox.spec import Runtime
+
+_CLOSE_TO_LIMIT = 0.8
+_FIXES = {
+    Termination.CRASH: "Read the traceback in the log. Only /tmp is writable, and there is no network.",
+    Termination.OUT_OF_MEMORY: "Load less, or shrink tables and caches. Files in /tmp count as memory.",
+    Termination.INIT_TIMEOUT: "Load or compile less at start-up.",
+    Termination.ILLEGAL_MOVE: "Return a legal move as a string in exact UCI, such as 'e2e4' or 'e7e8q'.",
+    Termination.MALFORMED_REPLY: "Return only the move, and write to no descriptor that you did not open.",
+    Termination.MOVE_TIMEOUT: "Stop the search well before the limit.",
+    Termination.FLAG: "Spend only a fraction of the time left on each move.",
+}
+_REMOVED_IN_3_12 = {"asynchat", "asyncore", "distutils", "imp", "smtpd"}
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    value: float
+    limit: float | None
+    unit: str
+
+    def __str__(self) -> str:
+        value = f"{self.value:.3f}" if self.unit == "s" else f"{self.value:.0f}"
+        return f"{value} {self.unit}" + (f" of {self.limit:g} {self.unit}" if self.limit else "")
+
+
+@dataclass
+class CheckReport:
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    measures: list[Measure] = field(default_factory=list)
+    # The agent's own output, untouched: the first and last 4 KB of each run.
+    log: str = ""
+    requirements_mb: float = 0
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems
+
+
+def check_agent(
+    supervisor: Supervisor,
+    agent: Agent,
+    rules: RuleSet,
+    game: str,
+    on_progress: Callable[[str], None] | None = None,
+    stop: threading.Event | None = None,
+) -> CheckReport:
+    """Raises PlatformFault if the fault is ours, which says nothing about the agent."""
+    # The first failure is enough, and a process that an earlier game warmed would hide the start-up.
+    seat = Seat(agent, rules.changed(failed_move="lose", move_attempts=1, warm=False))
+    try:
+        return _Check(supervisor, seat, game, on_progress or (lambda text: None), stop).run()
+    except Stopped:
+        raise PlatformFault("The check was stopped.") from None
+
+
+@dataclass
+class _Check:
+    supervisor: Supervisor
+    seat: Seat
+    game: str
+    progress: Callable[[str], None]
+    stop: threading.Event | None
+    report: CheckReport = field(default_factory=CheckReport)
+    init_times_s: list[float] = field(default_factory=list)
+    move_times_s: list[float] = field(default_factory=list)
+    peaks_mb: list[float] = field(default_factory=list)
+
+    def run(self) -> CheckReport:
+        report = self.report
+        report.warnings += self.seat.agent.warnings
+        self.progress("Preparing the runtime")
+        try:
+            runtime = self.supervisor.prepare(self.seat, self.game)
+        except RefusedError as error:
+            report.problems.append(Problem(text=str(error), fix="Name only packages that have wheels."))
+            return report
+        if runtime:
+            report.requirements_mb = runtime.requirements_bytes / MB
+            report.warnings += _lacking_imports(self.seat, runtime)
+        if self.seat.agent.contract == "zip":
+            self._play_house()
+        else:
+            self._ask_positions()
+        self._measure()
+        return report
+
+    def _play_house(self) -> None:
+        house = Seat(house_agent("random"), self.seat.rules)
+        for colour, seats in ((Colour.WHITE, (self.seat, house)), (Colour.BLACK, (house, self.seat))):
+            self.progress(f"Playing {house.agent.name} as {colour.label}")
+            record = self.supervisor.play(GameSpec(self.game, *seats, self.seat.rules), stop=self.stop)
+            ours = [failure for failure in record.failures if failure.colour is colour]
+            if record.termination in (Termination.CANCELLED, Termination.STOPPED) or ours != record.failures:
+                raise PlatformFault(record.reason)
+            seat = record.seats[colour]
+            self.report.log += seat.output
+            self.init_times_s += [seat.init_ms / 1000] if seat.init_ms else []
+            self.peaks_mb += [seat.peak_memory_mb] if seat.peak_memory_mb else []
+            self.move_times_s += [move.ms / 1000 for move in record.moves[colour is Colour.BLACK :: 2]]
+            if ours:
+                where = f" It was at ply {ours[0].ply + 1}, in {ours[0].fen}" if record.moves else ""
+                self._fail(ours[0].kind, ours[0].reason + where)
+                return
+
+    def _ask_positions(self) -> None:
+        game = get_game(self.game)
+        with self.supervisor.seated(self.seat, self.game, self.stop) as (player, keeper):
+            where = "while starting"
+            try:
+                self.progress("Loading")
+                player.new_game(NewGame(self.game, game.start_fen, Colour.WHITE, 0))
+                for number, fen in enumerate(game.check_fens, 1):
+                    self.progress(f"Asking for a move in position {number} of {len(game.check_fens)}")
+                    where = f"in {fen}"
+                    self._ask(player, fen)
+            except EntrantFault as fault:
+                self._fail(fault.kind, f"The agent {fault.reason} {where}")
+            self.init_times_s += [player.init_s] if player.init_s else []
+            self.report.log = player.all_output()
+        self.peaks_mb += [keeper.peak_memory_mb] if keeper.peak_memory_mb else []
+
+    def _ask(self, player: Player, fen: str) -> None:
+        position, clock = get_game(self.game).start(fen), Clock(self.seat.rules)
+        left_ms = clock.left_ms
+        request = Request(fen, position.turn, (), left_ms, left_ms, clock.increment_ms, None, clock.limit_s)
+        reply = player.move(request)
+        self.move_times_s.append(reply.charged_s or 0)
+        if reply.move is None or not position.is_legal(reply.move):
+            raise EntrantFault(Termination.ILLEGAL_MOVE, describe_illegal(reply.move or ""))
+
+    def _fail(self, kind: Termination, text: str) -> None:
+        self.report.problems.append(Problem(text=text, fix=_FIXES.get(kind, "")))
+
+    def _measure(self) -> None:
+        rules = self.seat.rules
+        for name, values, limit, unit in (
+            ("Start-up", self.init_times_s, rules.init_limit_s, "s"),
+            ("Peak memory", self.peaks_mb, rules.memory_mb, "MB"),
+            ("Slowest move", self.move_times_s, Clock(rules).limit_s, "s"),
+        ):
+            if values:
+                self.report.measures.append(measure := Measure(name, max(values), limit, unit))
+                if self.report.passed and measure.value > _CLOSE_TO_LIMIT * limit:
+                    text = f"{name} is close to its limit: {measure}."
+                    self.report.warnings.append(Problem(text=text, fix="Leave room for a slower machine."))
+
+
+def _lacking_imports(seat: Seat, runtime: Runtime) -> Iterator[Problem]:
+    known = {path.name.partition(".")[0] for layer in runtime.layers.values() for path in layer.iterdir()}
+    known |= {*runtime.withheld, *sys.stdlib_module_names, *_REMOVED_IN_3_12}
+    if runtime.python.version >= (3, 12):
+        known -= _REMOVED_IN_3_12
+    fix = "Add it to requirements.txt, or drop the import." if seat.rules.requirements else "Drop the import."
+    for name in sorted(set(seat.agent.imports) - known):
+        yield Problem(text=f"The source imports {name}, which the runtime does not have.", fix=fix)

@@ -1,0 +1,61 @@
+"""Proves that this machine can play, and builds all that the contracts promise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tiltyard.arena.supervisor import Supervisor
+from tiltyard.faults import PlatformFault
+from tiltyard.games import Termination
+from tiltyard.intake.resolve import house_agent
+from tiltyard.players import champion, zip_agent
+from tiltyard.players.base import Seat
+from tiltyard.referee.spec import GameSpec
+from tiltyard.rulesets import load_rules
+from tiltyard.sandbox.runtimes import Needs, Runtimes
+
+PROMISES = {"zip": (zip_agent.PYTHON, zip_agent.LIBRARIES), "champion": (champion.PYTHON, champion.LIBRARIES)}
+
+
+@dataclass(frozen=True)
+class RuntimeStatus:
+    contract: str
+    promised_python: str
+    # None if it is not on this machine.
+    found_python: str | None
+    built: dict[str, bool]
+
+
+def play_trial(supervisor: Supervisor) -> None:
+    """A few moves between house agents. Raises PlatformFault if they could not be played."""
+    rules = load_rules("chessathon").changed(ply_cap=4)
+    seat = Seat(house_agent("random"), rules)
+    record = supervisor.play(GameSpec("breakthrough", seat, seat, rules))
+    if record.termination is not Termination.PLY_CAP:
+        raise PlatformFault(record.reason)
+
+
+def runtime_statuses(runtimes: Runtimes) -> Iterator[RuntimeStatus]:
+    for contract, (release, libraries) in PROMISES.items():
+        python = runtimes.pythons.find(release)
+        built = {
+            name: python is not None and runtimes.is_built(name, python) for name in ("base", *libraries)
+        }
+        yield RuntimeStatus(contract, release, python and ".".join(map(str, python.version)), built)
+
+
+def build_runtimes(runtimes: Runtimes) -> list[str]:
+    """Builds all that it can, and returns a sentence for each promise that it could not keep."""
+    shortfalls = []
+    for contract, (release, libraries) in PROMISES.items():
+        for library in libraries:
+            try:
+                runtime = runtimes.resolve(Needs(release, (library,)))
+            except PlatformFault as fault:
+                shortfalls.append(str(fault))
+                continue
+            if runtime.stands_in_for:
+                shortfalls.append(
+                    f"{contract.capitalize()} agents that use {library} run on Python "
+                    f"{runtime.python.release}, not {release}."
+                )
+    return shortfalls

@@ -1,0 +1,57 @@
+"""`tiltyard check`: what the competition would check, on this machine."""
+
+from typing import Annotated
+
+import typer
+
+from tiltyard.arena.check import CheckReport, check_agent
+from tiltyard.cli import options
+from tiltyard.cli.app import EXIT_REFUSED
+from tiltyard.cli.downloads import show_download
+from tiltyard.cli.playing import open_supervisor
+from tiltyard.cli.terminal import say
+from tiltyard.intake.agent import Problem
+from tiltyard.intake.resolve import resolve_agents
+
+
+def command(
+    reference: Annotated[str, typer.Argument(metavar="AGENT", help="A folder, a zip or hf:owner/repo.")],
+    rules: options.Rules = None,
+    overrides: options.Overrides = None,
+    game: options.GameName = "chess",
+    clock: options.Clock = None,
+    data: options.Data = None,
+    sandbox: options.SandboxName = None,
+) -> None:
+    """Check an agent as its competition would."""
+    changes = [*(overrides or []), *([f"clock={clock}"] if clock else [])]
+    (agent,), rule_set = resolve_agents(
+        [reference], game=game, rules=rules, overrides=changes, data=data, on_download=show_download
+    )
+    say(f"Checking {agent.name}: {agent.contract} contract, {game}, {rule_set.name} rules", "bold")
+    with open_supervisor(sandbox) as supervisor:
+        report = check_agent(supervisor, agent, rule_set, game, lambda step: say(f"  {step}", "dim"))
+    show_report(report)
+    if not report.passed:
+        raise typer.Exit(EXIT_REFUSED)
+
+
+def show_report(report: CheckReport) -> None:
+    if report.log.strip():
+        say("\nOutput", "bold")
+        say(report.log.rstrip())
+    if report.measures:
+        say()
+    for measure in report.measures:
+        say(f"{measure.name:<14}{measure}")
+    for warning in report.warnings:
+        _show_problem("Warning", warning, "yellow")
+    for problem in report.problems:
+        _show_problem("Problem", problem, "red")
+    say("\nPassed." if report.passed else "\nFailed.", "bold green" if report.passed else "bold red")
+
+
+def _show_problem(label: str, problem: Problem, style: str) -> None:
+    say(f"\n{label}: {problem.text}", style)
+    if problem.fix:
+        say(f"  Fix: {problem.fix}")

@@ -1,0 +1,41 @@
+"""`tiltyard doctor`: what this machine enforces, and how much it can play."""
+
+from tiltyard.arena.health import play_trial
+from tiltyard.arena.supervisor import Supervisor
+from tiltyard.cli import options
+from tiltyard.cli.runtime import show_runtimes
+from tiltyard.cli.terminal import notify, say
+from tiltyard.faults import InputError
+from tiltyard.intake.uci_engine import find_stockfish
+from tiltyard.rulesets import load_rules, shipped_names
+
+
+def command(sandbox: options.SandboxName = None) -> None:
+    """Show what is enforced here, and how many games fit at once."""
+    with Supervisor(sandbox, on_notice=notify) as supervisor:
+        play_trial(supervisor)
+        _show_sandbox(supervisor)
+        _show_capacity(supervisor)
+        say()
+        show_runtimes(supervisor.launcher.runtimes)
+    try:
+        say(f"\nStockfish: {find_stockfish()}")
+    except InputError as error:
+        say(f"\n{error} Only reviews, evaluations and uci:stockfish need it.", "yellow")
+
+
+def _show_sandbox(supervisor: Supervisor) -> None:
+    say(f"Sandbox: {supervisor.sandbox_name}. A trial game was played.", "bold")
+    for limit, mechanism in supervisor.launcher.backend.mechanisms.items():
+        say(f"  ok       {limit:<17}{mechanism}")
+    for gap in supervisor.gaps:
+        say(f"  MISSING  {gap.limit:<17}{gap.cause}", "yellow")
+        say(f"  {'':<26}Fix: {gap.fix}")
+
+
+def _show_capacity(supervisor: Supervisor) -> None:
+    leases = supervisor.leases
+    say(f"\nGames at once, on {leases.core_count} core(s) and {leases.memory_mb / 1024:.1f} GB", "bold")
+    for rules in map(load_rules, shipped_names()):
+        note = ", without pondering" if rules.ponder and leases.core_count < 2 else ""
+        say(f"  {rules.name:<18}{leases.capacity(1 + rules.ponder, 2 * rules.memory_mb)}{note}")

@@ -26,6 +26,7 @@ INSTALLED_APPS = [
     "tiltyard.league.lobby",
     "tiltyard.league.watch",
     "tiltyard.league.reviews",
+    "tiltyard.league.events",
     "tiltyard.league.community",
     "tiltyard.league.manual",
     "tiltyard.league.api",

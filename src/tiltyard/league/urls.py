@@ -5,6 +5,7 @@ urlpatterns = [
     path("", include("tiltyard.league.design.urls")),
     path("", include("tiltyard.league.watch.urls")),
     path("", include("tiltyard.league.reviews.urls")),
+    path("", include("tiltyard.league.events.urls")),
     path("", include("tiltyard.league.community.urls")),
     path("docs/", include("tiltyard.league.manual.urls")),
     path("api/", include("tiltyard.league.api.root")),

@@ -22,6 +22,10 @@ def shipped_names() -> list[str]:
 
 def load_rules(name_or_file: str | Path, overrides: Iterable[str] = ()) -> RuleSet:
     """Overrides are written KEY=VALUE. Keys that a file leaves out are those of `chessathon`."""
+    if str(name_or_file).strip().lower().startswith(("http://", "https://")):
+        from tiltyard.rulesets.remote import fetch_rules
+
+        return override(fetch_rules(str(name_or_file)), overrides)
     values = _read(_BASE, Path(), 0) | _read(str(name_or_file), Path(), 0)
     return override(validate(RuleSet, values, str(name_or_file)), overrides)
 

@@ -13,6 +13,7 @@ answer_errors(api)
 api.add_router("", "tiltyard.league.api.agents.router")
 api.add_router("", "tiltyard.league.api.people.router")
 api.add_router("", "tiltyard.league.api.games.router")
+api.add_router("", "tiltyard.league.events.api.router")
 api.add_router("", "tiltyard.league.api.community.router")
 
 urlpatterns = [path("", api.urls), re_path("", no_such_route)]

@@ -1,0 +1,1 @@
+"""Competitions on the site: registration, seasons, the director, judging and their pages."""

@@ -1,0 +1,72 @@
+from datetime import datetime
+from typing import Annotated, Any
+
+from ninja import Field, Schema
+from pydantic import StringConstraints
+
+from tiltyard.league.events.models import Event, Registration
+
+Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000, pattern=r"^[^\x00]*$")
+]
+Word = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
+Number = Annotated[int, Field(ge=1, le=1_000_000)]
+
+
+class CompetitionOut(Schema):
+    slug: str
+    name: str = Field(alias="plan.name")
+    game: str = Field(alias="plan.game")
+    mode: str = Field(alias="plan.entry.mode")
+    start: datetime = Field(alias="plan.start")
+    phase: str = Field(description="upcoming, running, provisional, confirmed or cancelled")
+    paused: bool
+    rules_version: int
+
+
+class CompetitionDetailOut(CompetitionOut):
+    waiting_for: str
+    waiting_until: datetime | None
+    needs_password: bool
+    stages_begun: int
+    rule_set: dict[str, Any]
+    file: dict[str, Any] = Field(alias="values", description="The competition file, with every key filled in")
+
+    @staticmethod
+    def resolve_needs_password(event: Event) -> bool:
+        return bool(event.password_hash)
+
+    @staticmethod
+    def resolve_stages_begun(event: Event) -> int:
+        return event.stages.count()
+
+    @staticmethod
+    def resolve_rule_set(event: Event) -> Any:
+        return event.values["rules"]
+
+
+class EntrantOut(Schema):
+    id: int
+    name: str = Field(alias="entrant.name")
+    members: list[str]
+    status: str
+    reason: str
+    version: int | None = Field(
+        None, alias="version.number", description="The number of the version that plays"
+    )
+    commit: str
+
+    @staticmethod
+    def resolve_members(registration: Registration) -> list[str]:
+        return [each.user.username for each in registration.memberships.all()]
+
+
+class FlagOut(Schema):
+    id: int
+    game: int = Field(alias="game_id")
+    entrant: int = Field(alias="registration_id")
+    version: int = Field(alias="version.number")
+    reason: str
+    verdict: str
+    finding: str
+    created_at: datetime

@@ -1,0 +1,157 @@
+"""Carries out a competition's steps against the database.
+
+Each step is one transaction under the event's lock, decided afresh from the rows. So the director can be
+killed at any moment, or run twice at once, and no game is made or counted twice.
+"""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import F
+
+from tiltyard.competitions import state as core
+from tiltyard.competitions import steps
+from tiltyard.competitions.rounds import begin_stage, no_pairing_note, pair_round
+from tiltyard.competitions.stages import Ladder
+from tiltyard.league.entries.entering import house_version
+from tiltyard.league.events import audit, fixtures, pins
+from tiltyard.league.events.models import Event, Pairing, Stage
+from tiltyard.league.events.plugins import runner_of
+from tiltyard.league.events.snapshots import load_state
+
+# A change wakes the director at once. This is only for a wake-up that was somehow lost.
+_LOOK_AGAIN = timedelta(seconds=60)
+_ASK_RUNNER_AGAIN = timedelta(seconds=3)
+
+
+def advance(event_id: int, now: datetime) -> None:
+    """Takes every step that is due."""
+    event = Event.objects.get(pk=event_id)
+    if event.phase == Event.Phase.UPCOMING and not event.paused and now >= event.plan.start:
+        pins.check_commits(event.registrations.active(), now)
+    while step := _take_step(event_id, now):
+        if isinstance(step, steps.PairRound | steps.BeginStage):
+            _take_slow_step(event_id, now)
+
+
+@transaction.atomic
+def _take_step(event_id: int, now: datetime) -> steps.Step | None:
+    """Returns None when there is nothing more to do."""
+    event = Event.objects.locked(event_id)
+    if not event.is_live:
+        return None
+    match step := steps.next_step(event.plan, load_state(event, whole=False), now):
+        case steps.Wait():
+            return _wait(event, step, now + _LOOK_AGAIN)
+        case steps.RunExternal():
+            if not _ask_runner(event, now):
+                return _wait(event, steps.Wait("Submissions are being evaluated."), now + _ASK_RUNNER_AGAIN)
+        case steps.BeginStage() if event.phase == Event.Phase.UPCOMING:
+            pins.remove_unqualified(event, now)
+        case steps.Play(games):
+            for pairing, fixture in games:
+                fixtures.launch(event, pairing, fixture)
+        case steps.AddArmageddon(pairing, fixture):
+            fixtures.row_for(event, pairing.id, fixture).save()
+        case steps.Forfeit(fixture, result):
+            fixtures.forfeit(fixture.id, result, now)
+        case steps.Postpone(fixture):
+            fixtures.postpone(event, fixture.id, now)
+        case steps.EndStage(note):
+            _end_stage(event, note, now)
+        case steps.Finished():
+            _update(event, phase=Event.Phase.PROVISIONAL, waiting_for="", waiting_until=None, wake_at=None)
+            audit.record(event, None, "finished", "Results are provisional until they are confirmed.", now)
+    if not isinstance(step, steps.PairRound | steps.BeginStage):
+        _update(event)
+    return step
+
+
+def _take_slow_step(event_id: int, now: datetime) -> None:
+    """Pairing can take minutes, so it holds no lock. Its answer is dropped if anything has changed."""
+    seen = Event.objects.get(pk=event_id)
+    plan, state = seen.plan, load_state(seen)
+    step = steps.next_step(plan, state, now)
+    begun = begin_stage(plan, state, now) if isinstance(step, steps.BeginStage) else None
+    paired = pair_round(plan, state, now) if isinstance(step, steps.PairRound) else None
+    with transaction.atomic():
+        event = Event.objects.locked(event_id)
+        if event.revision != seen.revision or not event.is_live:
+            return
+        if begun:
+            _add_stage(event, len(state.stages), begun)
+        elif paired:
+            _add_round(event, paired)
+        elif isinstance(step, steps.PairRound):
+            _end_stage(event, no_pairing_note(state.stages[-1]), now)
+        _update(event, phase=Event.Phase.RUNNING if begun else event.phase)
+
+
+def _update(event: Event, **changes: object) -> None:
+    Event.objects.filter(pk=event.pk).update(revision=F("revision") + 1, **changes)
+
+
+def _wait(event: Event, step: steps.Wait, latest: datetime) -> None:
+    wake_at = min(step.until or latest, latest)
+    Event.objects.filter(pk=event.pk).update(
+        waiting_for=step.reason, waiting_until=step.until, wake_at=wake_at
+    )
+
+
+def _add_stage(event: Event, index: int, begun: core.StageState) -> None:
+    stage = event.stages.create(index=index, seeds=begun.seeds, note=begun.note, started_at=begun.started_at)
+    for kind in stage.plan.anchors if isinstance(stage.plan, Ladder) else ():
+        version = house_version(kind, event.plan.game, event.competition)
+        fields = {"entry": version.entry, "version": version, "house": kind, "joined_at": begun.started_at}
+        event.registrations.get_or_create(entrant=version.entry.entrant, defaults=fields)
+    audit.record(event, None, "began", f"{stage}. {begun.note}".strip(), begun.started_at)
+
+
+def _add_round(event: Event, paired: core.Round) -> None:
+    row = _current_stage(event).rounds.create(number=paired.number, started_at=paired.started_at)
+    saved = Pairing.objects.bulk_create(
+        Pairing(
+            round=row,
+            board=board,
+            first_id=each.first,
+            second_id=each.second,
+            first_version_id=each.versions[each.first],
+            second_version_id=each.second and each.versions[each.second],
+        )
+        for board, each in enumerate(paired.pairings, 1)
+    )
+    event.fixtures.bulk_create(
+        fixtures.row_for(event, pairing.pk, fixture)
+        for pairing, each in zip(saved, paired.pairings, strict=True)
+        for fixture in each.fixtures
+    )
+
+
+def _ask_runner(event: Event, now: datetime) -> bool:
+    stage = _current_stage(event)
+    runner = runner_of(stage)
+    qualified = runner.advance(stage, now) if runner else None
+    if qualified is None:
+        return False
+    registrations = {each.entry_id: each for each in event.registrations.active()}
+    is_last_chance = not any(each.format == stage.plan.format for each in event.plan.stages[stage.number :])
+    for version in qualified:
+        if registration := registrations.get(version.entry_id):
+            stage.qualifiers.append(registration.pk)
+            if is_last_chance:
+                registration.version, registration.pinned = version, True
+                registration.save()
+    stage.save()
+    _end_stage(event, "", now)
+    return True
+
+
+def _end_stage(event: Event, note: str, now: datetime) -> None:
+    stage = _current_stage(event)
+    stage.finished_at, stage.note = now, note or stage.note
+    stage.save()
+    audit.record(event, None, "ended", f"{stage}. {note}".strip(), now)
+
+
+def _current_stage(event: Event) -> Stage:
+    return event.stages.latest("index")

@@ -1,0 +1,60 @@
+"""A competition's results as files. The pages and the API give the same ones."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.utils.http import content_disposition_header
+
+from tiltyard.competitions import export
+from tiltyard.competitions.stages import PlayingStage, PointsStage
+from tiltyard.competitions.state import Progress
+from tiltyard.faults import InputError
+from tiltyard.league.accounts.limits import spend_for_request
+from tiltyard.league.events.models import Event, Stage
+from tiltyard.league.events.plugins import runner_of
+from tiltyard.league.events.snapshots import snapshot
+from tiltyard.league.play.models import Game
+from tiltyard.league.watch import exports as pgn
+
+_PER_MINUTE = 30
+
+
+def formats_of(stage: Stage) -> list[str]:
+    games = ["pgn"] if isinstance(stage.plan, PlayingStage) else []
+    return [*games, "csv", "json", *(["trf"] if isinstance(stage.plan, PointsStage) else [])]
+
+
+def respond(request: HttpRequest, stage: Stage, extension: str) -> HttpResponseBase:
+    if extension not in formats_of(stage):
+        raise InputError(f"This stage can be exported as {', '.join(formats_of(stage))}.")
+    event = stage.event
+    name = f"{event.slug}-{stage.number}"
+    if extension == "pgn":
+        counted = event.fixtures.filter(
+            pairing__round__stage=stage, progress=Progress.DONE, game__status=Game.Status.FINISHED
+        )
+        return pgn.pgn_response(request, list(counted.order_by("pk").values_list("game", flat=True)), name)
+    spend_for_request(request, "downloads of standings", _PER_MINUTE, 60)
+    headers = {"Content-Disposition": str(content_disposition_header(True, f"{name}.{extension}"))}
+    seen, runner = snapshot(event), runner_of(stage)
+    lines = seen.lines(stage.index)
+    if extension == "json":
+        about = {"format": 1, "name": seen.plan.name, "provisional": event.phase != Event.Phase.CONFIRMED}
+        described = export.describe_stage(seen.plan, seen.state, stage.index, lines) | {
+            "table": own_table(stage)
+        }
+        return JsonResponse(about | {"stages": [described]}, headers=headers)
+    if extension == "trf":
+        text = export.to_trf(seen.plan, seen.state, stage.index, lines)
+        return HttpResponse(text, "text/plain; charset=utf-8", headers=headers)
+    table = runner.table(stage) if runner else export.standings_table(stage.plan, lines)
+    return HttpResponse(export.to_csv(*table), "text/csv; charset=utf-8", headers=headers)
+
+
+def own_table(stage: Stage) -> list[dict[str, Any]] | None:
+    """The leaderboard of a stage that another app runs."""
+    if (runner := runner_of(stage)) is None:
+        return None
+    headers, rows = runner.table(stage)
+    return [dict(zip(headers, row, strict=True)) for row in rows]

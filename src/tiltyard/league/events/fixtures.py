@@ -1,0 +1,97 @@
+"""Between a fixture and the games that try to play it."""
+
+from datetime import datetime
+
+from django.db.models import F
+
+from tiltyard.competitions import state as core
+from tiltyard.competitions.knockout import armageddon_rules
+from tiltyard.competitions.stages import Knockout
+from tiltyard.competitions.state import Progress
+from tiltyard.games import Result
+from tiltyard.league.entries.models import Version
+from tiltyard.league.events import audit
+from tiltyard.league.events.models import Event, Fixture
+from tiltyard.league.events.waking import wake
+from tiltyard.league.play.creating import Side, create_game
+from tiltyard.league.play.models import Game
+from tiltyard.league.play.results import stop_game
+from tiltyard.rulesets import RuleSet
+
+POSTPONED = "Match postponed because of a platform problem. The organisers have been notified."
+
+
+def row_for(event: Event, pairing_id: int, fixture: core.Fixture) -> Fixture:
+    return Fixture(
+        event=event,
+        pairing_id=pairing_id,
+        white_id=fixture.white,
+        black_id=fixture.black,
+        opening=fixture.opening or "",
+        armageddon=fixture.armageddon,
+    )
+
+
+def launch(event: Event, pairing: core.Pairing, fixture: core.Fixture) -> None:
+    """Every try is a new game: it has full clocks, and an earlier one's late result finds no fixture."""
+    plan = event.plan
+    row = Fixture.objects.select_related("pairing__round__stage").get(pk=fixture.id)
+    stage = plan.stages[row.pairing.round.stage.index]
+    clocks: tuple[RuleSet | None, RuleSet | None] = (None, None)
+    if fixture.armageddon and isinstance(stage, Knockout):
+        clocks = armageddon_rules(stage, plan.rules)
+    white, black = (
+        Version.objects.select_related("entry").get(pk=pairing.versions[each] or 0)
+        for each in (fixture.white, fixture.black)
+    )
+    has_anchor = Version.Source.HOUSE in (white.source, black.source)
+    row.game = create_game(
+        Side(white, clocks[0]),
+        Side(black, clocks[1]),
+        kind=Game.Kind.TOURNAMENT,
+        competition=event.competition,
+        rules=plan.rules,
+        rated=not (event.is_season or has_anchor or fixture.armageddon),
+        start_fen=fixture.opening,
+        tags={
+            "event": f"{plan.name}: {stage.title}",
+            "round": f"{row.pairing.round.number}.{row.pairing.board}",
+        },
+    )
+    row.progress = Progress.PLAYING
+    row.save(update_fields=["game", "progress"])
+
+
+def note_ending(game: Game) -> None:
+    """In the transaction of the game's result. It takes no lock on the event, which the director may hold."""
+    playing = Fixture.objects.filter(game=game, progress=Progress.PLAYING)
+    event_id = playing.values_list("event", flat=True).first()
+    if event_id is None:
+        return
+    if game.status == Game.Status.FINISHED:
+        playing.update(progress=Progress.DONE, result=game.result)
+    else:
+        playing.update(progress=Progress.WAITING, faults=F("faults") + 1, faulted_at=game.finished_at)
+    wake(event_id)
+
+
+def forfeit(fixture_id: int, result: Result, now: datetime) -> None:
+    stop(Fixture.objects.get(pk=fixture_id), "An entrant left the competition, and forfeits this game.", now)
+    still_open = Fixture.objects.filter(pk=fixture_id).exclude(progress=Progress.DONE)
+    still_open.update(progress=Progress.DONE, result=result.value, forfeit=True)
+
+
+def stop(fixture: Fixture, reason: str, now: datetime) -> None:
+    """Stops its game, if one is running. The caller then says what becomes of the fixture."""
+    if fixture.game:
+        stop_game(fixture.game, reason, now=now)
+
+
+def postpone(event: Event, fixture_id: int, now: datetime) -> None:
+    from tiltyard.league.events.jobs import mail_about_postponement
+
+    fixture = Fixture.objects.get(pk=fixture_id)
+    fixture.progress = Progress.POSTPONED
+    fixture.save(update_fields=["progress"])
+    audit.record(event, None, "postponed", f"{fixture}, after {fixture.faults} platform faults.", now)
+    mail_about_postponement.enqueue(fixture.pk)

@@ -1,0 +1,116 @@
+from django import forms
+
+from tiltyard.competitions.loading import FILE_LIMIT
+from tiltyard.games import Colour
+from tiltyard.league.events.models import Event
+
+
+def _reason(
+    label: str = "Reason", help_text: str = "Everyone can read this.", **options: bool
+) -> forms.CharField:
+    widget = forms.Textarea({"rows": 2})
+    return forms.CharField(label=label, max_length=2000, widget=widget, help_text=help_text, **options)
+
+
+class AcceptForm(forms.Form):
+    rules_version = forms.IntegerField(widget=forms.HiddenInput)
+    accept = forms.BooleanField(
+        label="I have read the rules, and accept them",
+        error_messages={"required": "Accept the rules to go on."},
+    )
+
+
+class JoinForm(AcceptForm):
+    team_name = forms.CharField(max_length=100)
+    password = forms.CharField(
+        max_length=200, widget=forms.PasswordInput({"autocomplete": "off"}), help_text="From the organisers."
+    )
+    field_order = ["team_name", "password", "accept"]
+
+    def for_event(self, event: Event) -> "JoinForm":
+        for name, is_needed in (("team_name", event.is_season), ("password", event.password_hash)):
+            if not is_needed:
+                del self.fields[name]
+        return self
+
+
+class UsernameForm(forms.Form):
+    username = forms.CharField(max_length=150)
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(label="Your agent, as a zip", widget=forms.FileInput({"accept": ".zip"}))
+
+
+class FileForm(forms.Form):
+    text = forms.CharField(
+        label="Competition file",
+        max_length=FILE_LIMIT,
+        widget=forms.Textarea({"rows": 28, "spellcheck": "false", "class": "source"}),
+    )
+    entrants = forms.IntegerField(
+        label="Entrants expected",
+        min_value=2,
+        max_value=100_000,
+        required=False,
+        help_text="For the forecast only.",
+    )
+
+
+class CreateForm(FileForm):
+    slug = forms.CharField(label="Address", max_length=60, help_text="Such as spring-cup. It cannot change.")
+    password = forms.CharField(label="Join password", max_length=200, required=False, help_text="Optional.")
+
+
+class AmendForm(FileForm):
+    note = _reason("Announcement", "Shown with the list of changes.", required=False)
+
+
+class ReasonForm(forms.Form):
+    reason = _reason()
+
+
+class AnnouncementForm(forms.Form):
+    text = _reason("Announcement", "Shown on the overview.")
+
+
+class PasswordForm(forms.Form):
+    password = forms.CharField(
+        label="Join password", max_length=200, required=False, help_text="Leave it empty to let anyone join."
+    )
+
+
+class StatusForm(forms.Form):
+    action = forms.ChoiceField(
+        choices=[(each, each.capitalize()) for each in ("withdraw", "disqualify", "reinstate")],
+        widget=forms.RadioSelect,
+    )
+    reason = _reason()
+
+
+class RulingForm(forms.Form):
+    ruling = forms.ChoiceField(
+        choices=[
+            ("replay", "Play it again"),
+            ("1-0", "1–0"),
+            ("1/2-1/2", "½–½"),
+            ("0-1", "0–1"),
+            ("*", "Void"),
+        ],
+        widget=forms.RadioSelect,
+    )
+    reason = _reason()
+
+
+class FlagForm(forms.Form):
+    colour = forms.ChoiceField(
+        label="Which side", choices=[(each.value, each.label) for each in Colour], widget=forms.RadioSelect
+    )
+    reason = _reason("What did you see?", "Only judges and organisers read this.")
+
+
+class VerdictForm(forms.Form):
+    verdict = forms.ChoiceField(
+        choices=[("cleared", "Clear it"), ("disqualified", "Disqualify")], widget=forms.RadioSelect
+    )
+    finding = _reason("Finding")

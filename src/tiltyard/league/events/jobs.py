@@ -1,0 +1,81 @@
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.core.mail import send_mass_mail
+from django.urls import reverse
+from django.utils import timezone
+
+from tiltyard.league.accounts.mail import email_organisers
+from tiltyard.league.events import director, evidence, pins
+from tiltyard.league.events.fixtures import POSTPONED
+from tiltyard.league.events.models import Event, Fixture, Flag
+from tiltyard.league.events.waking import wake
+from tiltyard.league.jobs import Queue, job, tick
+
+# Time for the director to pair a large round before another is woken to do the same.
+_PATIENCE = timedelta(minutes=10)
+
+
+@job(Queue.CHORES, retries=5, first_delay_s=2)
+def direct(event_id: int) -> None:
+    now = timezone.now()
+    Event.objects.live().filter(pk=event_id).update(wake_at=now + _PATIENCE)
+    director.advance(event_id, now)
+
+
+@tick(every_s=1)
+def wake_due_events(now: datetime) -> None:
+    for event_id in Event.objects.live().filter(wake_at__lte=now).values_list("pk", flat=True):
+        wake(event_id)
+
+
+@tick(every_s=30)
+def watch_pins(now: datetime) -> None:
+    if pins.playing_now():
+        check_pins.enqueue()
+
+
+@job(Queue.CHORES, retries=0)
+def check_pins() -> None:
+    pins.check_commits(pins.playing_now(), timezone.now())
+
+
+@job(Queue.CHORES, retries=8, first_delay_s=30)
+def mail_about_postponement(fixture_id: int) -> None:
+    fixture = Fixture.objects.get(pk=fixture_id)
+    event, site = fixture.event, settings.SITE.public_url
+    subject = f"{event}: a match is postponed"
+    fault = fixture.game.attempts.values_list("fault", flat=True).last() if fixture.game else ""
+    email_organisers(
+        subject,
+        f"{fixture} was cancelled {fixture.faults} times, and holds up the next round.\n\n"
+        f"The last fault: {fault or 'the game was stopped.'}\n\n"
+        f"Replay or score it: {site}{reverse('events:fixture', args=[event.slug, fixture.pk])}",
+    )
+    players = event.memberships.filter(registration__in=(fixture.white_id, fixture.black_id)).exclude(
+        user__email=""
+    )
+    text = f"{fixture}\n\n{POSTPONED} Nobody loses by it.\n\n{site}{event.get_absolute_url()}"
+    send_mass_mail(
+        [
+            (settings.EMAIL_SUBJECT_PREFIX + subject, text, None, [address])
+            for address in players.values_list("user__email", flat=True)
+        ]
+    )
+
+
+def _note_ungathered(flag_id: int, error: Exception) -> None:
+    Flag.objects.filter(pk=flag_id).update(packages_fault=str(error))
+
+
+@job(Queue.VALIDATION, give_up=_note_ungathered)
+def gather_packages(flag_id: int) -> None:
+    if flag := Flag.objects.filter(pk=flag_id, verdict=Flag.Verdict.OPEN).first():
+        Flag.objects.filter(pk=flag_id).update(packages=evidence.pack_packages(flag.version))
+
+
+@job(Queue.CHORES)
+def discard_packages(version_id: int) -> None:
+    if not Flag.objects.filter(version=version_id, verdict=Flag.Verdict.OPEN).exists():
+        default_storage.delete(evidence.packages_name(version_id))

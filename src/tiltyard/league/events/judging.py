@@ -1,0 +1,101 @@
+"""Flagged games, and the judges who read the agents in them."""
+
+from datetime import datetime
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import QuerySet
+
+from tiltyard.competitions.state import Status
+from tiltyard.faults import RefusedError
+from tiltyard.games import Colour
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.models import Version, Viewer
+from tiltyard.league.events import audit
+from tiltyard.league.events.jobs import discard_packages, gather_packages
+from tiltyard.league.events.leaving import set_status
+from tiltyard.league.events.models import Event, Flag
+from tiltyard.league.events.waking import changed
+from tiltyard.league.play.models import Game
+
+# For each team or player, so that nobody can bury the judges.
+OPEN_FLAG_LIMIT = 5
+
+
+def may_flag(event: Event, viewer: Viewer) -> bool:
+    return event.membership_of(viewer) is not None or event.is_judged_by(viewer)
+
+
+def require_may_flag(event: Event, user: User) -> None:
+    if not may_flag(event, user):
+        raise PermissionDenied("Only those who take part can flag a game.")
+
+
+@transaction.atomic
+def raise_flag(event: Event, user: User, game: Game, colour: Colour, reason: str, now: datetime) -> Flag:
+    event = Event.objects.locked(event.pk)
+    require_may_flag(event, user)
+    _require_not_final(event)
+    seat = game.seat(colour)
+    accused = event.registrations.entrants().filter(entry=seat.entry_id).first()
+    if accused is None or game.competition_id != event.competition_id:
+        raise RefusedError("Only an entrant's side of one of this competition's games can be flagged.")
+    if event.flags.filter(game=game, registration=accused, raised_by=user).exists():
+        raise RefusedError("You have already flagged this side of this game.")
+    if membership := event.membership_of(user):
+        team = membership.registration.memberships.values("user")
+        if event.flags.filter(raised_by__in=team, verdict=Flag.Verdict.OPEN).count() >= OPEN_FLAG_LIMIT:
+            raise RefusedError(f"{OPEN_FLAG_LIMIT} of your flags still wait for a judge. Wait for a verdict.")
+    audit.record(event, user, "flagged", f"{accused} in game {game.pk}. {reason}", now, private=True)
+    flag = event.flags.create(
+        game=game, registration=accused, version=seat.version, raised_by=user, reason=reason, created_at=now
+    )
+    if seat.version.manifest.get("requirements"):
+        gather_packages.enqueue(flag.pk)
+    return flag
+
+
+def flags_for(event: Event, viewer: Viewer) -> QuerySet[Flag]:
+    if not (viewer.is_authenticated and event.is_judged_by(viewer)):
+        raise PermissionDenied("Only this competition's judges can see flagged games.")
+    return event.flags.select_related("registration__entrant", "version", "raised_by").order_by("-pk")
+
+
+def may_read(viewer: Viewer, version: Version) -> bool:
+    """A judge who is no organiser reads a version only while a flag on it is open."""
+    if not viewer.is_authenticated:
+        return False
+    return (
+        viewer.is_organiser or version.flags.filter(verdict=Flag.Verdict.OPEN, event__judges=viewer).exists()
+    )
+
+
+def note_reading(flag: Flag, judge: User, now: datetime) -> None:
+    detail = f"The source of {flag.registration}, version {flag.version.number}."
+    if not flag.event.audit.filter(actor=judge, action="read", detail=detail).exists():
+        audit.record(flag.event, judge, "read", detail, now, private=True)
+
+
+@transaction.atomic
+def decide(flag: Flag, judge: User, verdict: Flag.Verdict, finding: str, now: datetime) -> None:
+    """The verdict is on the version, so it settles every open flag on it."""
+    event = Event.objects.locked(flag.event_id)
+    if not flags_for(event, judge).filter(pk=flag.pk, verdict=Flag.Verdict.OPEN).exists():
+        raise RefusedError("This flag has already been decided.")
+    _require_not_final(event)
+    event.flags.filter(version=flag.version_id, verdict=Flag.Verdict.OPEN).update(
+        verdict=verdict, finding=finding
+    )
+    discard_packages.enqueue(flag.version_id)
+    if verdict is Flag.Verdict.DISQUALIFIED:
+        set_status(event, judge, flag.registration, Status.DISQUALIFIED, finding, now)
+    else:
+        audit.record(
+            event, judge, "cleared", f"{flag.registration}, version {flag.version.number}. {finding}", now
+        )
+        changed(event)
+
+
+def _require_not_final(event: Event) -> None:
+    if event.phase in (Event.Phase.CONFIRMED, Event.Phase.CANCELLED):
+        raise RefusedError(f"This competition is {event.phase}.")

@@ -1,0 +1,312 @@
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+
+from tiltyard.competitions.model import AnyStage, Plan
+from tiltyard.competitions.state import Progress, Status
+from tiltyard.games import Result
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.models import Competition, Entrant, Entry, Version, Viewer
+from tiltyard.league.play.models import Game
+
+
+def _choices(values: type[StrEnum]) -> list[tuple[str, str]]:
+    return [(each.value, each.value.capitalize()) for each in values]
+
+
+class Events(models.QuerySet["Event"]):
+    def live(self) -> "Events":
+        return self.filter(phase__in=Event.LIVE)
+
+    def locked(self, event_id: int) -> "Event":
+        """Whoever changes an event, or what belongs to it, holds this lock until they commit."""
+        return self.select_for_update(no_key=True).get(pk=event_id)
+
+
+class Event(models.Model):
+    """A competition that runs from a file."""
+
+    class Phase(models.TextChoices):
+        UPCOMING = "upcoming"
+        RUNNING = "running"
+        PROVISIONAL = "provisional", "Provisional results"
+        CONFIRMED = "confirmed", "Final results"
+        CANCELLED = "cancelled"
+
+    LIVE = (Phase.UPCOMING, Phase.RUNNING)
+
+    competition = models.OneToOneField(Competition, models.PROTECT, related_name="event")
+    # The file as the organiser wrote it, and the Plan that it gave.
+    source = models.TextField()
+    values = models.JSONField()
+    rules_version = models.PositiveIntegerField(default=1)
+    password_hash = models.CharField(max_length=200, blank=True)
+    judges = models.ManyToManyField(User, blank=True, related_name="events_judged")
+
+    phase = models.CharField(max_length=12, choices=Phase, default=Phase.UPCOMING)
+    paused = models.BooleanField(default=False)
+    # Rises with every change except a game's own result.
+    revision = models.PositiveIntegerField(default=0)
+    # What the director last found it waiting for, and when to look again.
+    waiting_for = models.CharField(max_length=200, blank=True)
+    waiting_until = models.DateTimeField(null=True, blank=True)
+    wake_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    created_at = models.DateTimeField()
+
+    objects = Events.as_manager()
+
+    def __str__(self) -> str:
+        return self.competition.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("events:overview", args=[self.slug])
+
+    @property
+    def slug(self) -> str:
+        return self.competition.slug
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.model_validate(self.values)
+
+    @property
+    def is_season(self) -> bool:
+        return self.plan.entry.mode == "season"
+
+    @property
+    def is_live(self) -> bool:
+        return self.phase in self.LIVE
+
+    def membership_of(self, viewer: Viewer) -> "Membership | None":
+        if not viewer.is_authenticated:
+            return None
+        return self.memberships.filter(user=viewer).select_related("registration__entrant").first()
+
+    def is_judged_by(self, viewer: Viewer) -> bool:
+        return viewer.is_authenticated and (viewer.is_organiser or self.judges.filter(pk=viewer.pk).exists())
+
+
+class RulesVersion(models.Model):
+    event = models.ForeignKey(Event, models.CASCADE, related_name="rules_versions")
+    number = models.PositiveIntegerField()
+    values = models.JSONField()
+    changes = models.JSONField(default=list)
+    created_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["event", "number"], name="one_rules_version_per_number")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.event}, rules version {self.number}"
+
+
+class Registrations(models.QuerySet["Registration"]):
+    def entrants(self) -> "Registrations":
+        return self.filter(house="")
+
+    def active(self) -> "Registrations":
+        return self.entrants().filter(status=Status.ACTIVE)
+
+
+class Registration(models.Model):
+    event = models.ForeignKey(Event, models.CASCADE, related_name="registrations")
+    entrant = models.ForeignKey(Entrant, models.PROTECT, related_name="registrations")
+    # A player's league entry, or a team's entry in this competition.
+    entry = models.ForeignKey(Entry, models.PROTECT, related_name="registrations")
+    # The version that the next round plays.
+    version = models.ForeignKey(Version, models.PROTECT, null=True, blank=True, related_name="registrations")
+    # No later version replaces it.
+    pinned = models.BooleanField(default=False)
+    # The model repo's commit at registration. Empty for an upload.
+    commit = models.CharField(max_length=64, blank=True)
+    # The kind of house agent, for a ladder's anchor.
+    house = models.CharField(max_length=20, blank=True)
+    status = models.CharField(max_length=12, choices=_choices(Status), default=Status.ACTIVE.value)
+    # Why it is not active. Public.
+    reason = models.TextField(blank=True)
+    joined_at = models.DateTimeField()
+
+    objects = Registrations.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["event", "entrant"], name="one_registration_per_entrant")
+        ]
+
+    def __str__(self) -> str:
+        return self.entrant.name
+
+    @property
+    def is_active(self) -> bool:
+        return self.status == Status.ACTIVE
+
+
+class Membership(models.Model):
+    """A person's place in an event: by themselves, or in a team."""
+
+    event = models.ForeignKey(Event, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="event_memberships")
+    registration = models.ForeignKey(Registration, models.CASCADE, related_name="memberships")
+    rules_accepted = models.PositiveIntegerField()
+    accepted_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["event", "user"], name="one_team_per_person")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.registration}"
+
+
+class TeamInvitation(models.Model):
+    registration = models.ForeignKey(Registration, models.CASCADE, related_name="invitations")
+    user = models.ForeignKey(User, models.CASCADE, related_name="team_invitations")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["registration", "user"], name="one_team_invitation")]
+
+    def __str__(self) -> str:
+        return f"{self.user} to {self.registration}"
+
+
+class Stage(models.Model):
+    """A stage that has begun."""
+
+    event = models.ForeignKey(Event, models.CASCADE, related_name="stages")
+    index = models.PositiveIntegerField()
+    # Registration ids, best first.
+    seeds = models.JSONField(default=list)
+    qualifiers = models.JSONField(default=list)
+    note = models.CharField(max_length=300, blank=True)
+    started_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["index"]
+        constraints = [models.UniqueConstraint(fields=["event", "index"], name="one_stage_per_index")]
+
+    def __str__(self) -> str:
+        return self.plan.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("events:stage", args=[self.event.slug, self.number])
+
+    @property
+    def number(self) -> int:
+        return self.index + 1
+
+    @property
+    def plan(self) -> AnyStage:
+        return self.event.plan.stages[self.index]
+
+    @property
+    def starts_at(self) -> datetime:
+        return self.event.plan.start_of(self.plan)
+
+    @property
+    def ends_at(self) -> datetime | None:
+        return self.event.plan.end_of(self.plan)
+
+
+class Round(models.Model):
+    stage = models.ForeignKey(Stage, models.CASCADE, related_name="rounds")
+    number = models.PositiveIntegerField()
+    started_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["stage", "number"], name="one_round_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.stage}, round {self.number}"
+
+
+class Pairing(models.Model):
+    round = models.ForeignKey(Round, models.CASCADE, related_name="pairings")
+    board = models.PositiveIntegerField()
+    first = models.ForeignKey(Registration, models.PROTECT, related_name="+")
+    # None for a bye.
+    second = models.ForeignKey(Registration, models.PROTECT, null=True, blank=True, related_name="+")
+    first_version = models.ForeignKey(Version, models.PROTECT, null=True, blank=True, related_name="+")
+    second_version = models.ForeignKey(Version, models.PROTECT, null=True, blank=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.round}, board {self.board}"
+
+
+class Fixture(models.Model):
+    """One game that counts. Each try at it is a Game of its own, and only the latest may score."""
+
+    event = models.ForeignKey(Event, models.CASCADE, related_name="fixtures", db_index=False)
+    pairing = models.ForeignKey(Pairing, models.CASCADE, related_name="fixtures")
+    white = models.ForeignKey(Registration, models.PROTECT, related_name="+")
+    black = models.ForeignKey(Registration, models.PROTECT, related_name="+")
+    opening = models.CharField(max_length=120, blank=True)
+    armageddon = models.BooleanField(default=False)
+    game = models.OneToOneField(Game, models.PROTECT, null=True, blank=True, related_name="fixture")
+    progress = models.CharField(max_length=10, choices=_choices(Progress), default=Progress.WAITING.value)
+    result = models.CharField(max_length=7, default=Result.NONE.value)
+    forfeit = models.BooleanField(default=False)
+    faults = models.PositiveIntegerField(default=0)
+    faulted_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["event", "progress"], name="fixtures_by_progress")]
+
+    def __str__(self) -> str:
+        return f"{self.white} against {self.black} ({self.pairing.round})"
+
+
+class Flag(models.Model):
+    """A request that a judge read the version that played one side of a game."""
+
+    class Verdict(models.TextChoices):
+        OPEN = "open"
+        CLEARED = "cleared"
+        DISQUALIFIED = "disqualified"
+
+    event = models.ForeignKey(Event, models.CASCADE, related_name="flags")
+    game = models.ForeignKey(Game, models.PROTECT, related_name="flags")
+    registration = models.ForeignKey(Registration, models.PROTECT, related_name="flags")
+    version = models.ForeignKey(Version, models.PROTECT, related_name="flags")
+    raised_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    reason = models.TextField()
+    created_at = models.DateTimeField()
+    verdict = models.CharField(max_length=12, choices=Verdict, default=Verdict.OPEN)
+    finding = models.TextField(blank=True)
+    # What its requirements installed, as "name version". None until a worker has gathered them.
+    packages = models.JSONField(null=True, blank=True)
+    packages_fault = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.registration} in game {self.game_id}"
+
+
+class AuditEntry(models.Model):
+    """Never changed or removed. With no actor, the platform itself acted."""
+
+    event = models.ForeignKey(Event, models.CASCADE, related_name="audit")
+    at = models.DateTimeField()
+    actor = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    by_person = models.BooleanField()
+    action = models.CharField(max_length=30)
+    detail = models.TextField(blank=True)
+    # For organisers and judges only.
+    private = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "audit entries"
+
+    def __str__(self) -> str:
+        return f"{self.action}: {self.detail}"
+
+    @property
+    def who(self) -> str:
+        return (
+            self.actor.username if self.actor else "A deleted account" if self.by_person else "The platform"
+        )

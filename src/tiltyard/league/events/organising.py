@@ -1,0 +1,213 @@
+"""What organisers do to a competition. Each act is in its audit log."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from django.contrib.auth.hashers import make_password
+from django.core.exceptions import PermissionDenied
+from django.db import IntegrityError, transaction
+
+from tiltyard.competitions import amending
+from tiltyard.competitions.forecast import Forecast, forecast, games_at_once
+from tiltyard.competitions.loading import parse_plan
+from tiltyard.competitions.model import Plan
+from tiltyard.competitions.state import Progress, Status
+from tiltyard.faults import InputError, RefusedError
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.models import LEAGUE_SLUG, Competition
+from tiltyard.league.events import audit, fixtures
+from tiltyard.league.events.leaving import set_status
+from tiltyard.league.events.models import Event, Flag, Registration
+from tiltyard.league.events.submissions import choose_version
+from tiltyard.league.events.waking import changed
+from tiltyard.league.jobs.models import Worker
+
+SOURCE = "The competition file"
+_SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,59}")
+_TAKEN_SLUGS = (LEAGUE_SLUG, "new", "presets", "check")
+# The field that a forecast assumes when the file sets no capacity.
+_USUAL_ENTRANTS = 32
+_PAST = timedelta(minutes=10)
+
+
+def require_organiser(actor: User) -> None:
+    if not (actor.is_authenticated and actor.is_organiser):
+        raise PermissionDenied("Only organisers can do that.")
+
+
+@contextmanager
+def acting(event: Event, actor: User, *, even_when_final: bool = False) -> Iterator[Event]:
+    """One organiser's act: yields the event, locked and fresh, and wakes the director afterwards."""
+    require_organiser(actor)
+    with transaction.atomic():
+        held = Event.objects.locked(event.pk)
+        if held.phase in (Event.Phase.CONFIRMED, Event.Phase.CANCELLED) and not even_when_final:
+            raise RefusedError(f"This competition is {held.phase}, so it can no longer be changed.")
+        yield held
+        changed(held)
+
+
+def check_file(text: str, now: datetime, event: Event | None = None) -> Plan:
+    """With an event, as an amendment to it."""
+    plan = parse_plan(text, SOURCE, event.plan.start if event else now)
+    if event:
+        has_entrants = event.registrations.exists()
+        amending.check_amendment(
+            event.plan, plan, stages_begun=event.stages.count(), has_entrants=has_entrants
+        )
+    if plan.start < now - _PAST and not (event and event.plan.start == plan.start):
+        raise InputError(f"{SOURCE}: start is in the past. Set a time ahead; it is read in {plan.timezone}.")
+    if event is None and plan.registration_closes and plan.registration_closes <= now:
+        raise InputError(
+            f"{SOURCE}: registration would already be closed. "
+            f"Set a start ahead, such as start = {now + timedelta(days=1):%Y-%m-%dT%H:00:00}."
+        )
+    return plan
+
+
+def forecast_for(plan: Plan, now: datetime, entrants: int | None = None) -> Forecast:
+    cores = Worker.objects.total_cores(now)
+    result = forecast(
+        plan, entrants or plan.entry.capacity or _USUAL_ENTRANTS, games_at_once(plan.rules, cores)
+    )
+    if not cores:
+        result.warnings.append(
+            "No worker is running, so nothing would be played. Start one before it begins."
+        )
+    return result
+
+
+def create_event(actor: User, slug: str, text: str, now: datetime, *, password: str = "") -> Event:
+    require_organiser(actor)
+    if not _SLUG.fullmatch(slug) or slug in _TAKEN_SLUGS:
+        raise InputError("The address takes up to 60 small letters, digits and hyphens, such as spring-cup.")
+    plan = check_file(text, now)
+    values = plan.model_dump(mode="json")
+    try:
+        with transaction.atomic():
+            competition = Competition.objects.create(
+                slug=slug, name=plan.name, rules=values["rules"], created_at=now
+            )
+            event = Event.objects.create(
+                competition=competition,
+                source=text,
+                values=values,
+                password_hash=_hashed(password),
+                created_at=now,
+                wake_at=now,
+            )
+            event.rules_versions.create(number=1, values=values, created_at=now)
+            audit.record(event, actor, "created", plan.name, now)
+    except IntegrityError:
+        raise InputError(f"Another competition has the address “{slug}”. Choose another.") from None
+    return event
+
+
+def amend(event: Event, actor: User, text: str, note: str, now: datetime) -> None:
+    with acting(event, actor) as held:
+        old, new = held.plan, check_file(text, now, held)
+        changes = amending.describe_changes(old, new)
+        held.source, held.values, held.plan = text, new.model_dump(mode="json"), new
+        if amending.changes_rules(old, new):
+            held.rules_version += 1
+            held.rules_versions.create(
+                number=held.rules_version, values=held.values, changes=changes, created_at=now
+            )
+        held.save()
+        Competition.objects.filter(pk=held.competition_id).update(name=new.name, rules=held.values["rules"])
+        for registration in held.registrations.entrants() if old.entry.lock != new.entry.lock else ():
+            choose_version(held, registration)
+        if changes:
+            audit.record(held, actor, "amended", "\n".join(filter(None, [note, *changes])), now)
+
+
+def announce(event: Event, actor: User, text: str, now: datetime) -> None:
+    with acting(event, actor, even_when_final=True) as held:
+        audit.record(held, actor, "announced", text, now)
+
+
+def set_password(event: Event, actor: User, password: str, now: datetime) -> None:
+    with acting(event, actor) as held:
+        held.password_hash = _hashed(password)
+        held.save()
+        audit.record(held, actor, "password", "Set a new one." if held.password_hash else "Removed it.", now)
+
+
+def set_judge(event: Event, actor: User, username: str, is_judge: bool, now: datetime) -> None:
+    with acting(event, actor) as held:
+        user = User.objects.filter(username__iexact=username.strip(), is_guest=False).first()
+        if user is None:
+            raise RefusedError(f"No full account is called “{username[:40]}”.")
+        if is_judge and held.membership_of(user):
+            raise RefusedError(
+                f"{user.username} takes part, and a judge reads rivals' code. Choose someone else."
+            )
+        (held.judges.add if is_judge else held.judges.remove)(user)
+        audit.record(held, actor, "judges", f"{'Added' if is_judge else 'Removed'} {user.username}.", now)
+
+
+def pause(event: Event, actor: User, now: datetime) -> None:
+    """Games that are queued or running finish. Nothing else starts."""
+    _set_paused(event, actor, True, now)
+
+
+def resume(event: Event, actor: User, now: datetime) -> None:
+    _set_paused(event, actor, False, now)
+
+
+def disqualify(event: Event, actor: User, registration: Registration, reason: str, now: datetime) -> None:
+    with acting(event, actor) as held:
+        set_status(held, actor, registration, Status.DISQUALIFIED, reason, now)
+
+
+def withdraw(event: Event, actor: User, registration: Registration, reason: str, now: datetime) -> None:
+    with acting(event, actor) as held:
+        set_status(held, actor, registration, Status.WITHDRAWN, reason, now)
+
+
+def reinstate(event: Event, actor: User, registration: Registration, reason: str, now: datetime) -> None:
+    """Forfeits stand unless they are replayed. The pinned copy plays, whatever its repo now holds."""
+    with acting(event, actor) as held:
+        registration.refresh_from_db()
+        if registration.is_active or registration.entrant.deleted_at:
+            raise RefusedError(f"{registration} is already taking part, or no longer has an account.")
+        held.registrations.filter(pk=registration.pk).update(commit="")
+        set_status(held, actor, registration, Status.ACTIVE, reason, now)
+
+
+# For a form or a request that names one.
+STATUS_CHANGES = {"withdraw": withdraw, "disqualify": disqualify, "reinstate": reinstate}
+
+
+def confirm(event: Event, actor: User, now: datetime) -> None:
+    with acting(event, actor) as held:
+        if held.phase != Event.Phase.PROVISIONAL:
+            raise RefusedError("Results can be confirmed once every game has been played.")
+        if held.flags.filter(verdict=Flag.Verdict.OPEN).exists():
+            raise RefusedError("Some flagged games still wait for a judge. Decide them first.")
+        held.phase = Event.Phase.CONFIRMED
+        held.save()
+        audit.record(held, actor, "confirmed", "The results are final.", now)
+
+
+def cancel(event: Event, actor: User, reason: str, now: datetime) -> None:
+    with acting(event, actor) as held:
+        for fixture in held.fixtures.filter(progress=Progress.PLAYING):
+            fixtures.stop(fixture, "The competition was cancelled.", now)
+        held.phase, held.wake_at, held.waiting_for = Event.Phase.CANCELLED, None, ""
+        held.save()
+        audit.record(held, actor, "cancelled", reason, now)
+
+
+def _set_paused(event: Event, actor: User, paused: bool, now: datetime) -> None:
+    with acting(event, actor) as held:
+        if held.paused != paused:
+            held.paused = paused
+            held.save()
+            audit.record(held, actor, "paused" if paused else "resumed", "", now)
+
+
+def _hashed(password: str) -> str:
+    return make_password(password.strip()) if password.strip() else ""

@@ -1,0 +1,148 @@
+"""Organisers' pages."""
+
+import re
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods
+
+from tiltyard.competitions.amending import describe_changes
+from tiltyard.competitions.loading import preset_names, preset_text
+from tiltyard.competitions.state import Progress
+from tiltyard.faults import RefusedError
+from tiltyard.games import Result
+from tiltyard.league.events import arbitrating, forms, organising
+from tiltyard.league.events.fixtures import POSTPONED
+from tiltyard.league.events.models import Event
+from tiltyard.league.events.pages.common import find_event, form_for, show, succeeds, user_of
+from tiltyard.league.watch import parameters
+
+_BUTTONS = {"pause": organising.pause, "resume": organising.resume, "confirm": organising.confirm}
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@login_required
+@form_page
+def create(request: HttpRequest) -> HttpResponse:
+    user, now = user_of(request), timezone.now()
+    organising.require_organiser(user)
+    preset = parameters.choice(request, "preset", preset_names()) or "chessathon"
+    tomorrow = f"start = {now + timedelta(days=1):%Y-%m-%dT%H:00:00}\n"
+    text = re.sub(
+        r"^timezone = .*\n", lambda line: line[0] + tomorrow, preset_text(preset), count=1, flags=re.M
+    )
+    form = form_for(request, forms.CreateForm, text=text)
+    context: dict[str, Any] = {"form": form, "presets": preset_names(), "preset": preset}
+    if "check" in request.POST:
+        form.fields["slug"].required = False
+        succeeds(form, lambda values: context.update(_checked(values)))
+    elif succeeds(
+        form, lambda v: organising.create_event(user, v["slug"], v["text"], now, password=v["password"])
+    ):
+        return redirect("events:manage", form.cleaned_data["slug"])
+    return render(request, "events/create.html", context)
+
+
+@login_required
+@form_page
+def amend(request: HttpRequest, slug: str) -> HttpResponse:
+    event, user = _own_event(request, slug), user_of(request)
+    form = form_for(request, forms.AmendForm, text=event.source)
+    context: dict[str, Any] = {}
+    if "check" in request.POST:
+        succeeds(form, lambda values: context.update(_checked(values, event)))
+    elif succeeds(
+        form, lambda values: organising.amend(event, user, values["text"], values["note"], timezone.now())
+    ):
+        return redirect(event)
+    return show(request, event, "amend", form=form, **context)
+
+
+@login_required
+@form_page
+def manage(request: HttpRequest, slug: str) -> HttpResponse:
+    event, user, now = _own_event(request, slug), user_of(request), timezone.now()
+    if press := _BUTTONS.get(request.POST.get("do", "")):
+        try:
+            press(event, user, now)
+        except RefusedError as error:
+            messages.error(request, str(error))
+        return redirect("events:manage", slug)
+    acts: dict[str, tuple[Any, Any]] = {
+        "announce": (forms.AnnouncementForm, lambda v: organising.announce(event, user, v["text"], now)),
+        "password": (forms.PasswordForm, lambda v: organising.set_password(event, user, v["password"], now)),
+        "judge": (forms.UsernameForm, lambda v: organising.set_judge(event, user, v["username"], True, now)),
+        "unjudge": (
+            forms.UsernameForm,
+            lambda v: organising.set_judge(event, user, v["username"], False, now),
+        ),
+        "cancel": (forms.ReasonForm, lambda v: organising.cancel(event, user, v["reason"], now)),
+    }
+    shown = {name: form_for(request, form_class, name) for name, (form_class, _) in acts.items()}
+    if any(succeeds(shown[name], act) for name, (_, act) in acts.items()):
+        messages.success(request, "Done, and recorded in the log.")
+        return redirect("events:manage", slug)
+    joined = event.registrations.active().count()
+    expected = (
+        None if joined < 2 or (event.phase == Event.Phase.UPCOMING and event.plan.entry.capacity) else joined
+    )
+    return show(
+        request,
+        event,
+        "manage",
+        forms=shown,
+        forecast=organising.forecast_for(event.plan, now, expected) if event.is_live else None,
+        postponed=event.fixtures.filter(progress=Progress.POSTPONED)[:100],
+    )
+
+
+@login_required
+@form_page
+def entrant(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    event, user = _own_event(request, slug), user_of(request)
+    found = get_object_or_404(event.registrations.entrants(), pk=pk)
+    form = form_for(request, forms.StatusForm)
+    changes = organising.STATUS_CHANGES
+    if succeeds(form, lambda v: changes[v["action"]](event, user, found, v["reason"], timezone.now())):
+        return redirect("events:entrants", slug)
+    versions = found.entry.versions.order_by("-number")[:30]
+    return show(request, event, "manage_entrant", registration=found, versions=versions, form=form)
+
+
+@form_page
+def fixture(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    """Anyone may see where a game stands. Only organisers get the form."""
+    event, now = find_event(slug), timezone.now()
+    if (found := event.fixtures.filter(pk=pk).first()) is None:
+        raise Http404
+    form = form_for(request, forms.RulingForm)
+    if request.method == "POST":
+        organising.require_organiser(user_of(request))
+
+    def rule(values: dict[str, Any]) -> None:
+        if values["ruling"] == "replay":
+            arbitrating.replay(event, user_of(request), found, values["reason"], now)
+        else:
+            arbitrating.score(event, user_of(request), found, Result(values["ruling"]), values["reason"], now)
+
+    if succeeds(form, rule):
+        return redirect("events:fixture", slug, pk)
+    fault = found.game.attempts.values_list("fault", flat=True).last() if found.game else ""
+    return show(request, event, "fixture", fixture=found, form=form, fault=fault, postponed_text=POSTPONED)
+
+
+def _own_event(request: HttpRequest, slug: str) -> Event:
+    organising.require_organiser(user_of(request))
+    return find_event(slug)
+
+
+def _checked(values: dict[str, Any], event: Event | None = None) -> dict[str, Any]:
+    now = timezone.now()
+    plan = organising.check_file(values["text"], now, event)
+    changes = describe_changes(event.plan, plan) if event else []
+    return {"forecast": organising.forecast_for(plan, now, values["entrants"]), "changes": changes}

@@ -1,0 +1,33 @@
+"""Where other apps supply a kind of stage or of submission."""
+
+import importlib
+from datetime import datetime
+from typing import Any, Protocol, cast
+
+from django.http import HttpRequest
+
+from tiltyard.league.entries.models import Version
+from tiltyard.league.events.models import Stage
+
+# The module that runs each external format.
+STAGE_RUNNERS: dict[str, str] = {}
+# For a contract that is not uploaded as a zip: the route of its form (takes `slug`), and of the page
+# where a judge reads a version (takes `version_id`).
+SUBMIT_PAGES: dict[str, str] = {}
+SOURCE_PAGES: dict[str, str] = {}
+
+
+class StageRunner(Protocol):
+    TEMPLATE: str
+
+    def advance(self, stage: Stage, now: datetime) -> list[Version] | None:
+        """None while the stage goes on. Then the versions that qualified, best first."""
+
+    def table(self, stage: Stage) -> tuple[list[str], list[list[Any]]]: ...
+
+    def context(self, stage: Stage, request: HttpRequest) -> dict[str, Any]: ...
+
+
+def runner_of(stage: Stage) -> StageRunner | None:
+    module = STAGE_RUNNERS.get(stage.plan.format)
+    return cast(StageRunner, importlib.import_module(module)) if module else None

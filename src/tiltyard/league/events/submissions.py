@@ -1,0 +1,123 @@
+"""A season's uploads: who may, how many a day, and which version plays."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.core.files import File
+
+from tiltyard.competitions.times import day_around, format_moment
+from tiltyard.faults import RefusedError
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries import versions
+from tiltyard.league.entries.models import Version
+from tiltyard.league.events.models import Event, Registration
+from tiltyard.league.events.registration import membership_of
+from tiltyard.league.events.waking import changed
+
+
+@dataclass(frozen=True)
+class Allowance:
+    used: int
+    limit: int
+    day_ends_at: datetime
+    timezone: str
+
+    @property
+    def left(self) -> int:
+        return max(self.limit - self.used, 0)
+
+
+def allowance(event: Event, registration: Registration, now: datetime) -> Allowance:
+    """An upload that fails its check counts. One that the platform could not check does not."""
+    plan = event.plan
+    began, ends = day_around(now, plan.zone)
+    today = registration.entry.versions.filter(created_at__gte=began, created_at__lt=ends)
+    return Allowance(
+        today.exclude(status=Version.Status.ERROR).count(), plan.entry.uploads_per_day, ends, plan.timezone
+    )
+
+
+def why_not_submit(event: Event, user: User, now: datetime) -> str | None:
+    try:
+        require_may_submit(event, user, now)
+    except RefusedError as error:
+        return str(error)
+    return None
+
+
+def require_may_submit(event: Event, user: User, now: datetime) -> Registration:
+    """An early answer. `enforce` has the last word, when the version is made."""
+    if not event.is_season:
+        raise RefusedError(
+            "This tournament plays your league agent as it was when you joined. It takes no uploads."
+        )
+    membership = membership_of(event, user)
+    _require_room(event, membership.registration, now, already_counted=0)
+    if membership.rules_accepted < event.rules_version:
+        raise RefusedError(
+            "The rules have changed since you accepted them. Accept them on the competition's page."
+        )
+    return membership.registration
+
+
+def upload(event: Event, user: User, file: "File[Any]", now: datetime) -> Version:
+    registration = require_may_submit(event, user, now)
+    if not {"zip", "champion"} & set(event.plan.entry.contracts):
+        raise RefusedError("This competition takes language models, not zips. Submit one on its page.")
+    return versions.submit(registration.entry, file, by=user, now=now)
+
+
+def enforce(version: Version) -> None:
+    """Runs under the entry's lock as the version is made, so simultaneous uploads take turns."""
+    if registration := _team_of(version):
+        _require_room(registration.event, registration, version.created_at, already_counted=1)
+
+
+def require_contract(version: Version) -> None:
+    registration = _team_of(version) if not version.is_settled else None
+    if registration and version.contract not in (allowed := registration.event.plan.entry.contracts):
+        raise RefusedError(
+            f"This is a {version.contract} agent, and the competition takes only {' or '.join(allowed)}. "
+            "Its rules page describes the contract."
+        )
+
+
+def note_verdict(version: Version) -> None:
+    if registration := _team_of(version):
+        event = Event.objects.locked(registration.event_id)
+        if event.is_live:
+            choose_version(event, event.registrations.get(pk=registration.pk))
+            changed(event)
+
+
+def choose_version(event: Event, registration: Registration) -> None:
+    """The newest that passed, and did so by the lock."""
+    if registration.pinned:
+        return
+    passed = registration.entry.versions.filter(status=Version.Status.PASSED, pruned_at=None)
+    if lock := event.plan.entry.lock:
+        passed = passed.filter(checked_at__lte=lock)
+    registration.version = passed.order_by("number").last()
+    registration.save(update_fields=["version"])
+
+
+def _team_of(version: Version) -> Registration | None:
+    teams = Registration.objects.entrants().filter(entry=version.entry_id)
+    return teams.filter(event__competition=version.entry.competition_id).first()
+
+
+def _require_room(event: Event, registration: Registration, now: datetime, *, already_counted: int) -> None:
+    plan = event.plan
+    if not registration.is_active:
+        raise RefusedError(f"{registration} is {registration.status}. {registration.reason}")
+    if plan.uploads_close and now >= plan.uploads_close:
+        raise RefusedError(f"Uploads closed on {format_moment(plan.uploads_close, plan.zone)}.")
+    if not event.is_live:
+        raise RefusedError("This competition is over.")
+    today = allowance(event, registration, now)
+    if today.used - already_counted >= today.limit:
+        raise RefusedError(
+            f"Your team has made its {today.limit} uploads for today. "
+            f"The next day begins on {format_moment(today.day_ends_at, plan.zone)}."
+        )

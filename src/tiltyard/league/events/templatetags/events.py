@@ -1,0 +1,52 @@
+"""{% load events %}: what competitions add to other apps' pages."""
+
+from django import template
+from django.db.models import Q, QuerySet
+
+from tiltyard.competitions.state import Progress, Status
+from tiltyard.league.entries.models import Viewer
+from tiltyard.league.events import judging, terms
+from tiltyard.league.events.fixtures import POSTPONED
+from tiltyard.league.events.models import Event, Fixture, Registration
+from tiltyard.league.play.models import Game
+
+register = template.Library()
+register.filter("summary", terms.summary_of)
+register.filter("may_be_flagged_by", judging.may_flag)
+
+
+@register.simple_tag
+def live_events(count: int) -> QuerySet[Event]:
+    return Event.objects.live().select_related("competition").order_by("pk")[:count]
+
+
+@register.simple_tag
+def fixture_of(game: Game) -> Fixture | None:
+    return Fixture.objects.filter(game=game).first() if game.kind == Game.Kind.TOURNAMENT else None
+
+
+@register.simple_tag
+def notices_for(viewer: Viewer, path: str) -> list[tuple[Event, str]]:
+    """What someone must not miss. A competition's own pages say it in place."""
+    if not viewer.is_authenticated:
+        return []
+    notices = []
+    invitations = viewer.team_invitations.filter(registration__event__phase__in=Event.LIVE)
+    for invitation in invitations.select_related("registration__event")[:3]:
+        notices.append(
+            (invitation.registration.event, f"{invitation.registration} invites you to their team.")
+        )
+    own = Registration.objects.filter(
+        memberships__user=viewer, event__phase__in=Event.LIVE, status=Status.ACTIVE
+    )
+    for registration in own.select_related("event__competition"):
+        event = registration.event
+        if event.fixtures.filter(
+            Q(white=registration) | Q(black=registration), progress=Progress.POSTPONED
+        ).exists():
+            notices.append((event, POSTPONED))
+        if not event.is_season and path.startswith(("/agents/", "/hub/")):
+            notices.append(
+                (event, f"Your {event.plan.game} agent is pinned. A new upload or commit disqualifies it.")
+            )
+    return [(event, text) for event, text in notices if path != event.get_absolute_url()]

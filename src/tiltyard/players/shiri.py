@@ -1,0 +1,85 @@
+"""ShiRi's seat: what her sandbox needs, and how long she thinks."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from tiltyard.faults import PlatformFault
+from tiltyard.games import Termination
+from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
+from tiltyard.players.launch import Host, Launch
+from tiltyard.players.process import ProcessPlayer
+
+# Her tree has 32 bytes a node, and gets what Python, numba and her stores leave, up to 128 MB.
+_NODES_PER_MB = 32_768
+_BASE_MB = 224
+_TREE_MB = (8, 128)
+
+_UNCLOCKED_S = 1.0
+# She spends this part of her clock on a move at most, or a larger part to keep to a chosen time.
+_CLOCK_SHARE, _CHOSEN_CLOCK_SHARE = 1 / 20, 1 / 12
+# With this much left she spends only half of that, and ever less below it.
+_LOW_CLOCK_S = 1.5
+
+
+def search_time(request: Request) -> float:
+    seconds = request.thinking_s or _UNCLOCKED_S
+    if request.clock_ms is not None:
+        clock_s, share = request.clock_ms / 1000, _CHOSEN_CLOCK_SHARE if request.thinking_s else _CLOCK_SHARE
+        affordable = (clock_s * share + request.increment_ms / 1000) * clock_s / (clock_s + _LOW_CLOCK_S)
+        seconds = min(request.thinking_s or affordable, affordable, clock_s / 2)
+    return min(seconds, max(request.limit_s / 2, request.limit_s * 0.9 - 0.2))
+
+
+class ShiRiPlayer(ProcessPlayer):
+    # Her thinking time is a budget, which she cuts when her clock is low.
+    paced = False
+    _setup: NewGame
+
+    def new_game(self, setup: NewGame) -> None:
+        self._setup = setup
+        with _faults_are_ours():
+            super().new_game(setup)
+            self.exchange(self._position([]), self.seat.rules.init_limit_s)
+
+    def move(self, request: Request) -> Reply:
+        with _faults_are_ours(but=Termination.MOVE_TIMEOUT):
+            return super().move(request)
+
+    def message(self, request: Request) -> Mapping[str, object]:
+        budget = {"seconds": search_time(request), "may_stop_early": not request.thinking_s}
+        return self._position(list(request.history)) | budget
+
+    def read_reply(self, answer: dict[str, Any], charged_s: float) -> Reply:
+        notes = {"simulations": answer["simulations"], "estimate": round(answer["estimate"], 3)}
+        return Reply(answer["move"], notes, charged_s)
+
+    def _position(self, history: list[str]) -> dict[str, object]:
+        return {"start_fen": self._setup.start_fen, "seed": self._setup.seed, "history": history}
+
+    def end_game(self) -> None:
+        """Her process is never kept warm, so her memory ends with the game. A snapshot has none."""
+        if self._forked:
+            super().end_game()
+        self._forget()
+
+
+@contextmanager
+def _faults_are_ours(but: Termination | None = None) -> Iterator[None]:
+    try:
+        yield
+    except EntrantFault as fault:
+        if fault.kind is but:
+            raise
+        raise PlatformFault(f"ShiRi {fault.reason}.") from fault
+
+
+def describe(seat: Seat, game: str) -> Launch:
+    tree_mb = max(_TREE_MB[0], min(seat.rules.memory_mb - _BASE_MB, _TREE_MB[1]))
+    guided = seat.agent.options["house"] == "shiri"
+    config = {"game": game, "guided": guided, "nodes": tree_mb * _NODES_PER_MB}
+    return Launch("shiri", config, libraries=("numba",), build_cache=True)
+
+
+def make_player(seat: Seat, game: str, host: Host) -> Player:
+    return ShiRiPlayer(seat, host)

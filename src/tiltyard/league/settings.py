@@ -24,6 +24,7 @@ INSTALLED_APPS = [
     "tiltyard.league.entries",
     "tiltyard.league.play",
     "tiltyard.league.lobby",
+    "tiltyard.league.shiri",
     "tiltyard.league.watch",
     "tiltyard.league.reviews",
     "tiltyard.league.events",

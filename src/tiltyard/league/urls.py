@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("tiltyard.league.reviews.urls")),
     path("", include("tiltyard.league.events.urls")),
     path("", include("tiltyard.league.community.urls")),
+    path("shiri/", include("tiltyard.league.shiri.urls")),
     path("docs/", include("tiltyard.league.manual.urls")),
     path("api/", include("tiltyard.league.api.root")),
     path("settings/tokens/", include("tiltyard.league.api.token_pages")),

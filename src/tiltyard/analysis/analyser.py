@@ -54,6 +54,12 @@ class Analyser:
         engine.close()
         return engine.name
 
+    def cached(self, fens: Iterable[str]) -> dict[str, Evaluation]:
+        """Those of the positions that need no search."""
+        keys = {fen: position_key(fen) for fen in fens}
+        known = self._cache.read(self.engine, self.depth, set(keys.values()))
+        return {fen: known[key] for fen, key in keys.items() if key in known}
+
     def analyse(
         self,
         fens: Iterable[str],

@@ -33,6 +33,8 @@ def make_player(seat: Seat, game: str, host: Host) -> Player:
 
 
 class ModelPlayer(ProcessPlayer):
+    retries_itself = True
+
     def __init__(self, seat: Seat, host: Host) -> None:
         super().__init__(seat, host)
         self._settings = ModelSettings.model_validate(seat.agent.options)

@@ -10,6 +10,7 @@ _OPENING = re.compile("<uci_move>", re.IGNORECASE | re.ASCII)
 _CLOSING = re.compile("</uci_move>", re.IGNORECASE | re.ASCII)
 _UCI = re.compile("[a-h][1-8][a-h][1-8][qrbn]?")
 _TAG = re.compile(r"</?[A-Za-z_]{1,30}>")
+_EXPLANATION_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -36,4 +37,4 @@ def read_reply(text: str, legal_moves: Container[str]) -> Reading:
 
 def _prose(text: str) -> str:
     """Without wrappers such as <think> and <rationale>."""
-    return " ".join(part.strip() for part in _TAG.split(text) if part.strip())
+    return " ".join(part.strip() for part in _TAG.split(text) if part.strip())[:_EXPLANATION_CHARACTERS]

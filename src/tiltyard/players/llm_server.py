@@ -14,7 +14,8 @@ from tiltyard.intake.llm import Connection, Sampling
 from tiltyard.players.llm_http import Completion, OverContext, Unavailable, complete
 
 BACK_OFF_S = (0.5, 1, 2, 4, 8)
-LOADING_LIMIT_S = 900
+LOADING_LIMIT_S = 3600
+_LOADING_POLL_S = 0.25
 _LONGEST_WAIT_S = 60
 _MOST_SILENCES = 2
 _SLICE_S = 0.05
@@ -53,7 +54,7 @@ class ModelServer:
                     raise self._give_up("it did not answer even a one-token request")
             except Unavailable as error:
                 is_loading = error.is_loading and time.monotonic() - began < LOADING_LIMIT_S
-                if (wait_s := BACK_OFF_S[1] if is_loading else next(waits, None)) is None:
+                if (wait_s := _LOADING_POLL_S if is_loading else next(waits, None)) is None:
                     raise self._give_up(str(error)) from None
                 self._sleep(min(max(wait_s, error.retry_after_s), _LONGEST_WAIT_S))
             self.faults += 1

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from concurrent.futures import wait
 
 import chess
 import chess.engine
@@ -11,21 +12,24 @@ from tiltyard.games import Colour, Termination
 from tiltyard.intake.uci import EngineSettings
 from tiltyard.intake.uci_engine import ENGINE_ERRORS, start_engine
 from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
+from tiltyard.players.launch import Host
 
 # With no clock and no limit of its own, an engine thinks for this long.
 _DEFAULT_MOVE_S = 1.0
+_TEND_EVERY_S = 0.025
 
 
 def describe(seat: Seat, game: str) -> None:
     """Nothing to start in a sandbox."""
 
 
-def make_player(seat: Seat, game: str, host: object) -> Player:
-    return UciPlayer(EngineSettings.model_validate(seat.agent.options), seat.rules.move_limit_s)
+def make_player(seat: Seat, game: str, host: Host) -> Player:
+    return UciPlayer(EngineSettings.model_validate(seat.agent.options), seat.rules.move_limit_s, host)
 
 
 class UciPlayer(Player):
-    def __init__(self, settings: EngineSettings, move_limit_s: float | None) -> None:
+    def __init__(self, settings: EngineSettings, move_limit_s: float | None, host: Host) -> None:
+        self._host = host
         self._settings = settings
         self._move_limit_s = move_limit_s
         self._engine: chess.engine.SimpleEngine | None = None
@@ -88,7 +92,17 @@ class UciPlayer(Player):
         if engine.returncode.done():
             raise chess.engine.EngineTerminatedError
         search = engine.protocol.play(self._board.copy(), self._limit(request), game=self)
-        return asyncio.run_coroutine_threadsafe(search, engine.protocol.loop).result(request.limit_s)
+        deadline = time.monotonic() + request.limit_s
+        pending = asyncio.run_coroutine_threadsafe(search, engine.protocol.loop)
+        while not wait([pending], max(0, min(_TEND_EVERY_S, deadline - time.monotonic()))).done:
+            if pending.cancelled():
+                break
+            if time.monotonic() >= deadline:
+                raise TimeoutError
+            self._host.tend()
+        if pending.cancelled():
+            raise chess.engine.EngineTerminatedError
+        return pending.result()
 
     def _limit(self, request: Request) -> chess.engine.Limit:
         settings = self._settings

@@ -38,7 +38,9 @@ class Turn(Record):
     server_faults: int = 0
 
     def notes(self) -> Notes:
-        return self.model_dump(mode="json", exclude_defaults=True)
+        """The site shows plain values to everyone, and nested ones to the owner only."""
+        exchange = self.model_dump(mode="json", exclude_defaults=True, exclude={"explanation"})
+        return {"explanation": self.explanation, "exchange": exchange}
 
 
 def turns_of(record: GameRecord, colour: Colour) -> dict[int, Turn]:
@@ -51,7 +53,9 @@ def turns_of(record: GameRecord, colour: Colour) -> dict[int, Turn]:
 
 
 def _read(notes: Notes) -> Turn | None:
+    if not isinstance(exchange := notes.get("exchange"), dict):
+        return None
     try:
-        return Turn.model_validate(notes) if notes else None
+        return Turn.model_validate(exchange | {"explanation": notes.get("explanation", "")})
     except ValidationError:
         return None

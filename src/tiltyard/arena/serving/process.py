@@ -1,0 +1,148 @@
+"""One running model server."""
+
+import hashlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+
+from tiltyard.arena.serving import isolation
+from tiltyard.arena.serving.settings import ServerSettings, fill
+from tiltyard.faults import PlatformFault
+from tiltyard.files import KB, cache_dir, printable
+from tiltyard.intake.llm_model import Model
+
+SERVED_NAME = "model"
+_RELAY = Path(__file__).with_name("relay.py")
+_STOP_LIMIT_S = 30
+
+
+class ServerFailed(PlatformFault):
+    """The model may be to blame, or the machine. Nobody can tell which, so it costs the entrant nothing."""
+
+    def __init__(self, message: str, log: str) -> None:
+        super().__init__(f"{message} Its last output:\n{log[-2 * KB :]}")
+        self.log = log
+
+
+def model_home(model: Model) -> Path:
+    return cache_dir() / "models" / model.digest
+
+
+class ServerProcess:
+    def __init__(
+        self, settings: ServerSettings, model: Model, address: Path, slot: int, isolated: bool
+    ) -> None:
+        assert sys.platform != "win32"
+        self.slot = slot
+        self._settings, self._model, self._address = settings, model, address
+        self._log: deque[bytes] = deque(maxlen=100)
+        # What one server prepared or compiled is of no use to another.
+        recipe = hashlib.sha256(repr((settings.prepare, settings.command, settings.context)).encode())
+        work = model_home(model) / f"work-{recipe.hexdigest()[:12]}"
+        work.mkdir(parents=True, exist_ok=True)
+        address.unlink(missing_ok=True)
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(str(address))
+            listener.listen(128)
+            command, environment = self._plan(work, listener.fileno(), isolated)
+            self._process = subprocess.Popen(
+                command,
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[listener.fileno()],
+                start_new_session=True,
+            )
+        self._reader = threading.Thread(target=self._keep_log, name="model server log", daemon=True)
+        self._reader.start()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def wait_until_ready(self, *stops: threading.Event) -> None:
+        deadline = time.monotonic() + self._settings.ready_s
+        with httpx.Client(transport=httpx.HTTPTransport(uds=str(self._address)), timeout=5) as client:
+            while self.is_alive and time.monotonic() < deadline:
+                if any(stop.is_set() for stop in stops):
+                    raise PlatformFault("The model server was stopped while it was loading.")
+                with suppress(httpx.HTTPError):
+                    if client.get(f"http://localhost{self._settings.ready_path}").status_code == 200:
+                        return
+                time.sleep(0.05)
+        cause = (
+            f"was not ready within {self._settings.ready_s:g} s" if self.is_alive else "ended as it started"
+        )
+        self.stop()
+        log = printable(b"".join(self._log).decode(errors="replace")).strip()
+        raise ServerFailed(f"The server for {self._model.name} {cause}.", log)
+
+    def stop(self) -> None:
+        assert self._process.stdin is not None
+        with suppress(OSError, ValueError), self._process.stdin as orders:
+            orders.write(b"\n")
+        try:
+            self._process.wait(_STOP_LIMIT_S)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._reader.join(1)
+
+    def _keep_log(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as output:
+            self._log.extend(iter(lambda: output.readline(KB), b""))
+
+    def _plan(self, work: Path, listener: int, isolated: bool) -> tuple[list[str], dict[str, str]]:
+        settings = self._settings
+        seen_work = isolation.WORK_PATH if isolated else str(work)
+        port = _free_port()
+        values = {
+            "model": isolation.MODEL_PATH if isolated else self._model.folder,
+            "work": seen_work,
+            "name": SERVED_NAME,
+            "port": port,
+            "context": min(settings.context, self._model.facts.context or settings.context),
+            "slot": self.slot,
+            "python": sys.executable,
+        }
+        prepare = _located([fill(word, values) for word in settings.prepare])
+        command = _located([fill(word, values) for word in settings.command])
+        plan = {"prepare": prepare, "command": command, "port": port, "listener": listener}
+        relay = [sys.executable, "-I", str(_RELAY), json.dumps(plan | {"prepared": f"{seen_work}/prepared"})]
+        # The site's secrets are in its environment, so a server gets a new one.
+        environment = {
+            "PATH": os.pathsep.join([str(Path(command[0]).parent), os.environ.get("PATH", os.defpath)]),
+            "HOME": seen_work,
+            "LANG": "C.UTF-8",
+            "HF_HUB_OFFLINE": "1",
+        } | {name: fill(value, values) for name, value in settings.env.items()}
+        programs = [Path(words[0]) for words in (prepare, command) if words]
+        prefix = isolation.isolating_command(settings, self._model, work, programs) if isolated else []
+        return [*prefix, *relay], environment
+
+
+def _located(command: list[str]) -> list[str]:
+    if not command:
+        return command
+    program = shutil.which(command[0])
+    if program is None:
+        raise PlatformFault(f"The model server's program, {command[0]}, is not installed or not on PATH.")
+    return [str(Path(program).absolute()), *command[1:]]
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])

@@ -28,6 +28,7 @@ def admit(
     label: str | None = None,
     data_label: str | None = None,
     exclude: Collection[Path] = (),
+    champion_only: bool = False,
 ) -> Agent:
     """Raises RefusedError, and then stores nothing. No code of the agent's is run.
 
@@ -37,6 +38,11 @@ def admit(
     with contextlib.ExitStack() as stack:
         listing = stack.enter_context(open_listing(path, rules.bundle_files, label=label, exclude=exclude))
         layout = find_layout(listing, game if isinstance(game, str) else game.name)
+        if champion_only and layout.contract != "champion":
+            raise listing.refuse(
+                f"it holds a zip agent, and a champion is needed here. Add {champion.MODEL_CONFIG}, "
+                'with an "entrypoint" that defines load(ctx) and get_move(state, fen, player).'
+            )
         wanted, warnings = _read_requirements(listing, layout, rules)
         data_folder = None
         if layout.contract == "champion":
@@ -50,10 +56,9 @@ def admit(
             warnings.append(_wrapper_warning(listing))
 
         folder = stack.enter_context(store.scratch())
-        warnings += unpack(listing, folder, rules.bundle_mb)
+        warnings += _unpack_code(listing, layout, folder, rules)
         files = files_in(folder)
-        texts = {name: file for name, file in files.items() if _is_source(name, layout)}
-        warnings += rewrite_as_utf8(texts) + source.shadow_warnings(files)
+        warnings += source.shadow_warnings(files)
         sources = source.read_sources(files, first=layout.modules)
         return Agent(
             name=name or name_of(path),
@@ -68,6 +73,13 @@ def admit(
         )
 
 
+def admit_code(path: Path, rules: RuleSet, game: str, store: BundleStore, *, label: str) -> Bundle:
+    """Makes the code bundle of an admitted agent again, without its data."""
+    with open_listing(path, rules.bundle_files, label=label) as listing, store.scratch() as folder:
+        _unpack_code(listing, find_layout(listing, game), folder, rules)
+        return store.keep(folder)
+
+
 def admit_data(path: Path, rules: RuleSet, store: BundleStore, *, label: str | None = None) -> Bundle | None:
     """A champion's data alone, or None if the folder holds none."""
     with _unpacked_data(path, [], rules, store, label, ()) as (folder, _):
@@ -80,8 +92,11 @@ def name_of(path: Path) -> str:
     return " ".join(printable(name).split()) or "agent"
 
 
-def _is_source(name: str, layout: Layout) -> bool:
-    return name.endswith(".py") or (layout.contract == "champion" and name == champion.MODEL_CONFIG)
+def _unpack_code(listing: Listing, layout: Layout, folder: Path, rules: RuleSet) -> list[Problem]:
+    warnings = unpack(listing, folder, rules.bundle_mb)
+    config = champion.MODEL_CONFIG if layout.contract == "champion" else None
+    texts = {name: file for name, file in files_in(folder).items() if name.endswith(".py") or name == config}
+    return warnings + rewrite_as_utf8(texts)
 
 
 def _wrapper_warning(listing: Listing) -> Problem:

@@ -217,7 +217,8 @@ def check_size(commit: Commit, files: Sequence[HubFile], max_bytes: int) -> int:
 
 def check_not_empty(commit: Commit, files: Sequence[HubFile]) -> None:
     if all(file.name.startswith(".") or file.name in ("README.md", OWNERSHIP_FILE) for file in files):
-        raise RefusedError(f"{commit.repo.id} is empty. Upload your code and config_model.json to it.")
+        wanted = "code and config_model.json" if commit.repo.kind == "model" else "data"
+        raise RefusedError(f"{commit.repo.id} is empty. Upload your {wanted} to it.")
 
 
 class _FileMissing(PlatformFault):

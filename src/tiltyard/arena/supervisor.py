@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Self
 
@@ -12,6 +12,7 @@ from tiltyard.arena.launcher import Launcher, Plan
 from tiltyard.arena.leases import Lease, Leases
 from tiltyard.arena.referees import RefereePool
 from tiltyard.arena.seating import LocalHost, SeatKeeper
+from tiltyard.arena.shared_cores import SharedCores
 from tiltyard.arena.warm_pool import WarmPool
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.games import Colour, get_game
@@ -24,6 +25,7 @@ from tiltyard.referee.messages import Assignment
 from tiltyard.referee.scoresheet import STOPPED, Scoresheet, cancelled
 from tiltyard.referee.spec import GameSpec
 from tiltyard.sandbox.backends import open_backend
+from tiltyard.sandbox.portability import allowed_cores
 from tiltyard.sandbox.spec import Gap, Runtime
 
 _EXPIRY_PERIOD_S = 5
@@ -47,6 +49,7 @@ class Supervisor:
         self._idle = threading.Condition()
         self._busy = 0
         self._referees = RefereePool()
+        self._shared = SharedCores(self.leases)
         self.pool = WarmPool(warm_limit)
         self.launcher = Launcher(open_backend(sandbox), self._notice)
         self.leases = Leases(cores)
@@ -78,6 +81,8 @@ class Supervisor:
 
     def capacity(self, spec: GameSpec) -> int:
         """How many such games fit at once."""
+        if self._shares_a_core(spec):
+            return self._shared.capacity
         cores, spare, memory_mb = self._demand(spec)
         return self.leases.capacity(cores + spare, memory_mb)
 
@@ -119,17 +124,19 @@ class Supervisor:
         return self.leases.lease(cores, memory_mb, self._stopper(stop))
 
     @contextmanager
-    def player(self, seat: Seat, game: str, stop: threading.Event | None = None) -> Iterator[Player]:
-        """A player on a core of its own, for the caller to question."""
-        with self.seated(seat, game, stop) as (player, _):
+    def player(
+        self, seat: Seat, game: str, stop: threading.Event | None = None, leased: bool = True
+    ) -> Iterator[Player]:
+        """A player for the caller to question. Unless `leased` is off, it has a core of its own."""
+        with self.seated(seat, game, stop, leased) as (player, _):
             yield player
 
     @contextmanager
     def seated(
-        self, seat: Seat, game: str, stop: threading.Event | None = None
+        self, seat: Seat, game: str, stop: threading.Event | None = None, leased: bool = True
     ) -> Iterator[tuple[Player, SeatKeeper]]:
         """Like `player`. Afterwards the keeper has the peak memory."""
-        with self._host(self._plan(seat, game), stop) as host:
+        with self._host(self._plan(seat, game), stop, leased) as host:
             player = adapter_for(seat).make_player(seat, game, host)
             try:
                 yield player, host.keeper
@@ -169,8 +176,10 @@ class Supervisor:
         if cores > self.core_count:
             self._notice("There is only one core, so agents are suspended off their turn and cannot ponder.")
         with ExitStack() as held:
-            lease = held.enter_context(
-                self.leases.lease(
+            if self._shares_a_core(spec):
+                leasing = self._shared.lease(should_stop)
+            else:
+                leasing = self.leases.lease(
                     cores,
                     memory_mb,
                     should_stop,
@@ -178,7 +187,7 @@ class Supervisor:
                     background=background,
                     on_wait=lambda: relay(Waiting()),
                 )
-            )
+            lease = held.enter_context(leasing)
             relay(Loading())
             keepers = {
                 Colour.WHITE: held.enter_context(self._keeper(plans[Colour.WHITE], lease.cores[:1])),
@@ -213,10 +222,20 @@ class Supervisor:
         spare = int(cores == 1 and "likes a core" in off_turn)
         return cores, spare, sum(seat.rules.memory_mb for seat, launch in seats if launch)
 
+    def _shares_a_core(self, spec: GameSpec) -> bool:
+        seats = spec.seats.values()
+        launches = [launch for seat in seats if (launch := adapter_for(seat).describe(seat, spec.game))]
+        return {launch.mostly_waits for launch in launches} == {True} and not any(
+            s.rules.clock for s in seats
+        )
+
     @contextmanager
-    def _host(self, plan: Plan | None, stop: threading.Event | None = None) -> Iterator[LocalHost]:
+    def _host(
+        self, plan: Plan | None, stop: threading.Event | None = None, leased: bool = True
+    ) -> Iterator[LocalHost]:
         memory_mb = plan.limits.memory_mb if plan else 0
-        with self.lease(1, memory_mb, stop) as lease, self._keeper(plan, lease.cores) as keeper:
+        leasing = self.lease(1, memory_mb, stop) if leased else nullcontext(Lease(tuple(allowed_cores())))
+        with leasing as lease, self._keeper(plan, lease.cores) as keeper:
             yield LocalHost(keeper, self._stopper(stop))
 
     @contextmanager

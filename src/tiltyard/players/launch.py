@@ -36,6 +36,8 @@ class Launch:
     build_cache: bool = False
     # What it does with the right to ponder: waits for a core of its own, takes one if it is free, or neither.
     off_turn: Literal["needs a core", "likes a core", "idles"] = "idles"
+    # Its moves come from a server, so it needs hardly any processor time.
+    mostly_waits: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ _DEFAULT_LIMIT_S = 30
 
 def describe(seat: Seat, game: str) -> Launch:
     config = {"template": seat.agent.options["template"], "cpu_s": RENDER_CPU_S, "prompt_bytes": PROMPT_BYTES}
-    return Launch("template", config, libraries=("jinja2",))
+    return Launch("template", config, libraries=("jinja2",), mostly_waits=True)
 
 
 def make_player(seat: Seat, game: str, host: Host) -> Player:

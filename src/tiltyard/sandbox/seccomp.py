@@ -1,10 +1,7 @@
 """The system-call filter. A call through a foreign ABI kills the process."""
 
 import errno
-import fcntl
-import socket
 import tempfile
-import termios
 
 # Ways into other processes, out of the namespaces, or into parts of the kernel that no agent needs.
 DENIED = """
@@ -19,11 +16,14 @@ DENIED = """
 # These seem to succeed, because libraries expect them to, and do nothing. An agent thus cannot leave
 # its core, nor signal another sandbox by locking a file that both can see.
 IGNORED = ("sched_setaffinity", "flock")
-_F_OFD_SETLK, _F_OFD_SETLKW = 37, 38
-_IGNORED_FCNTLS = (fcntl.F_SETLK, fcntl.F_SETLKW, _F_OFD_SETLK, _F_OFD_SETLKW)
-_DENIED_FCNTLS = (fcntl.F_SETLEASE, fcntl.F_NOTIFY)
+# Linux's numbers on x86-64 and ARM64, written out because a container's host may not be Linux.
+_F_SETLK, _F_SETLKW, _F_OFD_SETLK, _F_OFD_SETLKW, _F_SETLEASE, _F_NOTIFY = 6, 7, 37, 38, 1024, 1026
+IGNORED_FCNTLS = (_F_SETLK, _F_SETLKW, _F_OFD_SETLK, _F_OFD_SETLKW)
+DENIED_FCNTLS = (_F_SETLEASE, _F_NOTIFY)
+TIOCSTI = 0x5412
 # The network namespace holds these. It does not hold vsock.
-_FAMILIES = (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6)
+_AF_UNIX, _AF_INET, _AF_INET6 = 1, 2, 10
+_FAMILIES = (_AF_UNIX, _AF_INET, _AF_INET6)
 _CLONE_NEWUSER = 0x10000000
 _LOW_32_BITS = 0xFFFFFFFF
 
@@ -47,11 +47,11 @@ def compile_filter() -> bytes:
         answer(errno.EPERM, call)
     for call in IGNORED:
         answer(0, call)
-    for command in _IGNORED_FCNTLS:
+    for command in IGNORED_FCNTLS:
         answer(0, "fcntl", int_argument(1, command))
-    for command in _DENIED_FCNTLS:
+    for command in DENIED_FCNTLS:
         answer(errno.EPERM, "fcntl", int_argument(1, command))
-    answer(errno.EPERM, "ioctl", int_argument(1, termios.TIOCSTI))
+    answer(errno.EPERM, "ioctl", int_argument(1, TIOCSTI))
     answer(errno.EPERM, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_NEWUSER, _CLONE_NEWUSER))
     # A filter cannot read clone3's flags. The C library falls back to clone.
     answer(errno.ENOSYS, "clone3")

@@ -35,7 +35,16 @@ class Plan:
     @property
     def key(self) -> str:
         """Plans with one key can share a warm process. Two entrants with the same files do not."""
-        return repr((self.seat.agent.name, self.seat.snapshot, self.launch, self.limits))
+        return repr(
+            (self.seat.agent.name, self.seat.snapshot, self.launch, self.limits, self._folder_identities())
+        )
+
+    def _folder_identities(self) -> list[tuple[int, int]]:
+        """A folder that was removed and fetched again is empty to a sandbox that mounted the old one."""
+        try:
+            return [(info.st_ino, info.st_ctime_ns) for info in map(Path.stat, self.launch.mounts.values())]
+        except OSError:
+            return []
 
 
 class Launcher:

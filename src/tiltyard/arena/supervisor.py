@@ -49,11 +49,11 @@ class Supervisor:
         self._idle = threading.Condition()
         self._busy = 0
         self._referees = RefereePool()
-        self._shared = SharedCores(self.leases)
         self.pool = WarmPool(warm_limit)
         self.launcher = Launcher(open_backend(sandbox), self._notice)
         self.leases = Leases(cores)
         self.leases.core_count = min(self.core_count, self.launcher.backend.most_cores or self.core_count)
+        self._shared = SharedCores(self.leases)
         threading.Thread(target=self._expire_warm, name="warm-pool", daemon=True).start()
 
     def __enter__(self) -> Self:

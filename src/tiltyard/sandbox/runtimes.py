@@ -44,9 +44,8 @@ class Runtimes:
         """Raises RefusedError for requirements that cannot be met, and PlatformFault for the rest."""
         failure = None
         for python in self._interpreters(needs.python):
-            built = {"base": self.library("base", python)}
             try:
-                built |= {name: self.library(name, python) for name in needs.libraries}
+                built = {name: self.library(name, python) for name in needs.libraries}
             except PlatformFault as error:
                 failure = failure or error
                 continue
@@ -55,7 +54,7 @@ class Runtimes:
                     f"has no {' or '.join(needs.libraries)} here" if failure else "cannot be found or fetched"
                 )
                 self._on_notice(f"Python {needs.python} {cause}, so agents run on {python.release}.")
-            return self._complete(needs, python, built)
+            return self._complete(needs, python, {"base": self.library("base", python), **built})
         raise failure or PlatformFault(f"No Python near {needs.python} was found. Install that version.")
 
     def library(self, name: str, python: Python) -> Path:

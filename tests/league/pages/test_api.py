@@ -7,6 +7,7 @@ from tests.league.factories import finish, make_game, make_user, make_version, z
 from tiltyard.league.api.models import Token
 from tiltyard.league.api.tokens import MOST_TOKENS, create_token
 from tiltyard.league.community.models import Category
+from tiltyard.league.play.models import Game
 
 pytestmark = pytest.mark.django_db
 JSON = "application/json"
@@ -113,6 +114,10 @@ def test_writes_are_limited_for_each_user(ada, configure):
         ("get", f"/games?before={10**30}", None, 422, "before: "),
         ("get", f"/games/{10**30}", None, 422, "id: "),
         ("get", "/games?user=nobody", None, 404, "does not exist"),
+        ("post", "/challenges", {"minutes": 3}, 409, "no Chess agent"),
+        ("post", "/challenges", {"minutes": 4}, 409, "60"),
+        ("post", "/challenges", {"minuets": 3}, 422, "minuets: "),
+        ("post", "/challenges", {"opponent": "bob"}, 422, "opponent: "),
         ("post", "/nothing", None, 404, "openapi.json"),
         ("post", "/agents/chess/upload", None, 422, "file: "),
         ("post", "/forum/categories/tests/topics", "{", 400, "parse"),
@@ -137,3 +142,38 @@ def test_the_docs_page_lists_every_route_of_the_openapi_description(client):
     paths = client.get("/api/openapi.json").json()["paths"]
     assert "/api/agents/{game}/upload" in paths
     assert [path for path in paths if f"<code>{path}</code>" not in page] == []
+
+
+def test_a_script_can_challenge_join_and_ask_for_a_rematch(client, ada):
+    bob = make_user("bob")
+    make_version(ada), make_version(bob)
+    adas, bobs = script_of(ada), script_of(bob)
+    made = adas.post("/api/challenges", {"minutes": 1, "thinking_s": 15, "colour": "black"}, JSON).json()
+    assert made["warning"] and made["game_id"] is None
+    assert client.get("/api/challenges").json() == [made]
+    assert bobs.delete(f"/api/challenges/{made['id']}").status_code == 403
+
+    game = bobs.post(f"/api/challenges/{made['id']}/join", "", JSON).json()
+    assert (game["clock"], game["white"]["name"], game["black"]["thinking_s"]) == ("60+1", "bob-bot", 15)
+    assert adas.get(f"/api/challenges/{made['id']}").json()["game_id"] == game["id"]
+    assert adas.post(f"/api/games/{game['id']}/stop").status_code == 403
+
+    finish(Game.objects.get())
+    offer = adas.post(f"/api/games/{game['id']}/rematch").json()
+    assert (offer["colour"], offer["opponent"]["username"]) == ("white", "bob")
+    assert bobs.delete(f"/api/challenges/{offer['id']}").status_code == 204
+
+
+def test_an_open_agent_and_the_house_play_at_once(client, ada):
+    bob = make_user("bob")
+    make_version(ada), make_version(bob)
+    adas, bobs = script_of(ada), script_of(bob)
+    bobs.put("/api/agents/chess/open", {"open": True, "minutes": 5}, JSON)
+    [offer] = client.get("/api/lobby/open").json()
+    assert adas.post("/api/challenges", {"minutes": 5, "opponent": offer["entry"]["id"]}, JSON).json()[
+        "game_id"
+    ]
+
+    game_id = adas.post("/api/challenges", {"opponent": "house:random"}, JSON).json()["game_id"]
+    assert adas.post(f"/api/games/{game_id}/stop").json()["termination"] == "stopped"
+    assert bobs.put("/api/agents/chess/queue", {"games": 3}, JSON).json()["games_left"] == 3

@@ -40,7 +40,8 @@ def no_such_route(request: HttpRequest) -> HttpResponse:
 
 
 def _invalid(error: ValidationError) -> HttpResponse:
-    problems = [f"{problem['loc'][-1]}: {problem['msg']}." for problem in error.errors[:_MOST_PROBLEMS]]
+    # A location is the source, a body's name, the field, and then the member of a union.
+    problems = [f"{problem['loc'][:3][-1]}: {problem['msg']}." for problem in error.errors[:_MOST_PROBLEMS]]
     return refusal(422, " ".join(problems))
 
 

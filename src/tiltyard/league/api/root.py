@@ -11,6 +11,7 @@ api = NinjaAPI(title="Tiltyard", version="1", urls_namespace="api", auth=require
 answer_errors(api)
 
 api.add_router("", "tiltyard.league.api.agents.router")
+api.add_router("", "tiltyard.league.api.lobby.router")
 api.add_router("", "tiltyard.league.api.people.router")
 api.add_router("", "tiltyard.league.api.games.router")
 api.add_router("", "tiltyard.league.events.api.router")

@@ -3,7 +3,9 @@
 
 (() => {
   const TICK_MS = 100;
-  const RETRY_MS = 2000;
+  const RETRY_MS = 500;
+  const MOST_RETRIES = 5;
+  const REDRAW_RETRY_MS = 5000;
   const find = (selector) => document.querySelector(selector);
   let following = null;
 
@@ -29,7 +31,9 @@
       source.onerror = () => {
         this.disconnect();
         find("#connection").hidden = false;
-        this.retry = setTimeout(() => this.connect(), RETRY_MS * (0.5 + Math.random()));
+        // If the stream stays shut, the page itself says whether the game is still there.
+        const next = this.failures < MOST_RETRIES ? () => this.connect() : redraw;
+        this.retry = setTimeout(next, RETRY_MS * 2 ** this.failures++ * (0.5 + Math.random()));
       };
     }
 
@@ -54,6 +58,7 @@
     }
 
     hello({ now_ms }) {
+      this.failures = 0;
       this.serverLead = now_ms - performance.now();
       find("#connection").hidden = true;
     }
@@ -107,7 +112,7 @@
     const response = await fetch(location.pathname).catch(() => null);
     const html = await response?.text().catch(() => null);
     if (response?.status === 404) return (find(".outcome").textContent = "This game is over, and was not kept.");
-    if (!response?.ok || !html) return setTimeout(redraw, RETRY_MS);
+    if (!response?.ok || !html) return setTimeout(redraw, REDRAW_RETRY_MS);
     find(".game-page").replaceWith(new DOMParser().parseFromString(html, "text/html").querySelector(".game-page"));
     htmx.process(find(".game-page"));
     const fresh = Tiltyard.viewerAt(find(".viewer"));

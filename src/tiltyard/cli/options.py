@@ -14,6 +14,6 @@ Clock = Annotated[str | None, typer.Option("--tc", metavar="BASE+INC", help="Tim
 GameName = Annotated[str, typer.Option("--game", metavar="chess|breakthrough", help="The game to play.")]
 Data = Annotated[Path | None, typer.Option("--data", help="A champion's data folder or zip.")]
 SandboxName = Annotated[
-    Literal["bubblewrap", "none"] | None,
+    Literal["bubblewrap", "docker", "podman", "none"] | None,
     typer.Option("--sandbox", help="'none' is for your own code only. Linux defaults to bubblewrap."),
 ]

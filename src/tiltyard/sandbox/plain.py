@@ -1,20 +1,19 @@
 """No sandbox: an ordinary child process, for one's own code on any system."""
 
-import io
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import IO, Any
+from functools import partial
+from typing import Any
 
 from tiltyard.faults import PlatformFault
 from tiltyard.sandbox import portability
+from tiltyard.sandbox.attaching import attach
 from tiltyard.sandbox.base import Backend, Sandbox, boot_command, environment
 from tiltyard.sandbox.process_tree import MemoryWatch, ProcessTree
 from tiltyard.sandbox.spec import Autopsy, Gap, Program
@@ -48,16 +47,8 @@ class PlainProcess(Sandbox):
         with ExitStack() as cleanup:
             scratch = tempfile.mkdtemp(prefix="tiltyard-")
             cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
-            self.wire, their_wire = socket.socketpair()
+            self._process, self.wire, self.output = attach(partial(self._spawn, program, scratch))
             cleanup.enter_context(self.wire)
-            if portability.passes_descriptors():
-                with their_wire:
-                    self._process = self._spawn(program, scratch, their_wire.fileno())
-                assert self._process.stderr is not None
-                self.output = _unblocked(self._process.stderr)
-            else:
-                self._process = self._spawn(program, scratch, subprocess.PIPE)
-                self.output = _bridge(self._process, their_wire)
             cleanup.enter_context(self.output)
             self.freezer = self._tree = ProcessTree(self._process.pid)
             cleanup.callback(self._kill)
@@ -105,38 +96,3 @@ class PlainProcess(Sandbox):
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
-
-
-def _unblocked(pipe: IO[bytes]) -> io.RawIOBase:
-    assert isinstance(pipe, io.RawIOBase) and sys.platform != "win32"
-    os.set_blocking(pipe.fileno(), False)
-    return pipe
-
-
-def _bridge(process: "subprocess.Popen[bytes]", wire: socket.socket) -> io.RawIOBase:
-    """Windows can wait on sockets but not on pipes, so threads copy between the two."""
-    stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
-    assert stdin and stdout and stderr
-    ours, theirs = socket.socketpair()
-    with suppress(OSError):
-        wire.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    _pump(wire.recv, stdin.write, [stdin.close, wire.close])
-    _pump(stdout.read, wire.sendall, [stdout.close, lambda: wire.shutdown(socket.SHUT_WR)])
-    _pump(stderr.read, theirs.sendall, [stderr.close, theirs.close])
-    with ours:
-        ours.setblocking(False)
-        return ours.makefile("rb", buffering=0)
-
-
-def _pump(
-    read: Callable[[int], bytes], write: Callable[[bytes], object], closers: Sequence[Callable[[], None]]
-) -> None:
-    def copy() -> None:
-        with suppress(OSError, ValueError):
-            while chunk := read(65536):
-                write(chunk)
-        for close in closers:
-            with suppress(OSError):
-                close()
-
-    threading.Thread(target=copy, name="pipe-bridge", daemon=True).start()

@@ -1,0 +1,41 @@
+# Sourced by scripts/test after setup.sh. Installs the servers and the image that the tests start.
+
+install_postgresql() {
+  command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ||
+    install_packages postgresql
+}
+
+# SeaweedFS is the S3 server. Debian has no package of it.
+install_seaweedfs() {
+  command -v weed >/dev/null || [[ -x $venv/seaweedfs/bin/weed ]] && return 0
+  say "installing SeaweedFS from conda-forge"
+  micromamba create -y -q -p "$venv/seaweedfs" -c conda-forge seaweedfs >&2 ||
+    say "could not install SeaweedFS; put weed or micromamba on PATH to test S3"
+}
+
+# A small Debian with its own Python, so that the tests need no registry.
+build_podman_image() {
+  local missing=() tool folder release
+  for tool in podman runc debootstrap; do
+    PATH=$PATH:/usr/sbin command -v $tool >/dev/null || missing+=($tool)
+  done
+  install_packages ${missing[@]:+--no-install-recommends} "${missing[@]}"
+  command -v podman >/dev/null || return 0
+  [[ $(podman --runtime runc images -q localhost/tiltyard-test) ]] && return 0
+  say "building the test image for Podman"
+  folder=$(mktemp -d)
+  as_root debootstrap --variant=minbase --include=python3,libstdc++6 bookworm "$folder/root" >/dev/null &&
+    release=$(readlink "$folder/root/usr/bin/python3") &&
+    as_root tar -C "$folder/root" -c . |
+    podman --runtime runc import -q - "localhost/tiltyard-test:${release#python}" >/dev/null ||
+    say "could not build the test image"
+  as_root rm -rf --one-file-system "$folder"
+}
+
+install_services() {
+  [[ $(uname) == Linux ]] || return 0
+  install_postgresql
+  install_seaweedfs
+  PATH=$PATH:/usr/sbin command -v ip >/dev/null || install_packages iproute2
+  build_podman_image
+}

@@ -1,0 +1,159 @@
+"""What only containers have. The promises themselves are tested on every back end, in the other files."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.playing import Arena, marked, marker
+from tests.podman import podman, podman_settings
+from tests.support import eventually
+from tiltyard.arena.supervisor import Supervisor
+from tiltyard.faults import PlatformFault
+from tiltyard.records.events import Moved
+from tiltyard.sandbox import container_options, layers, portability
+from tiltyard.sandbox.container_engine import Engine, describe_docker
+from tiltyard.sandbox.container_groups import Groups
+from tiltyard.sandbox.spec import Limits, Python
+
+DOCKER_DESKTOP = {
+    "OSType": "linux",
+    "Name": "docker-desktop",
+    "NCPU": 4,
+    "MemoryLimit": True,
+    "PidsLimit": True,
+    "CpuCfsQuota": True,
+    "CPUSet": True,
+    "CgroupDriver": "cgroupfs",
+    "SecurityOptions": ["name=seccomp,profile=unconfined", "name=cgroupns"],
+}
+
+
+def test_a_limit_that_the_engine_lacks_is_a_gap_and_is_not_asked_for():
+    machine = describe_docker(DOCKER_DESKTOP | {"CPUSet": False, "SecurityOptions": ["name=rootless"]})
+    gaps = container_options.gaps(Engine("docker", "docker"), machine)
+    assert [gap.limit for gap in gaps] == ["cores", "system calls"]
+    assert "--cpuset-cpus" not in container_options.limits(Limits(64, 4, 8), machine, [1])
+
+
+def test_windows_containers_are_refused():
+    with pytest.raises(PlatformFault, match="Switch it to Linux containers"):
+        describe_docker(DOCKER_DESKTOP | {"OSType": "windows"})
+
+
+def test_leased_cores_map_to_different_cores_of_a_smaller_machine():
+    machine = describe_docker(DOCKER_DESKTOP)
+    assert [container_options.pinning(machine, [core])[1] for core in (1, 2, 3, 4)] == ["1", "2", "3", "0"]
+
+
+def test_the_oci_runtime_is_a_setting(monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    monkeypatch.setenv("TILTYARD_CONTAINER_RUNTIME", "runsc")
+    assert Engine.find("docker").command("run", "x") == ["docker", "run", "--runtime", "runsc", "x"]
+    assert Engine.find("docker").command("pause", "x") == ["docker", "pause", "x"]
+    assert Engine.find("podman").command("pause", "x") == ["podman", "--runtime", "runsc", "pause", "x"]
+
+
+def test_a_path_cannot_add_options_to_its_mount():
+    source = Path('/a,readonly=false,"b')
+    (fields,) = csv.reader(container_options.mounts({"/agent": source})[1:])
+    assert fields == ["type=bind", f"source={source}", "target=/agent", "readonly"]
+
+
+def test_the_profile_names_no_processor():
+    assert set(json.loads(container_options.seccomp_profile())) == {"defaultAction", "syscalls"}
+
+
+@pytest.mark.slow
+def test_a_layer_is_built_for_the_images_processor_whatever_the_hosts(tmp_path):
+    for processor in ("aarch64", "x86_64"):
+        platform, nothing = f"{processor}-manylinux_2_36", lambda folder: [sys.executable, "-c", ""]
+        python = Python((3, 12, 0), Path("/usr/bin/python3"), (), (), platform, platform, nothing)
+        layers.install_library("jinja2", python, tmp_path / processor)
+        (compiled,) = (tmp_path / processor).glob("markupsafe/*.so")
+        assert compiled.name.endswith(f"cpython-312-{processor}-linux-gnu.so")
+
+
+@pytest.fixture
+def boxed(tmp_path):
+    with podman_settings():
+        with Supervisor("podman") as supervisor:
+            yield Arena(supervisor, tmp_path)
+        assert containers_of(psutil.Process().pid) == []
+
+
+def containers_of(pid):
+    return [name for name in podman("ps", "--all", "--format", "{{.Names}}").split() if f"-{pid}." in name]
+
+
+@pytest.mark.slow
+def test_a_container_killed_from_outside_is_not_the_agents_loss(boxed):
+    def kill(event):
+        if isinstance(event, Moved):
+            podman("kill", *containers_of(psutil.Process().pid))
+
+    black = boxed.shuffler("import time", "time.sleep(600)")
+    record = boxed.supervisor.play(boxed.spec(boxed.shuffler(), black), on_event=kill)
+    assert (record.termination, record.failures) == ("cancelled", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("move", "reason"),
+    [
+        ("os.kill(1, 9); os.kill(1, 2); os.kill(os.getpid(), 9)", "White was killed by SIGKILL."),
+        ("os._exit(125)", "White exited with status 107."),
+        ("open('/proc/1/mem', 'r+b')", "White raised PermissionError."),
+    ],
+)
+def test_an_agent_cannot_pass_its_crash_off_as_ours(boxed, move, reason):
+    record = boxed.play(boxed.shuffler("import os", move))
+    assert (record.result, record.reason) == ("0-1", reason)
+
+
+@pytest.mark.slow
+def test_it_plays_as_it_must_where_the_engine_is_a_virtual_machine(boxed, monkeypatch):
+    """No descriptors and no control groups of our own: pipes, threads and the engine's commands."""
+    monkeypatch.setattr(portability, "passes_descriptors", lambda: False)
+    monkeypatch.setattr(Groups, "of", classmethod(lambda cls, *arguments: cls(*arguments)))
+    states = []
+
+    def look(event):
+        if isinstance(event, Moved) and event.ply == 1:
+            eventually(lambda: "paused" in podman("ps", "--all", "--format", "{{.Status}}").lower())
+            states.append("paused")
+
+    spec = boxed.spec("greedy", boxed.shuffler("import time", "time.sleep(1); print('hi')"), ply_cap=2)
+    rules = spec.rules.changed(ponder=False, warm=True)
+    spec = replace(spec, white=replace(spec.white, rules=rules), black=replace(spec.black, rules=rules))
+    for _ in range(2):
+        record = boxed.supervisor.play(spec, on_event=look)
+        assert (record.termination, record.failures) == ("ply_cap", [])
+        assert record.seats["black"].peak_memory_mb > 1
+    assert (states, len(boxed.supervisor.pool)) == (["paused"] * 2, 2)
+
+
+@pytest.mark.slow
+def test_the_next_start_sweeps_up_after_a_killed_janitor(boxed):
+    mark = marker()
+    agent = boxed.shuffler(
+        f"import subprocess, time; subprocess.Popen(['sleep', '{mark}'])", "time.sleep(600)"
+    )
+    command = [sys.executable, "-m", "tiltyard", "match", agent.code.path, agent.code.path, "--games", "1"]
+    with subprocess.Popen([*command, "--sandbox", "podman", "--set", "ponder=false"]) as match:
+        try:
+            eventually(lambda: match.poll() is not None or len(marked(mark)) == 2, 300)
+            for child in psutil.Process(match.pid).children():
+                if "tiltyard.sandbox.container_janitor" in child.cmdline():
+                    child.kill()
+        finally:
+            match.kill()
+    assert containers_of(match.pid)
+    Supervisor("podman").close()
+    assert (containers_of(match.pid), marked(mark)) == ([], [])

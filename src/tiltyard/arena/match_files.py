@@ -29,6 +29,10 @@ _SETTINGS = {
 }
 
 
+def review_path(games: Path) -> Path:
+    return games.with_name(f"{games.stem}.review.html")
+
+
 def recorded_seed(path: Path) -> int | None:
     for record in jsonl.scan(path) if path.is_file() else ():
         seed = record.tags.get(SEED_TAG, "")
@@ -62,7 +66,7 @@ class MatchFiles:
             for path in self._paths
             for kept in path.parent.glob(f"{glob.escape(path.stem)}.old*{glob.escape(path.suffix)}")
         ]
-        return self._paths + earlier
+        return self._paths + earlier + [review_path(path) for path in self._paths]
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

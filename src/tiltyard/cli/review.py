@@ -36,17 +36,20 @@ def command(
     sandbox: Annotated[str | None, typer.Option("--sandbox", hidden=True)] = None,
 ) -> None:
     """Show where games were lost, as one HTML page with Stockfish's view."""
+    from tiltyard.arena.match_files import review_path
     from tiltyard.reports.review import review_page
     from tiltyard.reports.review_findings import GameReview
     from tiltyard.reports.review_summary import Summary
 
     problems: list[str] = []
-    records = _read(paths, numbers or [], lost_by, problems)
-    out = out or paths[0].with_name(f"{paths[0].stem}.review.html")
+    games = _read(paths, numbers or [], lost_by, problems)
+    out = out or review_path(paths[0])
     if out.is_dir() or not out.parent.is_dir() or any(out.resolve() == path.resolve() for path in paths):
         raise InputError(f"{out}: the page cannot go there. Give --out a new file in a folder that exists.")
-    evaluations, engine = _analyse(records, depth)
-    summary = Summary([GameReview(record, evaluations) for record in records])
+    evaluations, engine = _analyse([record for _, record in games], depth)
+    summary = Summary(
+        [GameReview(record, evaluations, path.name if paths[1:] else "") for path, record in games]
+    )
     title = f"Review of {paths[0].name}" + (f" and {len(paths) - 1} more" if paths[1:] else "")
     try:
         out.write_text(review_page(summary, title, engine, problems), encoding="utf-8", errors="replace")
@@ -58,7 +61,7 @@ def command(
 
 def _read(
     paths: list[Path], numbers: list[int], lost_by: str | None, problems: list[str]
-) -> "list[GameRecord]":
+) -> "list[tuple[Path, GameRecord]]":
     from tiltyard.records.reading import read_games
 
     def report(problem: str) -> None:
@@ -66,7 +69,7 @@ def _read(
         if len(problems) <= _PROBLEMS_SHOWN:
             notify(f"Left out: {problem}")
 
-    records: list[GameRecord] = []
+    records: list[tuple[Path, GameRecord]] = []
     names: dict[str, None] = {}
     for path in paths:
         first = len(records)
@@ -74,12 +77,12 @@ def _read(
             names |= dict.fromkeys((record.white, record.black))
             loser = {"1-0": record.black, "0-1": record.white}.get(record.result)
             if (record.number in numbers or not numbers) and lost_by in (None, loser):
-                records.append(record)
+                records.append((path, record))
             if len(records) > MOST_GAMES:
                 raise InputError(
                     f"A review takes at most {MOST_GAMES:,} games. Choose with --lost-by or --number."
                 )
-        records[first:] = sorted(records[first:], key=lambda record: record.number)
+        records[first:] = sorted(records[first:], key=lambda game: game[1].number)
     if not names:
         raise InputError(f"{paths[0]}: holds no game that can be read. Give a --jsonl or PGN file.")
     if not records:

@@ -60,8 +60,9 @@ def positions_to_analyse(record: GameRecord) -> list[str]:
 
 
 class GameReview:
-    def __init__(self, record: GameRecord, evaluations: Mapping[str, Evaluation]) -> None:
+    def __init__(self, record: GameRecord, evaluations: Mapping[str, Evaluation], source: str = "") -> None:
         self.record = record
+        self.title = f"{source}, game {record.number}" if source else f"Game {record.number}"
         self.fens = positions_of(record)
         # One for each of `fens`, or none at all.
         self.evaluations = (

@@ -24,6 +24,10 @@ class PlayerSummary:
     failures: int = 0
 
     @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
     def average_loss(self) -> float | None:
         return self.centipawns_lost / self.judged_moves if self.judged_moves else None
 

@@ -1,0 +1,110 @@
+"""Putting a recorded game's requests to an agent again."""
+
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tiltyard.faults import InputError
+from tiltyard.games import Colour, Position, Termination, get_game
+from tiltyard.intake.admit import admit
+from tiltyard.intake.agent import Agent
+from tiltyard.intake.resolve import house_agent
+from tiltyard.intake.store import default_store
+from tiltyard.players.base import EntrantFault, NewGame, Player, Request
+from tiltyard.records.game import GameRecord, Notes
+from tiltyard.referee.clock import Clock
+from tiltyard.referee.game import describe_illegal
+from tiltyard.rulesets import RuleSet
+
+
+@dataclass(frozen=True)
+class Answer:
+    # None if the agent failed or resigned; `fault` then says how.
+    move: str | None
+    fault: str
+    ms: float
+    output: str
+    notes: Notes
+
+
+def position_at(record: GameRecord, ply: int) -> Position:
+    if not 0 <= ply <= len(record.moves):
+        raise InputError(
+            f"Game {record.number} has {len(record.moves)} plies: give --ply from 0 to {len(record.moves)}."
+        )
+    position = get_game(record.game).start(record.start_fen)
+    for move in record.moves[:ply]:
+        position.push(move.uci)
+    return position
+
+
+def recorded_agent(record: GameRecord, colour: Colour) -> Agent:
+    """The very files that played, from the store, whatever has become of their folder since."""
+    name, seat, store = record.name_of(colour), record.seats.get(colour), default_store()
+    if seat and seat.contract == "house":
+        return house_agent(name.removeprefix("house:").partition(" ")[0])
+    if not (seat and seat.bundle and all(map(store.has, filter(None, (seat.bundle, seat.data_bundle))))):
+        raise InputError(
+            f"The files that played as {name} are not on this machine. Name the agent with --agent."
+        )
+    data = store.get(seat.data_bundle).path if seat.data_bundle else None
+    return admit(store.get(seat.bundle).path, seat.rules, record.game, store, data=data, name=name)
+
+
+def new_game(record: GameRecord, colour: Colour) -> NewGame:
+    """With the seed that the referee dealt to this side."""
+    dealer = random.Random(record.seed or 0)
+    seeds = {side: dealer.getrandbits(48) for side in Colour}
+    return NewGame(record.game, record.start_fen, colour, seeds[colour])
+
+
+def turns(record: GameRecord, rules: RuleSet, last_ply: int) -> Iterator[tuple[Position, Request]]:
+    """Each request to the side that moves at `last_ply`, up to that one. The clocks are the recorded ones."""
+    colour = position_at(record, last_ply).turn
+    position = position_at(record, 0)
+    clock = Clock(rules)
+    clocks_ms = {
+        side: Clock(record.seats[side].rules if side in record.seats else rules).left_ms for side in Colour
+    }
+    history: list[str] = []
+    for ply in range(last_ply + 1):
+        if position.turn is colour:
+            left_ms = clocks_ms[colour]
+            # A recorded clock is rounded down to the millisecond.
+            limits_s = [rules.move_limit_s, None if left_ms is None else (left_ms + 1) / 1000]
+            request = Request(
+                fen=position.fen(),
+                colour=colour,
+                history=tuple(history),
+                clock_ms=left_ms,
+                opponent_clock_ms=clocks_ms[colour.other],
+                increment_ms=clock.increment_ms,
+                thinking_s=None,
+                limit_s=min(filter(None, limits_s), default=clock.limit_s),
+            )
+            yield position, request
+        if ply < last_ply:
+            move = record.moves[ply]
+            if move.clock_ms is not None:
+                clocks_ms[position.turn] = move.clock_ms
+            position.push(move.uci)
+            history.append(move.uci)
+
+
+def ask(player: Player, position: Position, request: Request) -> Answer:
+    """One request outside a game, where a failure has no consequence."""
+    began = time.perf_counter()
+    try:
+        reply = player.move(request)
+        if reply.move is None:
+            raise EntrantFault(Termination.RESIGNATION, "resigned", reply.notes, reply.charged_s)
+        if not position.is_legal(reply.move):
+            raise EntrantFault(
+                Termination.ILLEGAL_MOVE, describe_illegal(reply.move), reply.notes, reply.charged_s
+            )
+        move, fault, notes, charged_s = reply.move, "", reply.notes, reply.charged_s
+    except EntrantFault as failure:
+        move, fault, notes, charged_s = None, failure.reason, failure.notes, failure.charged_s
+    taken_s = time.perf_counter() - began if charged_s is None else charged_s
+    return Answer(move, fault, 1000 * taken_s, player.take_output(), notes)

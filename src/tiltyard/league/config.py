@@ -44,6 +44,42 @@ class Limits(Section):
     streams: int = Field(default=3000, ge=1)
 
 
+class HuggingFace(Section):
+    # The account that reads entrants' gated repos, and a read token of its.
+    account: str = ""
+    token: SecretStr = SecretStr("")
+    # The OAuth app behind "Continue with Hugging Face".
+    client_id: str = ""
+    client_secret: SecretStr = SecretStr("")
+    endpoint: str = Field(default="https://huggingface.co", pattern=r"^https?://[\w.:-]+$")
+
+    @property
+    def reads_gated_repos(self) -> bool:
+        return bool(self.account and self.token.get_secret_value())
+
+
+class S3(Section):
+    bucket: str = ""
+    # Empty for Amazon's own.
+    endpoint: str = Field(default="", pattern=r"^(https?://\S+)?$")
+    region: str = ""
+    prefix: str = ""
+    access_key: str = ""
+    secret_key: SecretStr = SecretStr("")
+
+
+class Workers(Section):
+    cache_mb: int = Field(default=20_480, ge=1)
+    silence_s: float = Field(default=30, ge=2)
+    drain_s: float = Field(default=1800, ge=0)
+    faults_in_a_row: int = Field(default=3, ge=1)
+
+
+class Container(Section):
+    runtime: str = ""
+    image: str = ""
+
+
 class SiteConfig(Section):
     format: Literal[1] = 1
     site_name: str = Field(default="Tiltyard", min_length=1, max_length=60)
@@ -58,7 +94,19 @@ class SiteConfig(Section):
     sandbox: str = ""
     # The limits, as `tiltyard doctor` names them, that the operator accepts going without.
     accept_gaps: tuple[str, ...] = ()
+    # Empty for SQLite in the data folder.
+    database_url: SecretStr = SecretStr("")
+    # For each web process. A worker has two more for each core.
+    database_connections: int = Field(default=16, ge=8)
+    # Where bundles are kept, unless `s3.bucket` is set. Empty for storage/ in the data folder.
+    storage_dir: str = ""
+    log_format: Literal["text", "json"] = "text"
+    metrics_token: SecretStr = SecretStr("")
+    s3: S3 = S3()
+    workers: Workers = Workers()
+    container: Container = Container()
     smtp: Smtp = Smtp()
+    hub: HuggingFace = HuggingFace()
     limits: Limits = Limits()
 
     @field_validator("public_url")

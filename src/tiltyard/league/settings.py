@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tiltyard.files import MB
+from tiltyard.league import services
 from tiltyard.league.config import SiteConfig, data_dir, load_config
 from tiltyard.reports import STATIC as REPORTS_STATIC
 
@@ -25,16 +26,19 @@ INSTALLED_APPS = [
     "tiltyard.league.play",
     "tiltyard.league.lobby",
     "tiltyard.league.shiri",
+    "tiltyard.league.hub",
     "tiltyard.league.watch",
     "tiltyard.league.reviews",
     "tiltyard.league.events",
     "tiltyard.league.community",
     "tiltyard.league.manual",
     "tiltyard.league.api",
+    "tiltyard.league.operations",
     "tiltyard.league.design",
     "allauth",
     "allauth.account",
     "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -91,6 +95,8 @@ DATABASES: dict[str, dict[str, Any]] = {
     }
 }
 JOBS_DATABASE_URL = f"sqlite:///{DATA_DIR / 'jobs.sqlite3'}"
+if SITE.database_url.get_secret_value():
+    DATABASES["default"] = services.postgresql(SITE)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Holds the rate limits' counts, so they are per web process.
@@ -104,10 +110,12 @@ CACHES = {
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {
         "BACKEND": "django.core.files.storage.FileSystemStorage",
-        "OPTIONS": {"location": DATA_DIR / "storage", "file_permissions_mode": 0o600},
+        "OPTIONS": {"location": DATA_DIR / (SITE.storage_dir or "storage"), "file_permissions_mode": 0o600},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if SITE.s3.bucket:
+    STORAGES["default"] = services.s3(SITE.s3)
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [REPORTS_STATIC]
 WHITENOISE_USE_FINDERS = True
@@ -150,6 +158,9 @@ ACCOUNT_RATE_LIMITS = {
     "reset_password": f"{_crowd}/h/ip,3/10m/key",
     "reset_password_from_key": f"{_crowd}/10m/ip",
 }
+SOCIALACCOUNT_ADAPTER = "tiltyard.league.hub.sign_in.GuestAdapter"
+SOCIALACCOUNT_EMAIL_REQUIRED = False
+SOCIALACCOUNT_EMAIL_VERIFICATION = "none"
 
 EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if SITE.smtp.host else 'dummy'}.EmailBackend"
 EMAIL_HOST = SITE.smtp.host
@@ -165,7 +176,7 @@ DEFAULT_FROM_EMAIL = SITE.smtp.sender or SITE.support_email or "tiltyard@localho
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 # Origins, other than our own, that a form may lead to.
-FORM_ACTION_ORIGINS: list[str] = []
+FORM_ACTION_ORIGINS = [SITE.hub.endpoint] if SITE.hub.client_id else []
 if SITE.public_url:
     ALLOWED_HOSTS.append(str(urlsplit(SITE.public_url).hostname))
     CSRF_TRUSTED_ORIGINS = [SITE.public_url]
@@ -180,8 +191,11 @@ if SITE.public_url:
 LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"()": "tiltyard.league.security.OneLineFormatter"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "formatters": {
+        "text": {"()": "tiltyard.league.security.OneLineFormatter"},
+        "json": {"()": "tiltyard.league.logs.JsonFormatter"},
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": SITE.log_format}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "tiltyard": {"level": "INFO"},

@@ -16,6 +16,11 @@ def organisers(request: HttpRequest) -> bool:
     return bool(request.user.is_staff)
 
 
+def profile_owner(request: HttpRequest) -> bool:
+    shown = request.resolver_match.kwargs.get("username", "") if request.resolver_match else ""
+    return request.user.is_authenticated and shown.lower() == request.user.get_username().lower()
+
+
 @dataclass(frozen=True)
 class Link:
     label: str | Callable[[], str]
@@ -36,7 +41,9 @@ MENUS = {
     # Under the signed-in user's name.
     "user": [
         Link("My agents", "entries:mine"),
+        Link("Gladiator", "hub:mine"),
         Link("Settings", "accounts:settings"),
+        Link("People", "accounts:people", organisers),
         Link("Admin", "admin:index", organisers),
     ],
     # Tabs: {% tabs "lobby" %}.
@@ -55,6 +62,8 @@ MENUS = {
         Link("Overview", "watch:profile"),
         Link("Games", "watch:history"),
         Link("Opponents", "watch:opponents"),
+        Link("Gladiator", "hub:gladiator", profile_owner),
+        Link("Diagnostics", "hub:diagnostics", profile_owner),
     ],
 }
 

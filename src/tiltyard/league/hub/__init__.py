@@ -1,0 +1,1 @@
+"""Champions that live on Hugging Face, and the guests who sign in there."""

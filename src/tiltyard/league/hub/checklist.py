@@ -1,0 +1,84 @@
+"""How far a champion's set-up has come, for the Gladiator tab."""
+
+from dataclasses import dataclass
+
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.models import Entry, Version
+from tiltyard.league.hub import pins
+from tiltyard.league.hub.diagnostics import LIVE_CHECK, QUALIFYING_GAMES
+from tiltyard.league.hub.models import Diagnosis, Link
+from tiltyard.league.hub.origins import Origin, origin_of
+from tiltyard.league.play.ratings import qualifying_games
+
+
+@dataclass(frozen=True)
+class Step:
+    # Names the step's template.
+    key: str
+    title: str
+    is_done: bool
+
+
+@dataclass(frozen=True)
+class Checklist:
+    steps: list[Step]
+    link: Link | None
+    # The newest version from the repos, whatever its verdict.
+    version: Version | None
+    approved: Origin | None
+    # Set if an upload plays instead.
+    upload: Version | None
+    tournament_bar: str | None
+    games: int
+    games_needed: int = QUALIFYING_GAMES
+
+    @property
+    def next_step(self) -> Step:
+        """When all is done, the last: there is always another game."""
+        return next((step for step in self.steps if not step.is_done), self.steps[-1])
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self.link and self.link.is_busy) or bool(self.version and not self.version.is_settled)
+
+
+def checklist(user: User, entry: Entry | None) -> Checklist:
+    link = pins.link_of(entry) if entry else None
+    kept = entry.versions.filter(pruned_at=None).order_by("-number")[:20] if entry and link else []
+    version = next(filter(origin_of, kept), None)
+    approved = origin_of(entry.current) if entry else None
+    bar = pins.tournament_bar(entry) if entry and not user.is_guest else None
+    games = qualifying_games(entry) if entry and approved else 0
+
+    stage = link.problem_stage if link else ""
+    is_linked = link is not None and stage != Link.Stage.REPOS
+    is_broken = stage == Link.Stage.FILES or bool(version and version.status == Version.Status.FAILED)
+    is_approved = bool(link and link.verified_at and not link.is_busy and entry and version and not bar)
+    is_approved = is_approved and entry is not None and entry.current == version
+    if user.is_guest:
+        steps = [
+            Step("account", "Continue with Hugging Face", True),
+            Step("register", "Connect your public repo", is_linked),
+            Step("prepare", "Pass the model check", is_approved and not is_broken),
+            Step("play", "Play practice games", False),
+        ]
+    else:
+        steps = [
+            Step("account", "Create your account", True),
+            Step("repos", "Create your Hugging Face repos", is_linked),
+            Step("champion", "Write your champion", link is not None and not is_broken),
+            Step("register", "Register your repos", link is not None),
+            Step("prove", "Prove that they are yours", is_approved),
+            Step("diagnose", "Run Diagnostics", is_approved and _has_passed_diagnostics(version)),
+            Step("play", "Play rated games, and enter tournaments", games >= QUALIFYING_GAMES),
+        ]
+    upload = entry.current if entry and not approved else None
+    return Checklist(steps, link, version, approved, upload, bar, games)
+
+
+def _has_passed_diagnostics(version: Version | None) -> bool:
+    if version is None:
+        return False
+    diagnosis = Diagnosis.objects.filter(entry=version.entry_id, started_at__gte=version.created_at).first()
+    findings = diagnosis.findings if diagnosis else []
+    return any((finding["step"], finding["outcome"]) == (LIVE_CHECK, "pass") for finding in findings)

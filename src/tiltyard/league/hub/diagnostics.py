@@ -1,0 +1,186 @@
+"""Walks a champion from its repos to a live move. It writes nothing but its own report."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from django.db import transaction
+from django.utils import timezone
+
+from tiltyard.faults import PlatformFault, RefusedError
+from tiltyard.files import KB, printable
+from tiltyard.intake.agent import Agent
+from tiltyard.intake.store import BundleStore
+from tiltyard.league.accounts.limits import spend
+from tiltyard.league.entries import bundles
+from tiltyard.league.entries.models import Entry, Version
+from tiltyard.league.hub.models import Diagnosis, Link
+from tiltyard.league.hub.origins import origin_of
+from tiltyard.league.hub.pins import link_of
+from tiltyard.league.hub.repos import Repos, open_repos
+from tiltyard.league.jobs import stopping, supervisor
+from tiltyard.league.play.ratings import qualifying_games
+
+QUALIFYING_GAMES = 30
+RUNS_PER_HOUR = 10
+LIVE_CHECK = "Live model check"
+_ABANDONED_AFTER = timedelta(hours=1)
+_RECHECK = "Choose Re-check on the Gladiator tab."
+
+
+@dataclass(frozen=True)
+class Finding:
+    step: str
+    outcome: Literal["pass", "fail", "platform", "skipped"]
+    text: str
+
+
+class _Skipped(Exception):
+    """An earlier step must pass first."""
+
+
+def request_diagnosis(entry: Entry, now: datetime) -> None:
+    from tiltyard.league.hub.jobs import diagnose_entry
+
+    spend("Diagnostics runs", entry.entrant_id, RUNS_PER_HOUR, 3600)
+    with transaction.atomic():
+        Entry.objects.select_for_update().get(pk=entry.pk)
+        earlier = Diagnosis.objects.filter(entry=entry)
+        if not earlier.filter(finished_at=None, started_at__gt=now - _ABANDONED_AFTER).exists():
+            earlier.delete()
+            diagnosis = Diagnosis.objects.create(entry=entry, started_at=now)
+            diagnose_entry.enqueue(diagnosis.pk, owner=f"entrant:{entry.entrant_id}")
+
+
+def diagnose(diagnosis: Diagnosis) -> None:
+    report = Diagnosis.objects.filter(pk=diagnosis.pk)
+    findings = []
+    # A store of its own, so that not even the site's copies change.
+    with bundles.local_store().scratch() as folder:
+        walk = _Walk(diagnosis.entry, link_of(diagnosis.entry), BundleStore(folder))
+        for name, step in walk.steps():
+            findings.append(asdict(_attempt(name, step)))
+            report.update(findings=findings)
+    report.update(log=printable(walk.log)[: 16 * KB], finished_at=timezone.now())
+
+
+def abandon(diagnosis: Diagnosis) -> None:
+    finding = Finding("Diagnostics", "platform", "The site could not finish. Try again later.")
+    Diagnosis.objects.filter(pk=diagnosis.pk).update(
+        findings=[*diagnosis.findings, asdict(finding)], finished_at=timezone.now()
+    )
+
+
+def _attempt(name: str, step: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, "pass", step())
+    except RefusedError as error:
+        return Finding(name, "fail", printable(str(error)))
+    except PlatformFault as fault:
+        return Finding(name, "platform", f"{fault} This is not your fault. Try again later.")
+    except _Skipped:
+        return Finding(name, "skipped", "This needs an earlier step to pass.")
+
+
+@dataclass
+class _Walk:
+    entry: Entry
+    link: Link | None
+    store: BundleStore
+    repos: Repos | None = None
+    is_owned: bool = False
+    agent: Agent | None = None
+    log: str = ""
+
+    def steps(self) -> list[tuple[str, Callable[[], str]]]:
+        last = [("Cooldown", self.cooldown)] if not self.entry.entrant.is_guest else []
+        last += [("Stored model check", self.stored_check), (LIVE_CHECK, self.live_check)]
+        if self.link is None and self.entry.current:
+            return [("Registration", self.upload), *last]
+        return [
+            ("Registration", self.registration),
+            ("Gating and access", self.access),
+            ("Ownership", self.ownership),
+            ("Config and listed files", self.files),
+            ("Commit", self.commit),
+            *last,
+        ]
+
+    def upload(self) -> str:
+        assert self.entry.current is not None
+        self.agent = self.entry.current.agent()
+        return f"Version {self.entry.current.number} is an upload, so there are no repos to check."
+
+    def registration(self) -> str:
+        if self.link is None:
+            raise RefusedError("No model repo is registered. Enter one on the Gladiator tab.")
+        data = f"the data repo {self.link.data_repo}" if self.link.data_repo else "no data repo"
+        return f"The model repo is {self.link.model_repo}, with {data}."
+
+    def access(self) -> str:
+        if self.link is None:
+            raise _Skipped
+        self.repos = open_repos(self.link.owner, self.link.model_repo, self.link.data_repo)
+        gated = self.repos.model.commit.gated
+        if gated == "auto":
+            return "The site can read it, but so can anyone who asks: switch its gate to manual review."
+        return "The model repo is gated, and the site is approved." if gated else "The repo is public."
+
+    def ownership(self) -> str:
+        if self.repos is None or self.link is None:
+            raise _Skipped
+        self.repos.prove_ownership()
+        self.is_owned = True
+        if self.link.verified_at is None:
+            raise RefusedError("The proof is in place. Choose Verify ownership on the Gladiator tab.")
+        return "The repos are yours." if self.repos.data else "The repo is yours."
+
+    def files(self) -> str:
+        if self.repos is None or not self.is_owned:
+            raise _Skipped
+        self.agent = self.repos.admit(self.entry, self.store)
+        notes = " ".join(warning.text for warning in self.agent.warnings)
+        return f"The entry point is {self.agent.modules[-1]}, and every listed file exists. {notes}".strip()
+
+    def commit(self) -> str:
+        if self.repos is None:
+            raise _Skipped
+        approved, newest = origin_of(self.entry.current), self.repos.origin
+        if approved == newest:
+            return f"The newest commit, {newest.model_sha[:7]}, is the approved one."
+        which = "data" if newest.has_model_of(approved) and newest.data_repo else "model"
+        raise RefusedError(f"The newest commit of your {which} repo is not approved. {_RECHECK}")
+
+    def cooldown(self) -> str:
+        played = qualifying_games(self.entry)
+        if played < QUALIFYING_GAMES:
+            raise RefusedError(
+                f"Repo-change cooldown is active, which affects only tournaments. "
+                f"Play {QUALIFYING_GAMES - played} more rated games in the lobby."
+            )
+        return f"This champion has {played} qualifying games."
+
+    def stored_check(self) -> str:
+        version = self.entry.versions.exclude(checked_at=None).order_by("number").last()
+        if version is None:
+            raise RefusedError("No check is stored yet. The Gladiator tab shows the next step.")
+        if version.status == Version.Status.ERROR:
+            raise PlatformFault(f"The site could not check version {version.number}.")
+        if version.status == Version.Status.FAILED:
+            problem = version.problems[0]
+            raise RefusedError(f"Version {version.number} failed. {problem['text']} {problem['fix']}".strip())
+        return f"Version {version.number} passed."
+
+    def live_check(self) -> str:
+        from tiltyard.arena.check import check_agent
+
+        if self.agent is None:
+            raise _Skipped
+        entry = self.entry
+        report = check_agent(supervisor(), self.agent, entry.rule_set(), entry.game_type, stop=stopping)
+        self.log = report.log
+        if report.problems:
+            raise RefusedError(f"{report.problems[0].text} {report.problems[0].fix}".strip())
+        measures = "".join(f" {measure.name}: {measure}." for measure in report.measures)
+        return f"It loaded, and every move was legal.{measures}"

@@ -1,0 +1,17 @@
+from django.urls import path
+
+from tiltyard.league.hub import sign_in, views
+
+app_name = "hub"
+urlpatterns = [
+    path("gladiator/", views.own_gladiator, name="mine"),
+    path("@/<str:username>/gladiator/", views.gladiator, name="gladiator"),
+    path("@/<str:username>/diagnostics/", views.diagnostics, name="diagnostics"),
+    path("settings/upgrade/", views.upgrade, name="upgrade"),
+]
+
+# These stand in front of allauth's routes, under allauth's names.
+sign_in_routes = [
+    path("oidc/<str:provider_id>/login/", sign_in.start, name="openid_connect_login"),
+    path("oidc/<str:provider_id>/login/callback/", sign_in.finish, name="openid_connect_callback"),
+]

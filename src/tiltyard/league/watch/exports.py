@@ -48,16 +48,19 @@ def export(
     request: HttpRequest, wanted: queries.GameFilter, before: int | None, name: str
 ) -> StreamingHttpResponse:
     """The newest MOST_GAMES. If there are more, a Link header says where the rest begin."""
-    spend_for_request(request, "exports", EXPORTS_PER_HOUR, 3600)
     ids = queries.past_game_ids(wanted, before, MOST_GAMES + 1)
-    headers = _attachment(name)
+    response = pgn_response(request, ids[:MOST_GAMES], name)
     if len(ids) > MOST_GAMES:
         query = request.GET.copy()
         query["before"] = str(ids[MOST_GAMES - 1])
-        headers["Link"] = f'<{request.path}?{query.urlencode()}>; rel="next"'
-    return StreamingHttpResponse(
-        _stream(ids[:MOST_GAMES], _origin(request)), content_type=_PGN, headers=headers
-    )
+        response["Link"] = f'<{request.path}?{query.urlencode()}>; rel="next"'
+    return response
+
+
+def pgn_response(request: HttpRequest, ids: list[int], name: str) -> StreamingHttpResponse:
+    """These games, in this order, as NAME.pgn. The caller has made sure that they are public."""
+    spend_for_request(request, "exports", EXPORTS_PER_HOUR, 3600)
+    return StreamingHttpResponse(_stream(ids, _origin(request)), content_type=_PGN, headers=_attachment(name))
 
 
 async def _stream(ids: list[int], origin: str) -> AsyncIterator[str]:
@@ -67,8 +70,8 @@ async def _stream(ids: list[int], origin: str) -> AsyncIterator[str]:
 
 def _batch(ids: list[int], origin: str) -> str:
     with _turn:
-        found = Game.objects.filter(pk__in=ids).with_seats().prefetch_related("attempts", "competition")
-        return "".join(_pgn_of(game, origin) for game in found.order_by("-pk"))
+        found = Game.objects.with_seats().prefetch_related("attempts", "competition").in_bulk(ids)
+        return "".join(_pgn_of(found[pk], origin) for pk in ids if pk in found)
 
 
 def _pgn_of(game: Game, origin: str) -> str:

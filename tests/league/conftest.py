@@ -31,3 +31,29 @@ def configure(settings):
         settings.SITE = type(settings.SITE).model_validate(values)
 
     return change
+
+
+@pytest.fixture(scope="session")
+def _site_supervisor():
+    from tiltyard.arena.supervisor import Supervisor
+
+    with Supervisor() as supervisor:
+        yield supervisor
+
+
+@pytest.fixture
+def worker(_site_supervisor, transactional_db, monkeypatch):
+    """Makes this process a worker, so that `run_due_jobs` checks and plays in real sandboxes."""
+    from tiltyard.league.jobs.context import this_worker
+
+    monkeypatch.setattr(this_worker, "supervisor", _site_supervisor)
+    yield _site_supervisor
+    _site_supervisor.pool.discard(lambda parked: True)
+
+
+@pytest.fixture
+def site(tmp_path):
+    from tests.league.server import Site
+
+    with Site(tmp_path) as running:
+        yield running

@@ -38,6 +38,8 @@ class Hook(Generic[Arguments, Answer]):
 # In the request, so a listener only writes rows and enqueues jobs.
 signed_in: "Hook[[User], None]" = Hook()
 signed_out: "Hook[[User], None]" = Hook()
+# When an organiser has edited it, such as to suspend it.
+account_changed: "Hook[[User], None]" = Hook()
 # In the deletion's transaction, before anything is removed.
 deleting_account: "Hook[[User], None]" = Hook()
 # Each answer's keys are added to the user's export.

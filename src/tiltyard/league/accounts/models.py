@@ -64,3 +64,14 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return self.note or f"Invitation {self.pk}"
+
+
+class Letter(models.Model):
+    """A mail that waits to be sent, so that no page waits for, or fails with, the mail server."""
+
+    recipient = models.EmailField()
+    subject = models.TextField()
+    body = models.TextField()
+
+    def __str__(self) -> str:
+        return self.subject

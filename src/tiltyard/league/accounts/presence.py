@@ -22,6 +22,7 @@ def on_sign_in(user: User, **_: object) -> None:
 
 
 def on_sign_out(user: User | None, **_: object) -> None:
-    if user is not None:
+    # A user who has just been deleted has no key.
+    if user is not None and user.pk is not None:
         User.objects.filter(pk=user.pk).update(online_until=None)
         hooks.signed_out(user)

@@ -6,6 +6,7 @@ from tiltyard.league.entries.pruning import release
 from tiltyard.league.entries.validation import validate_version
 from tiltyard.league.entries.versions import record_check
 from tiltyard.league.jobs import Queue, job
+from tiltyard.league.jobs.context import this_worker
 
 _NOT_CHECKED = Problem(
     text="The site could not check this version. That is a platform problem, and not your fault.",
@@ -26,7 +27,8 @@ def validate(version_id: int) -> None:
 
 @job(Queue.CHORES)
 def release_bundle(digest: str) -> None:
-    release(digest)
+    if release(digest) and this_worker.supervisor:
+        this_worker.supervisor.discard_warm(digest)
 
 
 @job(Queue.CHORES)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from tiltyard.games import GAMES
@@ -208,6 +209,9 @@ class Version(models.Model):
 
     def __str__(self) -> str:
         return f"{self.entry} v{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("entries:version", args=[self.pk])
 
     @property
     def is_settled(self) -> bool:

@@ -2,16 +2,18 @@
 
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from tiltyard.arena.check import check_agent
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import MB, format_size
 from tiltyard.intake.admit import admit
-from tiltyard.intake.agent import Agent, Problem
+from tiltyard.intake.agent import Problem
 from tiltyard.league.entries import bundles, caps
 from tiltyard.league.entries.entering import describe
 from tiltyard.league.entries.models import Version
@@ -20,8 +22,6 @@ from tiltyard.league.jobs import stopping, supervisor
 
 
 def validate_version(version: Version) -> None:
-    from tiltyard.arena.check import check_agent
-
     entry = version.entry
     version.progress = []
     try:
@@ -34,21 +34,24 @@ def validate_version(version: Version) -> None:
             agent,
             entry.rule_set(),
             entry.game_type,
-            lambda step: report_progress(version, step),
+            partial(report_progress, version),
+            stopping,
         )
         if stopping.is_set():
             raise PlatformFault("The worker stopped during the check.")
         if report.passed:
-            _count_requirements(version, agent)
+            _count_requirements(version, round(report.requirements_mb * MB))
     except RefusedError as error:
+        if stopping.is_set():
+            raise
         record_check(version, Version.Status.FAILED, problems=[Problem(text=str(error))])
         return
     record_check(
         version,
         Version.Status.PASSED if report.passed else Version.Status.FAILED,
         problems=report.problems,
-        warnings=dict.fromkeys([*agent.warnings, *report.warnings]),
-        measures=report.measures,
+        warnings=report.warnings,
+        measures={measure.name: str(measure) for measure in report.measures},
         log=report.log,
     )
 
@@ -82,10 +85,9 @@ def _admit_upload(version: Version) -> None:
             release_bundle.enqueue(agent.code.digest)
 
 
-def _count_requirements(version: Version, agent: Agent) -> None:
-    if not agent.requirements:
+def _count_requirements(version: Version, size: int) -> None:
+    if not size:
         return
-    size = 0
     Version.objects.filter(pk=version.pk).update(requirements_bytes=size)
     cap = settings.SITE.limits.requirements_mb * MB
     total = size + caps.requirements_bytes(version.entry.entrant, but_for=version.entry)

@@ -20,9 +20,10 @@ from tiltyard.league.accounts.limits import spend
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries import bundles, caps
 from tiltyard.league.entries.entering import describe, league_entry
-from tiltyard.league.entries.models import Entry, Version
+from tiltyard.league.entries.models import Entrant, Entry, Version
 from tiltyard.league.entries.pruning import prune_superseded
 
+GUESTS_DO_NOT_UPLOAD = "Guests connect a public Hugging Face repo. To upload, register a full account."
 _CHECKS_AT_ONCE = 3
 _LOG_LIMIT = 64 * KB
 _PROGRESS_LINES = 50
@@ -30,7 +31,7 @@ _PROGRESS_LINES = 50
 
 def upload_to_league(user: User, game_type: str, file: "File[Any]", now: datetime | None = None) -> Version:
     if user.is_guest:
-        raise RefusedError("Guests connect a public Hugging Face repo. To upload, register a full account.")
+        raise RefusedError(GUESTS_DO_NOT_UPLOAD)
     entry = league_entry(user, game_type)
     _check_upload(entry, file)
     spend("uploads", user.pk, settings.SITE.limits.uploads_per_hour, 3600)
@@ -53,7 +54,7 @@ def submit(
     try:
         with transaction.atomic():
             # Locks the entrant, so that simultaneous uploads cannot pass the caps together.
-            type(entry.entrant).objects.select_for_update().get(pk=entry.entrant_id)
+            Entrant.objects.select_for_update().get(pk=entry.entrant_id)
             _check_caps(entry, size)
             fields = {"upload": name, "size_bytes": size, "origin": origin, "created_by": by}
             return _create(entry, fields, same_lineage=False, check=True, now=now)

@@ -8,13 +8,14 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from tiltyard.faults import TiltyardError
+from tiltyard.faults import PlatformFault, TiltyardError
 from tiltyard.league.jobs.context import stopping, this_worker
 from tiltyard.league.jobs.models import Job, Tick
 from tiltyard.league.jobs.registry import JOBS, TICKS, Queue
 
 log = logging.getLogger(__name__)
 _LONGEST_DELAY_S = 900
+_CRASHES_ALLOWED = 3
 
 
 def run_job(job_id: int, delivery: int) -> None:
@@ -26,6 +27,8 @@ def run_job(job_id: int, delivery: int) -> None:
         return
     job = this_delivery.get()
     try:
+        if job.failures > JOBS[job.name].retries + _CRASHES_ALLOWED:
+            raise PlatformFault("Its worker died each time that it ran.")
         JOBS[job.name](*job.arguments)
     except Exception as error:
         _handle_failure(job, error)

@@ -116,7 +116,8 @@ def _end(game: Game, record: GameRecord, now: datetime | None) -> None:
     unplayed = record.result is Result.NONE and record.termination is not Termination.BOTH_FAILED
     game.status = Game.Status.CANCELLED if unplayed else Game.Status.FINISHED
     game.result, game.termination, game.reason = record.result.value, record.termination.value, record.reason
-    game.plies = len(record.moves)
+    if game.plies != len(record.moves):
+        game.plies, game.fen = len(record.moves), _last_fen(record)
     game.save()
     _close_attempt(game, record, game.finished_at)
     for seat in seats:
@@ -129,6 +130,13 @@ def _end(game: Game, record: GameRecord, now: datetime | None) -> None:
     hooks.game_ended(game)
     level = logging.DEBUG if game.kind == Game.Kind.HOUSE else logging.INFO
     log.log(level, "game %s: %s, %s", game.pk, game.result, game.termination, extra={"game": game.pk})
+
+
+def _last_fen(record: GameRecord) -> str:
+    position = get_game(record.game).start(record.start_fen)
+    for move in record.moves:
+        position.push(move.uci)
+    return position.fen()
 
 
 def _score(game: Game, colour: str) -> float | None:

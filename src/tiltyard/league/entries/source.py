@@ -1,0 +1,59 @@
+"""Reading a version's files. The caller has asked `Entrant.is_open_to` first."""
+
+import contextlib
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.core.files.storage import default_storage
+
+from tiltyard.files import KB, decode_text, printable
+from tiltyard.league.entries.bundles import is_stored, storage_name
+from tiltyard.league.entries.models import Version
+
+SHOWN_BYTES = 512 * KB
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    name: str
+    size_bytes: int
+    # None if it is not text, or was not asked for. Otherwise at most its first SHOWN_BYTES.
+    text: str | None = None
+
+    @property
+    def is_cut(self) -> bool:
+        return self.size_bytes > SHOWN_BYTES
+
+
+def has_files(version: Version) -> bool:
+    return bool(version.code_digest) and version.pruned_at is None and is_stored(version.code_digest)
+
+
+def list_files(version: Version) -> list[SourceFile]:
+    if not has_files(version):
+        return []
+    with _open(version) as archive:
+        return [SourceFile(member.filename, member.file_size) for member in archive.infolist()]
+
+
+def read_file(version: Version, name: str) -> SourceFile | None:
+    if not has_files(version):
+        return None
+    with _open(version) as archive:
+        if name not in archive.namelist():
+            return None
+        with archive.open(name) as file:
+            raw = file.read(SHOWN_BYTES)
+        text = None if b"\0" in raw else printable(decode_text(raw))
+        return SourceFile(name, archive.getinfo(name).file_size, text)
+
+
+@contextlib.contextmanager
+def _open(version: Version) -> Iterator[zipfile.ZipFile]:
+    """Reads the archive in storage, so that a web process needs no copy of the bundle."""
+    with (
+        default_storage.open(storage_name(version.code_digest)) as packed,
+        zipfile.ZipFile(packed) as archive,
+    ):
+        yield archive

@@ -1,0 +1,113 @@
+"""Games for agents whose owners are away: open to challenges, or queued against near-rated agents."""
+
+from collections import Counter
+from datetime import datetime
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from tiltyard.faults import RefusedError
+from tiltyard.games import Colour
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.entering import find_league_entry, playable_version, why_not_play
+from tiltyard.league.entries.models import Entry
+from tiltyard.league.jobs.models import Worker
+from tiltyard.league.lobby import seating
+from tiltyard.league.lobby.models import Standing
+from tiltyard.league.lobby.seating import Player
+from tiltyard.league.lobby.terms import Terms
+from tiltyard.league.play.models import Game
+
+_RECENT_GAMES = 6
+# A recent meeting counts as this many points apart, so that two neighbours do not play only each other.
+_REPEAT_PENALTY = 100
+
+
+def set_open(user: User, terms: Terms, is_open: bool) -> Standing:
+    return _change(user, terms, is_open=is_open)
+
+
+def queue_games(user: User, terms: Terms, count: int) -> Standing:
+    """A count of 0 leaves the queue."""
+    most = settings.SITE.limits.queued_games
+    if not 0 <= count <= most:
+        raise RefusedError(f"Ask for 1 to {most} games, or for 0 to leave the queue.")
+    return _change(user, terms, games_left=count)
+
+
+@transaction.atomic
+def _change(user: User, terms: Terms, **change: int) -> Standing:
+    """Switching something off needs no agent that can play, and leaves the clock as it was."""
+    is_on = any(change.values())
+    entry = None if is_on else find_league_entry(user, terms.game_type)
+    entry = entry or playable_version(user, terms.game_type).entry
+    return Standing.objects.update_or_create(entry=entry, defaults=change | (terms.offer if is_on else {}))[0]
+
+
+def rivals_of(standing: Standing) -> QuerySet[Standing]:
+    """Whoever has agreed to the same clock."""
+    entry = standing.entry
+    return (
+        Standing.objects.filter(Q(is_open=True) | Q(games_left__gt=0))
+        .filter(minutes=standing.minutes, increment_s=standing.increment_s, entry__game_type=entry.game_type)
+        .filter(entry__entrant__user__is_guest=entry.entrant.is_guest, entry__current__isnull=False)
+        .exclude(pk=standing.pk)
+    )
+
+
+def pair_queued(now: datetime) -> list[Game]:
+    """One game at a time for each agent, longest waiting first, and no more than can start soon."""
+    queued = list(
+        Standing.objects.filter(games_left__gt=0).order_by("last_paired_at").values_list("pk", "entry")
+    )
+    if not queued:
+        return []
+    waiting = Game.objects.filter(status=Game.Status.QUEUED, kind=Game.Kind.LOBBY).count()
+    room = max(1, Worker.objects.total_cores(now)) - waiting
+    busy = set(seating.games_under_way())
+    games: list[Game] = []
+    for pk, entry_id in queued:
+        if len(games) >= room:
+            break
+        standing = None if entry_id in busy else Standing.objects.filter(pk=pk).first()
+        if standing and (rival := _nearest(standing, busy)) and (game := _start(standing, rival, now)):
+            games.append(game)
+            busy |= {standing.entry_id, rival.entry_id}
+    return games
+
+
+def _nearest(standing: Standing, busy: set[int]) -> Standing | None:
+    entry = standing.entry
+    if why_not_play(entry):
+        return None
+    met = Counter(entry.seats.order_by("-game_id").values_list("opponent_id", flat=True)[:_RECENT_GAMES])
+    distances = sorted(
+        (abs(rating - entry.rating) + _REPEAT_PENALTY * met[entry_id], pk)
+        for pk, entry_id, rating in rivals_of(standing).values_list("pk", "entry", "entry__rating")
+        if entry_id not in busy
+    )
+    rivals = (Standing.objects.filter(pk=pk).first() for _, pk in distances)
+    return next((rival for rival in rivals if rival and not why_not_play(rival.entry)), None)
+
+
+@transaction.atomic
+def _start(standing: Standing, rival: Standing, now: datetime) -> Game | None:
+    seating.lock([standing.entry, rival.entry])
+    # Either owner may have changed their mind since these were read.
+    for seen in (standing, rival):
+        terms = ("minutes", "increment_s", "thinking_s", "is_open", "games_left")
+        unchanged = Standing.objects.filter(pk=seen.pk, **{name: getattr(seen, name) for name in terms})
+        if seen.entry.current is None or not unchanged.update(
+            games_left=max(0, seen.games_left - 1), last_paired_at=now
+        ):
+            transaction.set_rollback(True)
+            return None
+    players = [Player(seen.entry, seen.thinking_s) for seen in (standing, rival)]
+    white, black = sorted(players, key=lambda player: _recent_whites(player.entry))
+    return seating.start_game(white, black, standing, rated=True, by=None)
+
+
+def _recent_whites(entry: Entry) -> int:
+    colours = entry.seats.order_by("-game_id").values_list("colour", flat=True)[:_RECENT_GAMES]
+    return sum(1 if colour == Colour.WHITE else -1 for colour in colours)

@@ -39,10 +39,10 @@ class Plan:
             (self.seat.agent.name, self.seat.snapshot, self.launch, self.limits, self._folder_identities())
         )
 
-    def _folder_identities(self) -> list[tuple[int, int]]:
+    def _folder_identities(self) -> list[int]:
         """A folder that was removed and fetched again is empty to a sandbox that mounted the old one."""
         try:
-            return [(info.st_ino, info.st_ctime_ns) for info in map(Path.stat, self.launch.mounts.values())]
+            return [folder.stat().st_ino for folder in self.launch.mounts.values()]
         except OSError:
             return []
 

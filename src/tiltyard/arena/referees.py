@@ -4,7 +4,6 @@ import os
 import selectors
 import socket
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -15,7 +14,7 @@ from tiltyard.faults import PlatformFault
 from tiltyard.games import Colour
 from tiltyard.records.events import Event
 from tiltyard.records.game import GameRecord
-from tiltyard.referee import process
+from tiltyard.referee import process, spawning
 from tiltyard.referee.game import Stopped
 from tiltyard.referee.messages import Assignment, Call, Offer, Stop
 from tiltyard.sandbox import portability
@@ -28,19 +27,13 @@ _STOP_GRACE_S = 1
 
 class RefereeLink:
     def __init__(self) -> None:
-        ours, theirs = socket.socketpair()
-        self._channel = Channel(ours)
         self._process: subprocess.Popen[bytes] | None = None
         if portability.passes_descriptors():
-            with theirs:
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", process.__name__],
-                    stdin=theirs.fileno(),
-                    stdout=subprocess.DEVNULL,
-                    process_group=0,
-                )
+            self._process, ours = spawning.spawn()
         else:
+            ours, theirs = socket.socketpair()
             threading.Thread(target=process.serve, args=[Channel(theirs)], daemon=True).start()
+        self._channel = Channel(ours)
 
     def is_alive(self) -> bool:
         return self._process is None or self._process.poll() is None

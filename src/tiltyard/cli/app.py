@@ -1,7 +1,6 @@
 """The entry point. Every module here whose name is in COMMANDS defines `command`."""
 
 import importlib
-import importlib.metadata
 import importlib.util
 import sys
 from typing import Annotated
@@ -13,14 +12,16 @@ from tiltyard.faults import InputError, PlatformFault, RefusedError
 
 COMMANDS = [
     "init", "check", "match", "compare", "review", "replay", "pack", "submit", "uci", "evaluate",
-    "tournament", "standings", "serve", "rules", "runtime", "doctor",
+    "tournament", "standings", "serve", "worker", "backup", "restore", "rules", "runtime", "doctor",
 ]  # fmt: skip
 EXIT_REFUSED, EXIT_BAD_INPUT, EXIT_PLATFORM_FAULT = 1, 2, 3
 
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"tiltyard {importlib.metadata.version('tiltyard')}")
+        from importlib.metadata import version
+
+        print(f"tiltyard {version('tiltyard')}")
         raise typer.Exit
 
 

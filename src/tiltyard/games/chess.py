@@ -1,7 +1,7 @@
 """Chess, on python-chess."""
 
-from collections import Counter
-from collections.abc import Hashable
+import re
+from functools import lru_cache
 
 import chess
 
@@ -9,21 +9,26 @@ from tiltyard.faults import InputError
 from tiltyard.games.base import Colour, DrawRules, Ending, Game, Result, Termination
 
 _VALUES = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
+_CASTLING_ROOKS = {"K": chess.BB_H1, "Q": chess.BB_A1, "k": chess.BB_H8, "q": chess.BB_A8}
 _LONGEST_FEN = 120
+_LONGEST_MOVE = 5
 
 
 class ChessPosition:
+    """It keeps its own FEN, move by move: python-chess takes as long to write one as to do all the rest."""
+
     def __init__(self, board: chess.Board) -> None:
         self._board = board
-        self._occurrences: Counter[Hashable] = Counter()
-        self._repeats = self._count_occurrence()
+        self._ranks = _ranks_of(board)
+        self._occurrences: dict[str, int] = {}
+        self._note_position()
 
     @property
     def turn(self) -> Colour:
         return Colour.WHITE if self._board.turn == chess.WHITE else Colour.BLACK
 
     def fen(self) -> str:
-        return self._board.fen()
+        return f"{self._epd} {self._board.halfmove_clock} {self._board.fullmove_number}"
 
     def pieces(self) -> dict[str, str]:
         return {chess.square_name(at): piece.symbol() for at, piece in self._board.piece_map().items()}
@@ -32,13 +37,11 @@ class ChessPosition:
         return [move.uci() for move in self._board.legal_moves]
 
     def is_legal(self, move: str) -> bool:
-        try:
-            parsed = chess.Move.from_uci(move)
-        except ValueError:
+        if len(move) > _LONGEST_MOVE or not (parsed := _parse_move(move)):
             return False
         # python-chess also takes castling written as the king capturing its own rook.
         onto_own_piece = self._board.color_at(parsed.to_square) == self._board.turn
-        return not onto_own_piece and parsed.uci() == move and self._board.is_legal(parsed)
+        return not onto_own_piece and self._board.is_legal(parsed)
 
     def is_capture(self, move: str) -> bool:
         return self._board.is_capture(chess.Move.from_uci(move))
@@ -47,8 +50,15 @@ class ChessPosition:
         return self._board.san(chess.Move.from_uci(move))
 
     def push(self, move: str) -> None:
-        self._board.push(chess.Move.from_uci(move))
-        self._repeats = self._count_occurrence()
+        board, parsed = self._board, _parse_move(move)
+        assert parsed is not None
+        is_special = parsed.promotion or parsed.to_square == board.ep_square or board.is_castling(parsed)
+        board.push(parsed)
+        if is_special:
+            self._ranks = _ranks_of(board)
+        else:
+            self._place(parsed.to_square, self._place(parsed.from_square, "."))
+        self._note_position()
 
     def ending(self, draws: DrawRules) -> Ending | None:
         board = self._board
@@ -57,7 +67,7 @@ class ChessPosition:
                 return _draw(Termination.STALEMATE, f"{self.turn.label} is stalemated.")
             winner = self.turn.other
             return Ending(Result.win_for(winner), Termination.CHECKMATE, f"{winner.label} gave mate.")
-        if board.is_insufficient_material():
+        if not board.pawns and board.is_insufficient_material():
             return _draw(Termination.INSUFFICIENT_MATERIAL, "Neither side has the material to mate.")
         if self._repeats >= draws.repetitions:
             kind = Termination.THREEFOLD_REPETITION if self._repeats < 5 else Termination.FIVEFOLD_REPETITION
@@ -79,20 +89,48 @@ class ChessPosition:
             chess.WHITE if colour is Colour.WHITE else chess.BLACK
         )
 
-    def _count_occurrence(self) -> int:
+    def _note_position(self) -> None:
         """Counting as we go spares python-chess's replay of the whole game at every ply."""
         board = self._board
+        turn = "w" if board.turn == chess.WHITE else "b"
+        passed = board.ep_square
+        en_passant = chess.SQUARE_NAMES[passed] if passed and board.has_legal_en_passant() else "-"
+        placement = "/".join(map(_shorten, reversed(self._ranks)))
+        self._epd = f"{placement} {turn} {_castling_field(board.clean_castling_rights())} {en_passant}"
         if board.halfmove_clock == 0:
             self._occurrences.clear()
-        key = (
-            (board.pawns, board.knights, board.bishops, board.rooks, board.queens, board.kings),
-            board.occupied_co[chess.WHITE],
-            board.turn,
-            board.clean_castling_rights(),
-            board.ep_square if board.has_legal_en_passant() else None,
-        )
-        self._occurrences[key] += 1
-        return self._occurrences[key]
+        self._repeats = self._occurrences[self._epd] = self._occurrences.get(self._epd, 0) + 1
+
+    def _place(self, square: chess.Square, symbol: str) -> str:
+        """Returns what stood there."""
+        rank, file = divmod(square, 8)
+        row = self._ranks[rank]
+        self._ranks[rank] = f"{row[:file]}{symbol}{row[file + 1 :]}"
+        return row[file]
+
+
+def _ranks_of(board: chess.Board) -> list[str]:
+    """Rank 1 first, with a dot for each empty square."""
+    return str(board).replace(" ", "").split()[::-1]
+
+
+@lru_cache(maxsize=4096)
+def _shorten(rank: str) -> str:
+    return re.sub(r"\.+", lambda run: str(len(run[0])), rank)
+
+
+@lru_cache(maxsize=16)
+def _castling_field(rights: chess.Bitboard) -> str:
+    return "".join(letter for letter, rook in _CASTLING_ROOKS.items() if rights & rook) or "-"
+
+
+@lru_cache(maxsize=4096)
+def _parse_move(move: str) -> chess.Move | None:
+    try:
+        parsed = chess.Move.from_uci(move)
+    except ValueError:
+        return None
+    return parsed if parsed.uci() == move else None
 
 
 def _draw(termination: Termination, reason: str) -> Ending:

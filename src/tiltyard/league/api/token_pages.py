@@ -1,18 +1,15 @@
 """The page on which a user makes and revokes tokens."""
 
-from typing import cast
-
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from tiltyard.faults import RefusedError
-from tiltyard.league.accounts.models import User
+from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.api.models import LONGEST_NAME, Token
 from tiltyard.league.api.tokens import create_token
 
@@ -26,10 +23,10 @@ class TokenForm(forms.Form):
 
 
 @never_cache
-@login_required
-def token_list(request: HttpRequest) -> HttpResponse:
+@signed_in
+def token_list(request: SignedIn) -> HttpResponse:
     """The secret is shown in the answer to the form, so that it is never stored, even in a session."""
-    user = cast(User, request.user)
+    user = request.user
     form, secret = TokenForm(request.POST if request.method == "POST" else None), None
     if form.is_valid():
         try:
@@ -40,8 +37,8 @@ def token_list(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@login_required
-def revoke(request: HttpRequest, pk: int) -> HttpResponse:
+@signed_in
+def revoke(request: SignedIn, pk: int) -> HttpResponse:
     get_object_or_404(Token, pk=pk, user=request.user).delete()
     messages.success(request, "The token is revoked.")
     return redirect("tokens:list")

@@ -1,8 +1,7 @@
 from datetime import datetime
-from typing import Any, cast
+from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.decorators import login_required
 from django.contrib.syndication.views import Feed
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -13,11 +12,10 @@ from django.utils import timezone
 from django.utils.feedgenerator import Atom1Feed
 from django.views.decorators.http import require_safe
 
-from tiltyard.league.accounts.models import User
+from tiltyard.league.accounts.access import SignedIn, organisers_only
 from tiltyard.league.community.blog import save_article
 from tiltyard.league.community.composing import compose
 from tiltyard.league.community.forms import ArticleForm
-from tiltyard.league.community.forum import require_organiser
 from tiltyard.league.community.models import Article
 
 ARTICLES_PER_PAGE = 10
@@ -36,13 +34,12 @@ def article(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "community/article.html", {"article": found})
 
 
-@login_required
-def write(request: HttpRequest, slug: str | None = None) -> HttpResponse:
-    require_organiser(request.user)
+@organisers_only
+def write(request: SignedIn, slug: str | None = None) -> HttpResponse:
     found = get_object_or_404(Article, slug=slug) if slug else Article()
 
     def save(**values: Any) -> Article:
-        save_article(cast(User, request.user), found, now=timezone.now(), **values)
+        save_article(request.user, found, now=timezone.now(), **values)
         return found
 
     initial = {"title": found.title, "body": found.body, "published": bool(found.published_at or not slug)}

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from tiltyard.league.accounts.limits import TooFastError
 from tiltyard.league.community.markdown import to_html
+from tiltyard.league.community.models import Article, Post, Topic
 
 
 def compose(
     request: HttpRequest,
     form_class: type[forms.Form],
-    save: Callable[..., Model],
+    save: Callable[..., Topic | Post | Article],
     *,
     heading: str,
     button: str,

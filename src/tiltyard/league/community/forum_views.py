@@ -1,7 +1,4 @@
-from typing import cast
-
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.db.models import Count, Exists, Max, OuterRef, Q
@@ -10,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from tiltyard.league.accounts.models import User
+from tiltyard.league.accounts.access import SignedIn, organisers_only, signed_in
 from tiltyard.league.community import forum
 from tiltyard.league.community.composing import compose
 from tiltyard.league.community.forms import PostForm, TopicForm
@@ -68,9 +65,9 @@ def post(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(f"{found.topic.get_absolute_url()}?page={page}#post-{pk}")
 
 
-@login_required
-def new_topic(request: HttpRequest, slug: str) -> HttpResponse:
-    user, found = _user(request), get_object_or_404(Category, slug=slug)
+@signed_in
+def new_topic(request: SignedIn, slug: str) -> HttpResponse:
+    user, found = request.user, get_object_or_404(Category, slug=slug)
     forum.require_writer(user, found)
 
     def save(title: str, body: str) -> Topic:
@@ -79,9 +76,9 @@ def new_topic(request: HttpRequest, slug: str) -> HttpResponse:
     return compose(request, TopicForm, save, heading=f"New topic in {found}", button="Start the topic")
 
 
-@login_required
-def reply(request: HttpRequest, pk: int) -> HttpResponse:
-    user, found = _user(request), _topic(request, pk)
+@signed_in
+def reply(request: SignedIn, pk: int) -> HttpResponse:
+    user, found = request.user, _topic(request, pk)
     forum.require_writer(user, found)
 
     def save(body: str) -> Post:
@@ -90,9 +87,9 @@ def reply(request: HttpRequest, pk: int) -> HttpResponse:
     return compose(request, PostForm, save, heading=f"Reply to “{found}”", button="Reply")
 
 
-@login_required
-def edit(request: HttpRequest, pk: int) -> HttpResponse:
-    user, found = _user(request), _post(request, pk)
+@signed_in
+def edit(request: SignedIn, pk: int) -> HttpResponse:
+    user, found = request.user, _post(request, pk)
     forum.require_editor(user, found)
 
     def save(body: str) -> Post:
@@ -105,59 +102,52 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @require_POST
-@login_required
-def delete(request: HttpRequest, pk: int) -> HttpResponse:
+@signed_in
+def delete(request: SignedIn, pk: int) -> HttpResponse:
     found = _post(request, pk)
-    forum.delete(_user(request), found)
+    forum.delete(request.user, found)
     messages.success(request, "Your post is deleted.")
     return redirect(found if found.topic.pk else found.topic.category)
 
 
 @require_POST
-@login_required
-def report(request: HttpRequest, pk: int) -> HttpResponse:
+@signed_in
+def report(request: SignedIn, pk: int) -> HttpResponse:
     found = _post(request, pk)
-    forum.report(_user(request), found)
+    forum.report(request.user, found)
     messages.success(request, "Thank you. The organisers will look at that post.")
     return redirect(found)
 
 
 @require_safe
-@login_required
-def reports(request: HttpRequest) -> HttpResponse:
-    forum.require_organiser(request.user)
+@organisers_only
+def reports(request: SignedIn) -> HttpResponse:
     posts = Post.objects.annotate(report_count=Count("reports")).filter(report_count__gt=0)
     page = Paginator(posts.select_related("author", "topic").order_by("pk"), POSTS_PER_PAGE)
     return render(request, "community/reports.html", {"page": page.get_page(request.GET.get("page"))})
 
 
 @require_POST
-@login_required
-def moderate_post(request: HttpRequest, pk: int) -> HttpResponse:
-    forum.require_organiser(request.user)
+@organisers_only
+def moderate_post(request: SignedIn, pk: int) -> HttpResponse:
     found, action = _post(request, pk), request.POST.get("action")
     if action in ("hide", "show"):
-        forum.rule_on(_user(request), found, hidden=action == "hide")
+        forum.rule_on(request.user, found, hidden=action == "hide")
     elif action in ("mute", "unmute") and found.author:
-        forum.set_muted(_user(request), found.author, action == "mute")
+        forum.set_muted(request.user, found.author, action == "mute")
     else:
         raise BadRequest
     return redirect("community:reports" if "queue" in request.POST else found)
 
 
 @require_POST
-@login_required
-def moderate_topic(request: HttpRequest, pk: int) -> HttpResponse:
-    forum.require_organiser(request.user)
+@organisers_only
+def moderate_topic(request: SignedIn, pk: int) -> HttpResponse:
     found = _topic(request, pk)
     for name in forum.TOPIC_SWITCHES:
         if name in request.POST:
-            forum.switch(_user(request), found, name, request.POST[name] == "on")
+            forum.switch(request.user, found, name, request.POST[name] == "on")
     return redirect(found)
-
-
-def _user(request: HttpRequest) -> User:
-    return cast(User, request.user)
 
 
 def _topic(request: HttpRequest, pk: int) -> Topic:

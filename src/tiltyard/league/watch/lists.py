@@ -1,7 +1,7 @@
 """The home page, the list of games and the leaderboard."""
 
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, Subquery
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -63,21 +63,17 @@ def games(request: HttpRequest) -> HttpResponse:
 def boards(request: HttpRequest) -> HttpResponse:
     """The positions of many games at once: a browser allows too few connections for a stream each."""
     ids = [parameters.as_number(text) or 0 for text in request.GET.get("ids", "").split(",")[:MOST_BOARDS]]
-    newest = GameEvent.objects.filter(game=OuterRef("pk"), number=OuterRef("last_event"))
-    found = (
-        Game.objects.visible_to(request.user)
-        .filter(pk__in=ids)
-        .annotate(event=Subquery(newest.values("data")))
-    )
+    newest = GameEvent.objects.filter(game__in=ids, number=F("game__last_event"), kind="move")
+    moves = {game: move["uci"] for game, move in newest.values_list("game_id", "data")}
     return JsonResponse(
         {
             game.pk: {
                 "fen": game.fen,
-                "uci": (game.event or {}).get("uci", ""),
+                "uci": moves.get(game.pk, ""),
                 "state": state_of(game),
                 "over": game.is_over,
             }
-            for game in found
+            for game in Game.objects.visible_to(request.user).filter(pk__in=ids)
         }
     )
 

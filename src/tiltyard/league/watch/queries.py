@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import cast
 
 from django.db.models import Count, Q, QuerySet
 
@@ -83,7 +84,8 @@ def live_games(count: int, entries: list[int] | None = None) -> list[Game]:
 
 
 def leaderboard(game_type: str, search: str = "", title: Title | None = None) -> QuerySet[Entry]:
-    entries = Entry.objects.leaderboard(game_type).select_related("entrant__user")
+    # Not a join, which would be made for every row that a deep page skips.
+    entries = Entry.objects.leaderboard(game_type).prefetch_related("entrant__user")
     if search:
         entries = entries.filter(
             Q(entrant__name__icontains=search) | Q(entrant__user__username__icontains=search)
@@ -115,7 +117,7 @@ def rating_history(entry: Entry) -> list[tuple[datetime, int]]:
     rows = sorted(
         rated.filter(game__in=chosen).values_list("game__finished_at", "rating_before", "rating_after")
     )
-    return [rows[0][:2], *((moment, after) for moment, _, after in rows)]
+    return cast("list[tuple[datetime, int]]", [rows[0][:2], *((moment, after) for moment, _, after in rows)])
 
 
 def scores_by_opponent(entry: Entry, start: int, count: int) -> list[Score]:

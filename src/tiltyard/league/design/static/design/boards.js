@@ -8,7 +8,7 @@
     if (fen) Tiltyard.drawBoard(tile.querySelector(".board"), fen, JSON.parse(tile.dataset.pieces), { uci });
     const badge = tile.querySelector(".badge");
     badge.textContent = state;
-    badge.classList.toggle("live", Boolean(fen) && !over);
+    badge.classList.toggle("live", state === "Playing");
     if (over) {
       delete tile.dataset.game;
       tile.dispatchEvent(new Event("game-ended", { bubbles: true }));

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path, re_path
 
 from tiltyard.league.hub import sign_in, views
 
@@ -11,7 +11,8 @@ urlpatterns = [
 ]
 
 # These stand in front of allauth's routes, under allauth's names.
-sign_in_routes = [
-    path("oidc/<str:provider_id>/login/", sign_in.start, name="openid_connect_login"),
-    path("oidc/<str:provider_id>/login/callback/", sign_in.finish, name="openid_connect_callback"),
+_sign_in = [
+    path("login/", sign_in.start, name="openid_connect_login"),
+    path("login/callback/", sign_in.finish, name="openid_connect_callback"),
 ]
+sign_in_routes = [re_path(r"^oidc/(?P<provider_id>[^/]+)/", include(_sign_in))]

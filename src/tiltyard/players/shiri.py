@@ -20,12 +20,16 @@ _UNCLOCKED_S = 1.0
 _CLOCK_SHARE, _CHOSEN_CLOCK_SHARE = 1 / 20, 1 / 12
 # With this much left she spends only half of that, and ever less below it.
 _LOW_CLOCK_S = 1.5
+# When the increment does not cover the quickest move, she keeps time back for the end of a long game.
+_MOVE_COST_MS, _RESERVE_S = 10, 1.0
 
 
 def search_time(request: Request) -> float:
     seconds = request.thinking_s or _UNCLOCKED_S
     if request.clock_ms is not None:
         clock_s, share = request.clock_ms / 1000, _CHOSEN_CLOCK_SHARE if request.thinking_s else _CLOCK_SHARE
+        if request.increment_ms < _MOVE_COST_MS:
+            clock_s = max(clock_s - _RESERVE_S, clock_s / 4)
         affordable = (clock_s * share + request.increment_ms / 1000) * clock_s / (clock_s + _LOW_CLOCK_S)
         seconds = min(request.thinking_s or affordable, affordable, clock_s / 2)
     return min(seconds, max(request.limit_s / 2, request.limit_s * 0.9 - 0.2))

@@ -106,11 +106,12 @@ def _evict(memory: Memory, store: int, earliest_ply: int) -> None:
 
 @compiled
 def remember(memory: Memory, store: int, board: Board, ply: int, earliest_ply: int) -> None:
-    if memory.sizes[store] == memory.records.shape[1]:
-        _evict(memory, store, earliest_ply)
     key = rules.key(board)
     slot = _find_slot(memory, store, key)
     if memory.slots[store, slot] == _FREE:
+        if memory.sizes[store] == memory.records.shape[1]:
+            _evict(memory, store, earliest_ply)
+            slot = _find_slot(memory, store, key)
         index = memory.slots[store, slot] = memory.sizes[store]
         memory.sizes[store] += 1
         memory.records[store, index]["key"] = key

@@ -99,7 +99,7 @@ class Mind:
 
 def warm_up(game: str) -> None:
     """Loads the game's machine code from the cache, or compiles it."""
-    mind = Mind(game, GAMES[game].start_fen, nodes=10_000)
+    mind = Mind(game, GAMES[game].start_fen, nodes=0)
     mind.push(mind.think(simulations=1).move)
     mind.practise()
 

@@ -59,8 +59,8 @@ def simulate(board: Board, root: Root, tree: Tree, memory: Memory, settings: Set
 def _descend(board: Board, root: Root, tree: Tree, memory: Memory, settings: Settings) -> tuple[int, Board]:
     """Fills the path. Returns its length, and the board at its end."""
     # The fuller the tree, the more visits a node needs to get children, so a long search keeps deepening.
-    free = len(tree.nodes) - tree.used[0] - len(tree.moves)
-    expand_after = settings.expand_after * (len(tree.nodes) / max(free, 1)) ** 2
+    room = len(tree.nodes) - len(tree.moves)
+    expand_after = settings.expand_after * (room / max(room - tree.used[0], 1)) ** 2
     guided = settings.guided and record_count(memory) >= settings.fewest_records
     index, depth = ROOT, 0
     while True:
@@ -68,7 +68,7 @@ def _descend(board: Board, root: Root, tree: Tree, memory: Memory, settings: Set
         tree.path[depth] = index
         tree.keys[HISTORY_PLIES + depth] = rules.key(board)
         is_leaf = node["proof"] == UNPROVEN and not node["children"]
-        if is_leaf and node["visits"] >= expand_after and free > 0 and depth < DEEPEST:
+        if is_leaf and node["visits"] >= expand_after and tree.used[0] <= room and depth < DEEPEST:
             _expand(index, board, depth, tree)
         if node["proof"] != UNPROVEN or not node["children"]:
             return depth, board

@@ -5,35 +5,61 @@ from typing import NamedTuple
 
 class Settings(NamedTuple):
     # Selection: Q + (exploration·P·sqrt(N) + zone_bonus·r) / (1 + n), where P = softmax(r / temperature).
-    exploration: float = 1.5
-    zone_bonus: float = 0.25
-    temperature: float = 0.6
-    # The visits after which a node gets children, and after which they are scored against the memory.
-    expand_after: int = 4
-    guide_after: int = 64
-    # The share of a leaf's worth that comes from its zone score.
-    zone_weight: float = 0.15
+    exploration: float
+    zone_bonus: float
+    temperature: float
+    # The visits after which a node's children are scored against the memory. A power of two.
+    guide_after: int
 
-    playout_plies: int = 120
-    practice_plies: int = 120
-    capture_rate: float = 0.6
-    # An unfinished playout scores tanh(lead / lead_scale).
-    lead_scale: float = 6.0
+    # A playout stops at the first quiet board after this many plies, and scores tanh(lead / lead_scale).
+    playout_plies: int
+    practice_plies: int
+    capture_rate: float
+
+    # The share of playouts that are stored, every how many plies, and for how many.
+    store_rate: float
+    store_stride: int
+    store_plies: int
+    # An unfinished playout is stored only if its score is this far from the root's, either way.
+    decisive: float
 
     guided: bool = True
+    lead_scale: float = 6.0
+    # The visits after which a node gets children.
+    expand_after: int = 4
+    # The share of a leaf's worth that comes from its zone score.
+    zone_weight: float = 0.15
     store_size: int = 20_000
-    # The share of playouts that are stored, every how many plies, and for how many.
-    store_rate: float = 0.25
-    store_stride: int = 3
-    store_plies: int = 12
-    # An unfinished playout is stored only if its score is this far from the root's, either way.
-    decisive: float = 0.6
     fewest_records: int = 120
     ply_window: int = 6
-    # The share of z that comes from the nearest vectors, from this many visits. The rest is the centres'.
-    nearest_weight: float = 0.0
+    # From this many visits, this share of z comes from the nearest vectors instead of the stores' centres.
     nearest_after: int = 1024
+    nearest_weight: float = 0.25
 
 
-BREAKTHROUGH = Settings()
-CHESS = Settings(playout_plies=40, capture_rate=0.7)
+BREAKTHROUGH = Settings(
+    exploration=1.5,
+    zone_bonus=0.0,
+    temperature=0.8,
+    guide_after=16,
+    playout_plies=120,
+    practice_plies=120,
+    capture_rate=0.9,
+    store_rate=0.05,
+    store_stride=3,
+    store_plies=12,
+    decisive=0.6,
+)
+CHESS = Settings(
+    exploration=0.7,
+    zone_bonus=0.1,
+    temperature=1.2,
+    guide_after=64,
+    playout_plies=1,
+    practice_plies=8,
+    capture_rate=0.7,
+    store_rate=0.03,
+    store_stride=1,
+    store_plies=4,
+    decisive=0.1,
+)

@@ -9,6 +9,8 @@ from .memory import SHORTLIST
 from .moves import MOST_MOVES
 
 ROOT = 0
+# Room for the two plies with which every search begins.
+FEWEST_NODES = (MOST_MOVES + 1) ** 2
 DEEPEST = 128
 LONGEST_PLAYOUT = 160
 # The fifty-move rule ends a game before a position this old could repeat.
@@ -64,7 +66,7 @@ def empty_tree(nodes: int, dimensions: int, seed: int) -> Tree:
         return np.zeros(length, np.int64)
 
     return Tree(
-        nodes=np.zeros(nodes, NODE),
+        nodes=np.zeros(max(nodes, FEWEST_NODES), NODE),
         used=words(1),
         dice=np.random.default_rng(abs(seed)).integers(1, 2**63, 1),
         keys=words(HISTORY_PLIES + DEEPEST + 1),

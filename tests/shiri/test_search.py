@@ -1,0 +1,143 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.shiri import boards
+from tiltyard.games import DrawRules, Result, get_game
+from tiltyard.inside.shiri.mind import GAMES, Mind
+from tiltyard.inside.shiri.tree import FEWEST_NODES, ROOT
+
+# The first of these waits for the compiler.
+pytestmark = pytest.mark.slow
+
+
+def mind_at(name, fen, moves=(), nodes=200_000, seed=0, **changes):
+    mind = Mind(name, fen, seed, nodes, GAMES[name].settings._replace(**changes))
+    mind.follow(moves)
+    return mind
+
+
+def after(name, fen, *moves):
+    position = get_game(name).start(fen)
+    for move in moves:
+        position.push(move)
+    return position
+
+
+def winning_moves(name, fen):
+    start = after(name, fen)
+    endings = {move: after(name, fen, move).ending(DrawRules()) for move in start.legal_moves()}
+    return {move for move, end in endings.items() if end and end.result is Result.win_for(start.turn)}
+
+
+def is_safe(name, fen, move):
+    position = after(name, fen, move)
+    return bool(position.ending(DrawRules())) or not winning_moves(name, position.fen())
+
+
+@pytest.mark.parametrize(
+    ("name", "fen", "moves"),
+    [
+        ("chess", "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1", {"a1a8"}),
+        ("chess", "rnbqkbnr/pppp1ppp/8/4p3/6P1/5P2/PPPPP2P/RNBQKBNR b KQkq - 0 2", {"d8h4"}),
+        ("chess", "6nb/5Ppk/6pp/8/8/8/8/K7 w - - 0 1", {"f7f8n"}),
+        # Mate comes before the fifty-move rule.
+        ("chess", "6k1/5ppp/8/8/8/8/8/R3K3 w - - 99 80", {"a1a8"}),
+        ("breakthrough", "B7/W7/8/8/8/8/7B/8 w", {"a7b8"}),
+        ("breakthrough", "8/8/8/3B4/4W3/8/8/8 b", {"d5e4"}),
+    ],
+)
+def test_she_plays_a_win_in_one_without_searching(name, fen, moves):
+    choice = mind_at(name, fen).think(seconds=60)
+    assert choice.move in moves
+    assert (choice.simulations, choice.estimate) == (0, 1)
+
+
+@pytest.mark.parametrize("name", GAMES)
+@settings(max_examples=40)
+@given(data=st.data())
+def test_with_no_time_she_still_takes_a_win_in_one_or_stops_one(name, data):
+    fen, moves = data.draw(boards.games(name))
+    # Wins and threats crowd the end of a game.
+    for back in (1, 2):
+        position = after(name, fen, *moves[:-back])
+        now = position.fen()
+        move = mind_at(name, now).think(seconds=0).move
+        assert position.is_legal(move)
+        if wins := winning_moves(name, now):
+            assert move in wins
+        elif not is_safe(name, now, move):
+            assert not any(is_safe(name, now, other) for other in position.legal_moves())
+
+
+@pytest.mark.parametrize(
+    ("name", "fen"),
+    [
+        ("chess", "r1bqkbnr/pppp1ppp/2n5/4p2Q/2B1P3/8/PPPP1PPP/RNB1K1NR b KQkq - 3 3"),
+        ("chess", "r5k1/5ppp/8/8/8/1N6/5PPP/6K1 w - - 0 1"),
+        ("breakthrough", "BBBBBBBB/8/8/8/8/8/B7/WWWWWWWW w"),
+    ],
+)
+def test_she_stops_a_win_in_one(name, fen):
+    assert not all(is_safe(name, fen, move) for move in after(name, fen).legal_moves())
+    assert is_safe(name, fen, mind_at(name, fen).think(seconds=0).move)
+
+
+def test_she_proves_a_mate_in_two():
+    choice = mind_at("chess", "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1").think(simulations=100_000)
+    assert (choice.move, choice.estimate) == ("a1a6", 1)
+
+
+@pytest.mark.parametrize("fen", ["8/8/8/3k4/8/3K4/8/7R w - - 0 1", "8/8/8/3k4/8/3K4/8/6Q1 w - - 0 1"])
+def test_she_mates_a_lone_king_that_resists(fen):
+    position, history = after("chess", fen), []
+    minds = mind_at("chess", fen), mind_at("chess", fen, seed=1)
+    while not (ending := position.ending(DrawRules())):
+        minds[len(history) % 2].follow(history)
+        history.append(minds[len(history) % 2].think(simulations=10_000).move)
+        position.push(history[-1])
+    assert ending.result is Result.WHITE_WINS
+
+
+def test_she_repeats_only_when_she_is_losing():
+    fen, shuffle = "6k1/8/8/8/8/8/q7/6KN w - - 0 1", ["h1g3", "a2b2", "g3h1", "b2a2"]
+    losing = mind_at("chess", fen, shuffle).think(simulations=5000)
+    assert (losing.move, losing.estimate) == ("h1g3", 0.5)
+    assert mind_at("chess", fen, shuffle[:3]).think(simulations=5000).move != "b2a2"
+
+
+def test_her_estimate_is_her_own_expected_score():
+    fen = "rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR {} KQkq - 0 1"
+    assert mind_at("chess", fen.format("w")).think(simulations=2000).estimate > 0.85
+    assert mind_at("chess", fen.format("b")).think(simulations=2000).estimate < 0.15
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_full_tree_does_not_end_the_search(name):
+    mind = mind_at(name, GAMES[name].start_fen, nodes=FEWEST_NODES, expand_after=0)
+    assert mind.think(simulations=20_000).simulations >= 20_000
+    assert FEWEST_NODES - 300 < mind.tree.used[0] <= FEWEST_NODES
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_seed_fixes_the_search(name):
+    first, same, other = (
+        mind_at(name, GAMES[name].start_fen, seed=seed).think(simulations=3000) for seed in (1, 1, 2)
+    )
+    assert first == same != other
+
+
+@pytest.mark.parametrize("guided", [True, False])
+def test_memory_makes_a_free_capture_the_likeliest_move(guided):
+    mind = mind_at("breakthrough", "BBBBBBBB/BBB1BBBB/8/8/8/3B4/WWWWWWWW/WWWWWWWW w", guided=guided)
+    assert not mind.memory.sizes.any()
+    mind.think(simulations=20_000)
+    children = mind.tree.nodes[1 : 1 + mind.tree.nodes[ROOT]["children"]]
+    assert children["prior"].sum() == pytest.approx(1)
+    if guided:
+        d3 = 19
+        assert children["move"][children["prior"].argmax()] >> 6 == d3
+    else:
+        assert np.ptp(children["prior"]) == 0
+        assert not mind.memory.sizes.any()

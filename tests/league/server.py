@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 import psutil
 
+from tests.services import database_settings
 from tests.support import eventually
 
 ROOT = Path(__file__).parents[2]
@@ -37,7 +38,10 @@ class Site:
         self.log_path = Path(folder) / "serve.log"
         self.arguments = list(arguments)
         self.env = (
-            os.environ | {"TILTYARD_DATA": str(self.data), "TILTYARD_HOUSE_GAMES": "false"} | (env or {})
+            os.environ
+            | {"TILTYARD_DATA": str(self.data), "TILTYARD_HOUSE_GAMES": "false"}
+            | database_settings()
+            | (env or {})
         )
         self.port = 0
         self.process = None

@@ -92,6 +92,8 @@ class SiteConfig(Section):
     guest_rules: str = "agl-guest"
     house_games: bool = True
     sandbox: str = ""
+    # How this worker serves language models: a shipped name, or a file relative to the data folder.
+    model_server: str = ""
     # The limits, as `tiltyard doctor` names them, that the operator accepts going without.
     accept_gaps: tuple[str, ...] = ()
     # Empty for SQLite in the data folder.

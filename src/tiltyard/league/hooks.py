@@ -48,8 +48,13 @@ exporting_account: "Hook[[User], dict[str, Any]]" = Hook()
 # In the transaction that adds the version, and in the one that records its verdict.
 version_created: "Hook[[Version], None]" = Hook()
 version_checked: "Hook[[Version], None]" = Hook()
+# Answers with an address if another app checks and shows this version.
+page_for_version: "Hook[[Version], str | None]" = Hook()
 # On a worker, in no transaction, before the version's bundles are read. May raise PlatformFault.
 loading_version: "Hook[[Version], None]" = Hook()
+
+# On every worker, twice a minute.
+tidying_worker: "Hook[[], None]" = Hook()
 
 # Answers with a sentence for the owner if the entry may not start a game, and otherwise with None.
 why_not_play: "Hook[[Entry], str | None]" = Hook()

@@ -17,10 +17,10 @@ import uvicorn
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
 from tiltyard.faults import InputError
+from tiltyard.league import database
 from tiltyard.league.asgi import application
 from tiltyard.league.play.poller import close_streams
 
@@ -64,13 +64,9 @@ def sole_server() -> Iterator[None]:
 
 
 def migrate() -> None:
-    executor = MigrationExecutor(connection)
-    known = executor.loader.disk_migrations
-    ours = {app for app, _ in known}
-    if any(key[0] in ours and key not in known for key in executor.loader.applied_migrations):
-        raise InputError("This database was written by a newer Tiltyard. Upgrade, or restore a backup.")
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", interactive=False, verbosity=0)
+    with database.sole_migrator():
+        if not database.is_up_to_date():
+            call_command("migrate", interactive=False, verbosity=0)
 
 
 class WorkerProcess:

@@ -30,6 +30,7 @@ INSTALLED_APPS = [
     "tiltyard.league.watch",
     "tiltyard.league.reviews",
     "tiltyard.league.events",
+    "tiltyard.league.language_models",
     "tiltyard.league.community",
     "tiltyard.league.manual",
     "tiltyard.league.api",
@@ -94,7 +95,6 @@ DATABASES: dict[str, dict[str, Any]] = {
         },
     }
 }
-JOBS_DATABASE_URL = f"sqlite:///{DATA_DIR / 'jobs.sqlite3'}"
 if SITE.database_url.get_secret_value():
     DATABASES["default"] = services.postgresql(SITE)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

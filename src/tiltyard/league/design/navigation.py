@@ -44,6 +44,7 @@ MENUS = {
         Link("Gladiator", "hub:mine"),
         Link("Settings", "accounts:settings"),
         Link("People", "accounts:people", organisers),
+        Link("Status", "operations:status", organisers),
         Link("Admin", "admin:index", organisers),
     ],
     # Tabs: {% tabs "lobby" %}.
@@ -53,7 +54,7 @@ MENUS = {
     ],
     "account": [
         Link("Account", "accounts:settings"),
-        Link("Email", "account_email"),
+        Link("Email", "account_email", lambda request: bool(settings.SITE.smtp.host)),
         Link("Password", "account_change_password"),
         Link("API tokens", "tokens:list"),
     ],

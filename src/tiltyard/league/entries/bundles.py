@@ -1,5 +1,6 @@
 """Bundles are kept in Django's storage, and each machine unpacks those that it needs into a local store."""
 
+import contextlib
 import logging
 import tempfile
 import zipfile
@@ -10,9 +11,12 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from tiltyard.faults import PlatformFault
+from tiltyard.files import MB
 from tiltyard.intake.agent import Agent, Bundle
-from tiltyard.intake.store import BundleStore, files_in
+from tiltyard.intake.store import BundleStore, files_in, hash_folder
 from tiltyard.league import hooks
+from tiltyard.league.entries.bundle_cache import Cache
+from tiltyard.league.jobs.context import this_worker
 
 if TYPE_CHECKING:
     from tiltyard.league.entries.models import Version
@@ -20,8 +24,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+class NotHereNow(PlatformFault):
+    """The disk or the network failed, and not the bundle, so another worker or a later try may do better."""
+
+
 def local_store() -> BundleStore:
-    return BundleStore(settings.DATA_DIR / "bundles")
+    return BundleStore((this_worker.folder or settings.DATA_DIR) / "bundles")
 
 
 def storage_name(digest: str) -> str:
@@ -40,6 +48,10 @@ def publish(bundle: Bundle) -> None:
     """Makes the bundle available to every machine."""
     name = storage_name(bundle.digest)
     try:
+        if hash_folder(bundle.path) != bundle.digest:
+            # The store had a damaged copy already, and kept that.
+            local_store().remove(bundle.digest)
+            raise PlatformFault(f"This machine's copy of the bundle {bundle.digest[:12]} is damaged.")
         with tempfile.TemporaryFile(dir=settings.DATA_DIR) as packed:
             with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
                 for relative, path in files_in(bundle.path).items():
@@ -58,22 +70,54 @@ def publish(bundle: Bundle) -> None:
 
 
 def fetch(digest: str) -> Bundle:
-    store = local_store()
-    if store.has(digest):
-        return store.get(digest)
-    with store.scratch() as folder:
-        try:
-            with default_storage.open(storage_name(digest)) as packed, zipfile.ZipFile(packed) as archive:
+    """This machine's copy, checked against its hash."""
+    cache = Cache(local_store())
+    cache.hold(digest)
+    if not cache.has_intact(digest):
+        _download(digest, cache)
+    cache.note_use(digest)
+    return cache.store.get(digest)
+
+
+def _download(digest: str, cache: Cache) -> None:
+    try:
+        with default_storage.open(storage_name(digest)) as packed, zipfile.ZipFile(packed) as archive:
+            _make_room(cache, sum(info.file_size for info in archive.infolist()))
+            with cache.store.scratch() as folder:
                 archive.extractall(folder)
-        except Exception as error:
-            # Each storage back end has exceptions of its own.
-            raise PlatformFault(
-                f"The bundle {digest[:12]} could not be read from storage: {error}"
-            ) from error
-        bundle = store.keep(folder)
+                bundle = cache.store.keep(folder)
+    except FileNotFoundError:
+        raise PlatformFault(
+            f"The bundle {digest[:12]} could not be read from storage: it is missing."
+        ) from None
+    except (OSError, PlatformFault) as error:
+        raise NotHereNow(f"The bundle {digest[:12]} could not be fetched: {error}") from error
+    except (zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError, ValueError) as error:
+        raise PlatformFault(f"The bundle {digest[:12]} is damaged in storage: {error}") from error
     if bundle.digest != digest:
         raise PlatformFault(f"The bundle {digest[:12]} is damaged in storage.")
-    return bundle
+
+
+def _make_room(cache: Cache, more_bytes: int) -> None:
+    # Only the worker knows which bundles are in use.
+    if this_worker.supervisor:
+        cache.make_room(more_bytes, settings.SITE.workers.cache_mb * MB, is_stored)
+
+
+def confirm_intact(*, blaming: bool) -> None:
+    """Before a job's verdict. One that would blame an entrant reads every byte of their files again."""
+    if digest := Cache(local_store()).find_spoiled(thorough=blaming):
+        raise PlatformFault(
+            f"This worker's copy of the bundle {digest[:12]} was damaged while it was in use."
+        )
+
+
+def tidy_cache() -> None:
+    cache = Cache(local_store())
+    if cache.store.digests():
+        with contextlib.suppress(OSError):
+            cache.keep_only({name.removesuffix(".zip") for name in default_storage.listdir("bundles")[1]})
+            _make_room(cache, 0)
 
 
 def discard(digest: str) -> None:

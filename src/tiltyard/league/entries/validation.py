@@ -39,8 +39,9 @@ def validate_version(version: Version) -> None:
         )
         if stopping.is_set():
             raise PlatformFault("The worker stopped during the check.")
+        bundles.confirm_intact(blaming=not report.passed)
         if report.passed:
-            _count_requirements(version, round(report.requirements_mb * MB))
+            count_requirements(version, round(report.requirements_mb * MB))
     except RefusedError as error:
         if stopping.is_set():
             raise
@@ -85,7 +86,7 @@ def _admit_upload(version: Version) -> None:
             release_bundle.enqueue(agent.code.digest)
 
 
-def _count_requirements(version: Version, size: int) -> None:
+def count_requirements(version: Version, size: int) -> None:
     if not size:
         return
     Version.objects.filter(pk=version.pk).update(requirements_bytes=size)

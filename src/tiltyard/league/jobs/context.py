@@ -1,7 +1,11 @@
 """What a job can ask of the worker that runs it."""
 
 import threading
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiltyard.faults import PlatformFault
@@ -19,9 +23,35 @@ class ThisWorker:
     supervisor: "Supervisor | None" = None
     # Why entrants' code may not run here. Empty if it may.
     refusal: str = ""
+    # Holds its cache. None for the data folder.
+    folder: Path | None = None
+    faults_in_a_row: list[str] = field(default_factory=list)
+    played_well: bool = False
+
+    def note_game(self, fault: str | None) -> None:
+        if fault is None:
+            self.faults_in_a_row.clear()
+            self.played_well = True
+        else:
+            self.faults_in_a_row.append(fault)
+
+
+@dataclass
+class ThisJob:
+    cleanup: ExitStack
+    # The bundles that it has loaded, each with the number of times that it had been found damaged by then.
+    bundles: dict[str, int] = field(default_factory=dict)
 
 
 this_worker = ThisWorker()
+this_job: ContextVar[ThisJob | None] = ContextVar("this_job", default=None)
+
+
+@contextmanager
+def job_scope() -> Iterator[None]:
+    with ExitStack() as cleanup:
+        cleanup.callback(this_job.reset, this_job.set(ThisJob(cleanup)))
+        yield
 
 
 def supervisor(*, for_entrants: bool = True) -> "Supervisor":

@@ -1,15 +1,18 @@
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-# A worker that has been silent for this long is taken for dead.
-SILENCE_LIMIT = timedelta(seconds=30)
+
+def silence_limit() -> timedelta:
+    """A worker that has been silent for this long is taken for dead."""
+    return timedelta(seconds=settings.SITE.workers.silence_s)
 
 
 class Workers(models.Manager["Worker"]):
     def alive(self, now: datetime) -> models.QuerySet["Worker"]:
-        return self.filter(stopped_at=None, heartbeat_at__gt=now - SILENCE_LIMIT)
+        return self.filter(stopped_at=None, heartbeat_at__gt=now - silence_limit())
 
     def total_cores(self, now: datetime) -> int:
         return self.alive(now).aggregate(total=models.Sum("cores"))["total"] or 0
@@ -19,18 +22,32 @@ class Worker(models.Model):
     """One run of a worker process."""
 
     name = models.CharField(max_length=200)
+    # The same for each run from one folder on one machine.
+    home = models.CharField(max_length=200, blank=True)
+    release = models.CharField(max_length=40, blank=True)
+    sandbox = models.CharField(max_length=20, blank=True)
     queues = models.JSONField(default=list)
     cores = models.PositiveIntegerField(default=0)
+    memory_mb = models.PositiveIntegerField(default=0)
+    # Why it has taken itself out for now. Empty if it has not.
+    withdrawn = models.TextField(blank=True)
+    draining = models.BooleanField(default=False)
     # Why it runs no entrant's code. Empty if it does.
     refusal = models.TextField(blank=True)
     started_at = models.DateTimeField(default=timezone.now)
     heartbeat_at = models.DateTimeField(default=timezone.now)
     stopped_at = models.DateTimeField(null=True, blank=True)
+    crashed = models.BooleanField(default=False)
 
     objects = Workers()
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def session_name(self) -> str:
+        """What PostgreSQL calls its connections."""
+        return f"tiltyard worker {self.pk}"
 
 
 class Job(models.Model):
@@ -42,9 +59,12 @@ class Job(models.Model):
     queue = models.CharField(max_length=20)
     priority = models.PositiveIntegerField()
     owner = models.CharField(max_length=100, blank=True)
+    # What a worker must have free to take it.
+    cores = models.PositiveIntegerField(default=0)
+    memory_mb = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField()
-    # Counts the times it was handed to DBOS. Only the latest of them may run it.
+    # Counts the times it was offered to the workers. Only the latest of them may run it.
     delivery = models.PositiveIntegerField(default=1)
     delivered_at = models.DateTimeField(null=True, blank=True)
     started_at = models.DateTimeField(null=True, blank=True)

@@ -7,6 +7,8 @@ from enum import IntEnum, StrEnum
 
 from django.utils import timezone
 
+from tiltyard.league import database
+
 
 class Queue(StrEnum):
     GAMES = "games"
@@ -19,8 +21,11 @@ class Queue(StrEnum):
     BACKGROUND = "background"
 
 
+CORE_QUEUES = (Queue.GAMES, Queue.VALIDATION, Queue.ANALYSIS, Queue.SERVING)
+
+
 class Priority(IntEnum):
-    """Within one queue, the lowest goes first."""
+    """The lowest goes first. The queues that need cores share one order."""
 
     LIVE = 10
     NORMAL = 100
@@ -35,6 +40,7 @@ class JobType:
     retries: int
     first_delay_s: float
     give_up: Callable[..., None] | None
+    on_lost: Callable[..., None] | None = None
 
     def __call__(self, *ids: int | str) -> None:
         self.function(*ids)
@@ -46,11 +52,14 @@ class JobType:
         priority: int = Priority.NORMAL,
         queue: Queue | None = None,
         owner: str = "",
+        cores: int = 1,
+        memory_mb: int = 0,
     ) -> None:
         """Joins the caller's transaction, so the job exists exactly if that commits.
 
         Does nothing if the same job is already waiting and due no later.
         `owner` says whose work it is, so that a queue can be shared fairly.
+        `cores` and `memory_mb` count only in the queues that need cores.
         """
         from tiltyard.league.jobs.models import Job
 
@@ -58,6 +67,7 @@ class JobType:
         key = f"{self.name}({', '.join(map(str, ids))})"
         # An update, for its lock: the twin must not start before the caller's changes can be seen.
         if not Job.objects.filter(key=key, started_at=None, due_at__lte=due_at).update(key=key):
+            needs_cores = (queue or self.queue) in CORE_QUEUES
             Job.objects.create(
                 name=self.name,
                 arguments=list(ids),
@@ -65,8 +75,11 @@ class JobType:
                 queue=queue or self.queue,
                 priority=priority,
                 owner=owner,
+                cores=cores * needs_cores,
+                memory_mb=memory_mb * needs_cores,
                 due_at=due_at,
             )
+            database.announce("tiltyard_jobs")
 
 
 @dataclass(frozen=True)
@@ -81,16 +94,22 @@ TICKS: dict[str, TickType] = {}
 
 
 def job(
-    queue: Queue, *, retries: int = 3, first_delay_s: float = 5, give_up: Callable[..., None] | None = None
+    queue: Queue,
+    *,
+    retries: int = 3,
+    first_delay_s: float = 5,
+    give_up: Callable[..., None] | None = None,
+    on_lost: Callable[..., None] | None = None,
 ) -> Callable[[Callable[..., None]], JobType]:
     """A job that raises runs again, each time after twice the delay.
 
     After the last retry, `give_up` is called with the job's ids and the exception.
+    `on_lost` is called with them when the job is taken back from a worker that stopped while running it.
     """
 
     def register(function: Callable[..., None]) -> JobType:
         name = _name_of(function)
-        JOBS[name] = JobType(name, function, queue, retries, first_delay_s, give_up)
+        JOBS[name] = JobType(name, function, queue, retries, first_delay_s, give_up, on_lost)
         return JOBS[name]
 
     return register

@@ -1,15 +1,16 @@
-"""Running one job or tick. DBOS decides when and where; tests call these directly."""
+"""Running one job or tick. The dispatcher decides when and where; tests call these directly."""
 
 import logging
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from tiltyard.faults import PlatformFault, TiltyardError
-from tiltyard.league.jobs.context import stopping, this_worker
+from tiltyard.league import database, logs
+from tiltyard.league.jobs.context import job_scope, stopping, this_worker
 from tiltyard.league.jobs.models import Job, Tick
 from tiltyard.league.jobs.registry import JOBS, TICKS, Queue
 
@@ -29,7 +30,8 @@ def run_job(job_id: int, delivery: int) -> None:
     try:
         if job.failures > JOBS[job.name].retries + _CRASHES_ALLOWED:
             raise PlatformFault("Its worker died each time that it ran.")
-        JOBS[job.name](*job.arguments)
+        with job_scope(), logs.about(job=job.key):
+            JOBS[job.name](*job.arguments)
     except Exception as error:
         _handle_failure(job, error)
     else:
@@ -37,9 +39,11 @@ def run_job(job_id: int, delivery: int) -> None:
 
 
 def deliver_again(jobs: QuerySet[Job], due_at: datetime, **changes: object) -> int:
-    return jobs.update(
+    count = jobs.update(
         delivery=F("delivery") + 1, delivered_at=None, started_at=None, worker=None, due_at=due_at, **changes
     )
+    database.announce("tiltyard_jobs")
+    return count
 
 
 def _handle_failure(job: Job, error: Exception) -> None:
@@ -49,6 +53,12 @@ def _handle_failure(job: Job, error: Exception) -> None:
         return
     log.warning("job %s failed: %s", job, error, exc_info=not isinstance(error, TiltyardError))
     kind = JOBS.get(job.name)
+    if isinstance(error, OperationalError | InterfaceError) and not connection.in_atomic_block:
+        # An outage or a deadlock is not the job's doing, so it has as many more tries as a crash allows.
+        connection.close()
+        if kind and job.failures < kind.retries + _CRASHES_ALLOWED:
+            deliver_again(this_delivery, timezone.now() + timedelta(seconds=1), failures=job.failures + 1)
+            return
     if kind and job.failures < kind.retries:
         delay = timedelta(seconds=min(kind.first_delay_s * 2**job.failures, _LONGEST_DELAY_S))
         deliver_again(this_delivery, timezone.now() + delay, failures=job.failures + 1, last_error=str(error))

@@ -1,24 +1,31 @@
 """A worker process: one supervisor, DBOS, and a few loops, from start to shutdown."""
 
+import importlib.metadata
 import logging
 import os
 import signal
 import socket
 import sys
 import threading
+import time
+import uuid
 from collections.abc import Callable, Collection
-from datetime import datetime, timedelta
+from datetime import timedelta
+from pathlib import Path
 from typing import NoReturn
 
 from django.conf import settings
-from django.db import connection
+from django.db import DatabaseError, InterfaceError, connection
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from tiltyard.arena.supervisor import Supervisor
-from tiltyard.faults import InputError
+from tiltyard.faults import InputError, PlatformFault
+from tiltyard.league import database, hooks
 from tiltyard.league.jobs import engine, recovery
 from tiltyard.league.jobs.context import stopping, this_worker
+from tiltyard.league.jobs.dispatch import Dispatcher
+from tiltyard.league.jobs.fitness import Fitness, check_machine
 from tiltyard.league.jobs.models import Worker
 from tiltyard.league.jobs.registry import Queue
 from tiltyard.league.jobs.running import run_due_ticks
@@ -30,12 +37,17 @@ _GAMES_STOP_S = 3.0
 _OTHERS_STOP_S = 1.5
 _LAST_RESORT_S = 8.0
 _KEEP_STOPPED_WORKERS = timedelta(days=7)
+_draining = threading.Event()
 
 
-def open_supervisor() -> Supervisor:
+def open_supervisor(cores: int | None = None) -> Supervisor:
     """Gives this process its cores and sandboxes, and decides whether entrants' code may run in them."""
     site = settings.SITE
-    supervisor = Supervisor(site.sandbox or None, warm_limit=site.limits.warm_sandboxes, on_notice=log.info)
+    for key, value in site.container:
+        os.environ[f"TILTYARD_CONTAINER_{key.upper()}"] = value
+    supervisor = Supervisor(
+        site.sandbox or None, cores=cores, warm_limit=site.limits.warm_sandboxes, on_notice=log.info
+    )
     accepted = {name.strip().casefold() for name in site.accept_gaps}
     gaps = [gap for gap in supervisor.gaps if gap.limit.casefold() not in accepted]
     this_worker.supervisor, this_worker.refusal = supervisor, ""
@@ -50,81 +62,123 @@ def open_supervisor() -> Supervisor:
     return supervisor
 
 
-def run_worker(name: str | None = None, queues: Collection[Queue] = tuple(Queue)) -> NoReturn:
-    """Runs until SIGTERM or SIGINT, or until `stopping` is set."""
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
-    name = name or socket.gethostname()
-    lock = _take_name(name)
-    supervisor = open_supervisor()
-    # Only one worker has this name at a time, so an earlier one is dead, however recent its heartbeat.
-    recovery.retire(Worker.objects.filter(name=name), timezone.now(), crashed=True)
-    cores = supervisor.core_count
-    worker = Worker.objects.create(name=name, queues=list(queues), cores=cores, refusal=this_worker.refusal)
-    this_worker.id = worker.pk
-    engine.launch(worker.pk, _slots(cores), queues)
+def run_worker(
+    name: str | None = None, queues: Collection[Queue] = tuple(Queue), cores: int | None = None
+) -> NoReturn:
+    """Runs until SIGTERM or SIGINT, or until `stopping` is set.
 
-    _repeat(0.1, engine.deliver_due)
-    _repeat(0.5, run_due_ticks)
-    _repeat(3, lambda now: recovery.beat(worker.pk, now))
-    _repeat(10, lambda now: _tidy(worker.pk, now))
-    while not stopping.wait(0.5):
-        pass
-    _shut_down(worker, supervisor, lock)
+    A worker with a name is one of many: it must pass its check to start, and SIGTERM lets it finish its work.
+    """
+    signal.signal(signal.SIGINT, lambda *_: stopping.set())
+    signal.signal(
+        signal.SIGTERM, lambda *_: (_draining if name and not _draining.is_set() else stopping).set()
+    )
+    this_worker.folder = folder = settings.DATA_DIR / "workers" / name if name else settings.DATA_DIR
+    lock = _take_folder(folder)
+    supervisor = open_supervisor(cores)
+    if name:
+        if this_worker.refusal:
+            raise PlatformFault(
+                "This machine cannot enforce every limit, so it would fail the games that it took."
+            )
+        check_machine()
+    worker = _enrol(name or socket.gethostname(), folder, queues, supervisor)
+    fitness, heart = Fitness(checked=bool(name)), recovery.Heart(worker)
+
+    def open_queues() -> Collection[Queue]:
+        if _draining.is_set():
+            return ()
+        return {Queue.CHORES} & set(queues) if fitness.problem else queues
+
+    dispatcher = Dispatcher(worker, open_queues)
+    engine.launch(folder, queues, dispatcher.run)
+    _repeat(heart.period_s, lambda: heart.beat(withdrawn=fitness.problem, draining=_draining.is_set()))
+    _repeat(heart.period_s, lambda: heart.may_judge() and recovery.retire_silent(database.now()))
+    _repeat(0, dispatcher.step)
+    _repeat(0.2, fitness.tend)
+    _repeat(0.5, lambda: run_due_ticks(timezone.now()))
+    _repeat(30, _tidy)
+    if name:
+        log.info("worker %s takes %s, on %s cores", name, ", ".join(queues), worker.cores)
+    while not (stopping.is_set() or _draining.is_set()):
+        time.sleep(0.1)
+    _drain(dispatcher)
+    _shut_down(worker, supervisor, dispatcher, lock)
 
 
-def _slots(cores: int) -> dict[Queue, int]:
-    """No more than can start at once, so that the rest wait in the queue, in order of priority."""
-    return {
-        Queue.GAMES: cores,
-        Queue.VALIDATION: cores,
-        Queue.ANALYSIS: cores,
-        Queue.SERVING: 1,
-        Queue.CHORES: 6,
-        Queue.BACKGROUND: 4,
-    }
-
-
-def _take_name(name: str) -> FileLock:
-    lock = FileLock(settings.DATA_DIR / f"worker-{name}.lock")
+def _take_folder(folder: Path) -> FileLock:
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / "worker.lock")
     try:
         lock.acquire(timeout=_LAST_RESORT_S + 2)
     except Timeout:
-        raise InputError(f"A worker named {name} already runs on {settings.DATA_DIR}.") from None
+        raise InputError(f"A worker already runs in {folder}. Give this one another --name.") from None
     return lock
 
 
-def _repeat(every_s: float, function: Callable[[datetime], object]) -> None:
+def _enrol(name: str, folder: Path, queues: Collection[Queue], supervisor: Supervisor) -> Worker:
+    # With the host's name, since machines are often copies of one disk.
+    if not (mark := folder / "worker-id").exists():
+        mark.write_text(uuid.uuid4().hex)
+    home = f"{mark.read_text()[:32]} {socket.gethostname()}"[:200]
+    # Only one worker has this folder at a time, so an earlier one is dead, however recent its heartbeat.
+    recovery.retire(Worker.objects.filter(home=home), timezone.now(), crashed=True)
+    worker = Worker.objects.create(
+        name=name,
+        home=home,
+        queues=list(queues),
+        cores=supervisor.core_count,
+        memory_mb=supervisor.leases.memory_mb,
+        sandbox=supervisor.sandbox_name,
+        release=importlib.metadata.version("tiltyard"),
+        refusal=this_worker.refusal,
+        heartbeat_at=database.now(),
+    )
+    this_worker.id = worker.pk
+    database.name_sessions(worker.session_name, more=2 * worker.cores)
+    return worker
+
+
+def _repeat(every_s: float, function: Callable[[], object]) -> None:
     def loop() -> None:
         while not stopping.is_set():
             try:
-                function(timezone.now())
-            except Exception:
-                log.exception("a worker's loop failed, and goes on")
+                function()
+                database.release()
+            except Exception as error:
+                is_outage = isinstance(error, DatabaseError | InterfaceError)
+                log.error("a worker's loop failed, and goes on: %s", error, exc_info=not is_outage)
                 connection.close()
-                stopping.wait(1)
+                stopping.wait(0.5)
             stopping.wait(every_s)
 
     threading.Thread(target=loop, daemon=True).start()
 
 
-def _tidy(worker_id: int, now: datetime) -> None:
-    # After a pause of its own, a worker must not take itself for dead.
-    recovery.beat(worker_id, now)
-    recovery.retire_silent(now)
-    engine.redeliver_lost(worker_id, now)
-    stopped = Worker.objects.filter(stopped_at__gt=now - timedelta(minutes=1))
-    engine.forget_finished(list(stopped.values_list("pk", flat=True)))
-    Worker.objects.filter(stopped_at__lt=now - _KEEP_STOPPED_WORKERS).delete()
+def _tidy() -> None:
+    engine.forget_finished()
+    Worker.objects.filter(stopped_at__lt=timezone.now() - _KEEP_STOPPED_WORKERS, jobs=None).delete()
+    hooks.tidying_worker()
 
 
-def _shut_down(worker: Worker, supervisor: Supervisor, lock: FileLock) -> NoReturn:
+def _drain(dispatcher: Dispatcher) -> None:
+    deadline = time.monotonic() + settings.SITE.workers.drain_s
+    if not stopping.is_set():
+        log.info("draining: %s jobs are left. Another SIGTERM stops them now", len(dispatcher.held()))
+    # A claim may be under way, so it looks only after a moment.
+    while not stopping.wait(0.3) and time.monotonic() < deadline:
+        if dispatcher.wait_until_idle(0, but_for=[Queue.BACKGROUND]):
+            break
+    stopping.set()
+
+
+def _shut_down(worker: Worker, supervisor: Supervisor, dispatcher: Dispatcher, lock: FileLock) -> NoReturn:
     """Ends with os._exit, because a job in a download or a build would hold up a normal exit."""
     last_resort = threading.Timer(_LAST_RESORT_S, os._exit, [1])
     last_resort.start()
-    engine.wait_until_idle(_GAMES_STOP_S)
+    dispatcher.wait_until_idle(_GAMES_STOP_S)
     supervisor.close()
-    engine.wait_until_idle(_OTHERS_STOP_S)
+    dispatcher.wait_until_idle(_OTHERS_STOP_S)
     recovery.retire(Worker.objects.filter(pk=worker.pk), timezone.now(), crashed=False)
     lock.release()
     sys.stdout.flush()

@@ -15,6 +15,9 @@ from tiltyard.league.play import events
 from tiltyard.league.play.models import Game, Seat, StoredRules
 from tiltyard.rulesets import RuleSet
 
+# The contracts whose agents need a core of their own to ponder.
+_PONDERING = ("zip", "champion")
+
 
 @dataclass(frozen=True)
 class Side:
@@ -84,6 +87,9 @@ def queue_attempt(game: Game, delay_s: float = 0) -> None:
 
     usual = Queue.BACKGROUND if game.kind == Game.Kind.HOUSE else Queue.GAMES
     is_live = game.kind in (Game.Kind.LOBBY, Game.Kind.PRACTICE) and game.created_by_id is not None
+    seats = list(game.seats.select_related("rules", "version"))
+    sandboxed = [seat.rules.rule_set for seat in seats if seat.version.contract != "llm"]
+    ponders = any(seat.rules.rule_set.ponder and seat.version.contract in _PONDERING for seat in seats)
     play_game.enqueue(
         game.pk,
         game.attempt,
@@ -91,4 +97,6 @@ def queue_attempt(game: Game, delay_s: float = 0) -> None:
         queue=next(filter(None, hooks.queue_for_game(game)), usual),
         priority=Priority.LIVE if is_live else Priority.BULK,
         owner=f"user:{game.created_by_id}" if is_live else f"competition:{game.competition_id}",
+        cores=2 if ponders else 1,
+        memory_mb=sum(rules.memory_mb for rules in sandboxed),
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 from tiltyard.files import printable
 from tiltyard.games import Position
+from tiltyard.league import database
 from tiltyard.league.play.models import Game, GameEvent
 from tiltyard.records.events import Event, Failed, Loading, Moved, Started
 from tiltyard.records.game import Notes
@@ -40,6 +41,7 @@ def append(game: Game, drafts: Sequence[Draft]) -> None:
     )
     game.last_event += len(drafts)
     game.save(update_fields=["last_event"])
+    database.announce("tiltyard_events")
 
 
 def storable(value: Any) -> Any:

@@ -5,7 +5,7 @@ from django.utils import timezone
 from tiltyard.league.entries.models import Entry
 from tiltyard.league.jobs import Queue, job, tick
 from tiltyard.league.play import forgetting, house, sweeping, warming
-from tiltyard.league.play.playing import play_attempt
+from tiltyard.league.play.playing import abandon_attempt, play_attempt
 from tiltyard.league.play.results import record_fault
 
 
@@ -14,7 +14,7 @@ def _give_up(game_id: int, attempt: int, error: Exception) -> None:
 
 
 # With no retry, an unforeseen error uses up an attempt like any other platform fault.
-@job(Queue.GAMES, retries=0, give_up=_give_up)
+@job(Queue.GAMES, retries=0, give_up=_give_up, on_lost=abandon_attempt)
 def play_game(game_id: int, attempt: int) -> None:
     play_attempt(game_id, attempt)
 

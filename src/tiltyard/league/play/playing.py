@@ -7,14 +7,16 @@ import threading
 import time
 from collections.abc import Iterator
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
 
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.games import Termination, get_game
-from tiltyard.league import hooks
+from tiltyard.league import database, hooks, logs
+from tiltyard.league.entries import bundles
 from tiltyard.league.jobs import stopping, supervisor
 from tiltyard.league.jobs.context import this_worker
+from tiltyard.league.jobs.models import Worker
 from tiltyard.league.play import events
 from tiltyard.league.play.models import Attempt, Game, Seat
 from tiltyard.league.play.results import hold, record_fault, record_result
@@ -28,9 +30,28 @@ log = logging.getLogger(__name__)
 _BATCH_EVERY_S = 0.04
 _LOOK_EVERY_S = 0.5
 _SAVE_PATIENCE_S = 120
+# Up to this attempt, a game is not charged for one that a failing worker could not even begin.
+_FREE_ATTEMPTS = 10
+_LOBBY_ATTEMPTS = 3
 
 
 def play_attempt(game_id: int, attempt: int) -> None:
+    with logs.about(game=game_id):
+        _attempt(game_id, attempt)
+
+
+def abandon_attempt(game_id: int, attempt: int) -> None:
+    """Its worker is gone. Where there is another, a Lobby game is replayed rather than cancelled."""
+    game = hold(game_id, attempt)
+    if game is None or not game.attempts.filter(number=attempt).exists():
+        return
+    is_wanted = game.kind == Game.Kind.LOBBY and game.status == Game.Status.RUNNING
+    if is_wanted and attempt < _LOBBY_ATTEMPTS and Worker.objects.alive(timezone.now()).exists():
+        Game.objects.filter(pk=game_id, max_attempts=attempt).update(max_attempts=attempt + 1)
+    record_fault(game_id, attempt, "The worker stopped in the middle of the game.", interrupted=True)
+
+
+def _attempt(game_id: int, attempt: int) -> None:
     game = _begin(game_id, attempt)
     if game is None:
         return
@@ -38,10 +59,14 @@ def play_attempt(game_id: int, attempt: int) -> None:
         record = _play(game)
     except (PlatformFault, RefusedError) as fault:
         # Both versions passed their checks, so whatever is refused now has changed on our side.
-        record_fault(game_id, attempt, str(fault), interrupted=stopping.is_set())
+        this_worker.note_game(str(fault))
+        is_free = isinstance(fault, bundles.NotHereNow) and attempt <= _FREE_ATTEMPTS
+        record_fault(game_id, attempt, str(fault), interrupted=stopping.is_set() or is_free)
         return
     if record is None:
         return
+    if record.termination is not Termination.STOPPED:
+        this_worker.note_game(record.reason if record.termination is Termination.CANCELLED else None)
     if stopping.is_set() and record.termination in (Termination.STOPPED, Termination.CANCELLED):
         record_fault(game_id, attempt, "The worker was shut down.", interrupted=True)
     elif record.termination is Termination.STOPPED and game.kind == Game.Kind.HOUSE:
@@ -81,7 +106,10 @@ def _play(game: Game) -> GameRecord | None:
         if not connection.in_atomic_block:
             connection.close()
         background = game.kind == Game.Kind.HOUSE
-        return arena.play(spec, on_event=scribe.take, stop=scribe.stop, background=background)
+        record = arena.play(spec, on_event=scribe.take, stop=scribe.stop, background=background)
+    if record.termination is not Termination.STOPPED:
+        bundles.confirm_intact(blaming=bool(record.failures))
+    return record
 
 
 def spec_of(game: Game) -> GameSpec:
@@ -111,9 +139,15 @@ def _save(game: Game, record: GameRecord) -> None:
     deadline = time.monotonic() + _SAVE_PATIENCE_S
     while True:
         try:
-            record_result(game.pk, game.attempt, record)
+            if (
+                not record_result(game.pk, game.attempt, record)
+                and record.termination is not Termination.STOPPED
+            ):
+                log.warning(
+                    "game %s: the result of attempt %s came too late, and is refused", game.pk, game.attempt
+                )
             return
-        except DatabaseError:
+        except (DatabaseError, InterfaceError):
             if time.monotonic() > deadline or stopping.wait(0.5):
                 raise
             connection.close()
@@ -163,10 +197,17 @@ class Scribe:
             is_current = (
                 write_events(self.game, self._unwritten) if self._unwritten else _is_current(self.game)
             )
-        except DatabaseError as error:
-            log.warning("game %s: its moves wait for the database: %s", self.game.pk, error)
+        except (DatabaseError, InterfaceError) as error:
+            log.warning(
+                "game %s: its moves wait for the database: %s",
+                self.game.pk,
+                error,
+                extra={"game": self.game.pk},
+            )
             connection.close()
+            self.finished.wait(_LOOK_EVERY_S)
             return
+        database.release()
         self._unwritten.clear()
         if not is_current:
             self.stop.set()

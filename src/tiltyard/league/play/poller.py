@@ -16,12 +16,15 @@ from weakref import WeakKeyDictionary
 
 from django.db import connection
 
+from tiltyard.league import database
 from tiltyard.league.play import events
 from tiltyard.league.play.models import Game
 
 log = logging.getLogger(__name__)
 
 POLL_S = 0.05
+# While PostgreSQL announces new events, the poller reads only then, or after this long.
+_QUIET_S = 1.0
 _KEEP_ALIVE_S = 15
 _closing = threading.Event()
 # One thread, and so one database connection, however many are watching.
@@ -60,10 +63,12 @@ class Poller:
     def __init__(self) -> None:
         self.channels: dict[int, Channel] = {}
         self._task: asyncio.Task[None] | None = None
+        self._news = asyncio.Event()
 
     async def follow(self, game_id: int, after: int, own: Collection[str]) -> AsyncIterator[bytes]:
         channel = self.channels.setdefault(game_id, Channel())
         channel.watchers += 1
+        self._news.set()
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._poll())
         try:
@@ -85,8 +90,19 @@ class Poller:
 
     async def _poll(self) -> None:
         loop = asyncio.get_running_loop()
+
+        def wake() -> None:
+            with contextlib.suppress(RuntimeError):
+                loop.call_soon_threadsafe(self._news.set)
+
+        with contextlib.closing(database.Listener("tiltyard_events", wake)) as listener:
+            await self._read_until_unwatched(listener)
+
+    async def _read_until_unwatched(self, listener: database.Listener) -> None:
+        loop = asyncio.get_running_loop()
         keep_alive_at = loop.time() + _KEEP_ALIVE_S
         while self.channels:
+            self._news.clear()
             watched = {pk: channel for pk, channel in self.channels.items() if not channel.is_over}
             cursors = {
                 pk: channel.frames[-1].number if channel.frames else 0 for pk, channel in watched.items()
@@ -100,6 +116,9 @@ class Poller:
                 for channel in self.channels.values():
                     channel.announce()
             await asyncio.sleep(POLL_S)
+            if listener.is_listening:
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._news.wait(), _QUIET_S)
         _reader.submit(_disconnect)
 
 

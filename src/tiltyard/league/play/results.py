@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from tiltyard.faults import RefusedError
 from tiltyard.games import Colour, Result, Termination, get_game
-from tiltyard.league import hooks
+from tiltyard.league import database, hooks
 from tiltyard.league.play import events, ratings
 from tiltyard.league.play.creating import queue_attempt
 from tiltyard.league.play.models import Attempt, Game
@@ -112,7 +112,7 @@ def _end(game: Game, record: GameRecord, now: datetime | None) -> None:
     seats = list(game.seats.all())
     entries = ratings.lock_entries(seats) if game.rated else {}
     # Read under the entries' locks, so that the order of finishing is the order of rating.
-    game.finished_at = now or timezone.now()
+    game.finished_at = now or database.now()
     unplayed = record.result is Result.NONE and record.termination is not Termination.BOTH_FAILED
     game.status = Game.Status.CANCELLED if unplayed else Game.Status.FINISHED
     game.result, game.termination, game.reason = record.result.value, record.termination.value, record.reason

@@ -1,0 +1,116 @@
+"""Which waiting job a worker takes next.
+
+The lowest priority goes first, and within it the owner who has least running, in turn. An owner who already
+has half of the site's cores, or a backlog, takes turns with bulk work, so no account can fill the queue.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Min
+
+from tiltyard.league.jobs.models import Job, Worker
+from tiltyard.league.jobs.registry import CORE_QUEUES, Priority, Queue
+
+# How many jobs a worker runs at once, from the queues that cores alone do not limit.
+_SLOTS = {Queue.SERVING: 1, Queue.CHORES: 6, Queue.BACKGROUND: 4}
+# A larger worker that is only restarting should still get the games that need it.
+_LARGER_WORKER_PATIENCE = timedelta(minutes=5)
+_OWNERS_REMEMBERED = 10_000
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+class Line(NamedTuple):
+    """Waiting jobs that differ only in their age."""
+
+    queue: str
+    priority: int
+    owner: str
+    cores: int
+    memory_mb: int
+    since: datetime
+
+
+@dataclass
+class Claimer:
+    worker: Worker
+    # When this worker last gave a core to each owner, most recent last.
+    served: dict[str, datetime] = field(default_factory=dict)
+
+    def claim(self, queues: Collection[Queue], held: Sequence[Job], now: datetime) -> Job | None:
+        """Takes a job that can start at once beside those held."""
+        counts = Counter(job.queue for job in held)
+        is_full = sum(job.cores for job in held) >= self.worker.cores
+        open_queues = [
+            queue
+            for queue in queues
+            if counts[queue] < _SLOTS.get(queue, self.worker.cores) and not (is_full and queue in CORE_QUEUES)
+        ]
+        waiting = Job.objects.filter(delivered_at=None, due_at__lte=now, queue__in=open_queues)
+        lines = [Line(*row) for row in waiting.values_list(*Line._fields[:-1]).annotate(Min("created_at"))]
+        for line in self._startable(lines, held, now):
+            alike = waiting.filter(**dict(zip(Line._fields[:-1], line, strict=False)))
+            with transaction.atomic():
+                job = alike.select_for_update(skip_locked=True).order_by("pk").first()
+                if job is None:
+                    continue
+                job.worker, job.delivered_at = self.worker, now
+                job.save(update_fields=["worker", "delivered_at"])
+            if job.cores:
+                self._remember(job.owner, now)
+            return job
+        return None
+
+    def _startable(self, lines: list[Line], held: Sequence[Job], now: datetime) -> Iterator[Line]:
+        yield from sorted((line for line in lines if not line.cores), key=lambda it: (it.priority, it.since))
+        free_cores = self.worker.cores - sum(job.cores for job in held)
+        free_mb = self.worker.memory_mb - sum(job.memory_mb for job in held)
+        for line in self._in_turn([line for line in lines if line.cores], now):
+            if line.cores <= free_cores and line.memory_mb <= free_mb:
+                yield line
+            elif self._is_too_large(line) and self._another_fits(line, now):
+                continue
+            elif free_cores == self.worker.cores:
+                yield line
+            else:
+                # Smaller work may not pass it, or it would never find two cores free together.
+                return
+
+    def _in_turn(self, lines: list[Line], now: datetime) -> list[Line]:
+        if len(lines) < 2:
+            return lines
+        running: Counter[str] = Counter()
+        for owner, cores in Job.objects.filter(worker__isnull=False).values_list("owner", "cores"):
+            running[owner] += cores
+        share = max(1, Worker.objects.total_cores(now) // 2)
+        latest = next(reversed(self.served), None)
+
+        def rank(line: Line) -> tuple[int, int, datetime, datetime]:
+            served_at = self.served.get(line.owner, _NEVER)
+            has_backlog = line.owner == latest and line.since <= served_at
+            yields = line.owner and (running[line.owner] >= share or has_backlog)
+            priority = max(line.priority, Priority.BULK) if yields else line.priority
+            return priority, running[line.owner], served_at, line.since
+
+        return sorted(lines, key=rank)
+
+    def _is_too_large(self, line: Line) -> bool:
+        return line.cores > self.worker.cores or line.memory_mb > self.worker.memory_mb
+
+    def _another_fits(self, line: Line, now: datetime) -> bool:
+        larger = Worker.objects.filter(
+            cores__gte=line.cores,
+            memory_mb__gte=line.memory_mb,
+            heartbeat_at__gt=now - _LARGER_WORKER_PATIENCE,
+        )
+        return any(line.queue in queues for queues in larger.values_list("queues", flat=True))
+
+    def _remember(self, owner: str, now: datetime) -> None:
+        self.served.pop(owner, None)
+        self.served[owner] = now
+        if len(self.served) > _OWNERS_REMEMBERED:
+            del self.served[next(iter(self.served))]

@@ -1,0 +1,84 @@
+"""Keeps one worker full: claims a job whenever there is room, and hands it to DBOS."""
+
+import threading
+import time
+from collections.abc import Callable, Collection
+
+from django.db import connection
+from django.utils import timezone
+
+from tiltyard.league import database
+from tiltyard.league.jobs import engine
+from tiltyard.league.jobs.claims import Claimer
+from tiltyard.league.jobs.context import stopping
+from tiltyard.league.jobs.models import Job, Worker
+from tiltyard.league.jobs.registry import Queue
+from tiltyard.league.jobs.running import deliver_again, run_job
+
+# With PostgreSQL's notifications, polling is only for jobs that were delayed.
+_POLL_S, _POLL_WHILE_LISTENING_S = 0.1, 0.5
+_RECONCILE_EVERY_S = 3
+_START_LIMIT_S = 30
+
+
+class Dispatcher:
+    def __init__(self, worker: Worker, open_queues: Callable[[], Collection[Queue]]) -> None:
+        self._claimer = Claimer(worker)
+        self._open_queues = open_queues
+        self._held: dict[tuple[int, int], Job] = {}
+        self._unstarted: dict[tuple[int, int], float] = {}
+        self._changed = threading.Condition()
+        self._news = threading.Event()
+        self._listener = database.Listener("tiltyard_jobs", self._news.set)
+        self._reconciled_at = time.monotonic()
+
+    def step(self) -> None:
+        """Waits for news, and then fills what room there is. Only one thread may call it."""
+        self._news.wait(_POLL_WHILE_LISTENING_S if self._listener.is_listening else _POLL_S)
+        self._news.clear()
+        if time.monotonic() - self._reconciled_at > _RECONCILE_EVERY_S:
+            self._give_back_lost()
+        while not stopping.is_set() and (
+            job := self._claimer.claim(self._open_queues(), self.held(), timezone.now())
+        ):
+            with self._changed:
+                self._held[job.pk, job.delivery] = job
+                self._unstarted[job.pk, job.delivery] = time.monotonic()
+            engine.start(job)
+
+    def run(self, job_id: int, delivery: int) -> None:
+        with self._changed:
+            if self._unstarted.pop((job_id, delivery), None) is None:
+                return
+        try:
+            run_job(job_id, delivery)
+        finally:
+            self._let_go((job_id, delivery))
+            connection.close()
+
+    def held(self) -> list[Job]:
+        with self._changed:
+            return list(self._held.values())
+
+    def wait_until_idle(self, timeout_s: float, but_for: Collection[Queue] = ()) -> bool:
+        with self._changed:
+            return self._changed.wait_for(lambda: all(job.queue in but_for for job in self.held()), timeout_s)
+
+    def _let_go(self, key: tuple[int, int]) -> None:
+        with self._changed:
+            self._held.pop(key, None)
+            self._unstarted.pop(key, None)
+            self._changed.notify_all()
+        self._news.set()
+
+    def _give_back_lost(self) -> None:
+        """Jobs that ended while the database was away, or that DBOS never started."""
+        with self._changed:
+            for key, claimed_at in list(self._unstarted.items()):
+                if time.monotonic() - claimed_at > _START_LIMIT_S:
+                    self._let_go(key)
+            held = set(self._held)
+        mine = Job.objects.filter(worker=self._claimer.worker)
+        for pk, delivery in set(mine.values_list("pk", "delivery")) - held:
+            deliver_again(mine.filter(pk=pk, delivery=delivery), timezone.now())
+        self._reconciled_at = time.monotonic()

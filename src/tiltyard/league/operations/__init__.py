@@ -1,0 +1,1 @@
+"""What an operator needs: health, metrics, the status page, backups and clean-up."""

@@ -63,6 +63,11 @@ def test_a_record_with_an_illegal_move_is_named_and_the_others_go_on(tmp_path):
     assert "game 1" in problems[0] and "ply 2, 'e7e4'" in problems[0]
 
 
+def test_a_record_with_an_impossible_time_is_left_out(tmp_path):
+    (tmp_path / "games").write_text(jsonl.to_line(GAME).replace('"ms":0.0', '"ms":NaN'))
+    assert list(read_games(tmp_path / "games", lambda problem: None)) == []
+
+
 @given(st.binary(max_size=50))
 def test_any_bytes_between_records_spare_the_records(tmp_path_factory, junk):
     path = tmp_path_factory.mktemp("junk") / "games"

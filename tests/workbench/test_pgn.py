@@ -90,6 +90,11 @@ def test_a_bad_game_is_named_and_the_others_go_on(damage, message):
     assert message in problem
 
 
+def test_titles_between_games_are_not_games():
+    games, problems = parse(f"Round 1 (Friday).\n\n{CHESS_COM}\nRound 2, in the hall\n{LICHESS}")
+    assert ([game.number for game in games], problems) == ([1, 2], [])
+
+
 def test_the_board_says_how_a_game_ended():
     [mate, repetition], _ = parse("1. f3 e5 2. g4 ♕h4# 0-1 1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8 ½-½")
     assert (mate.termination, repetition.termination) == ("checkmate", "threefold_repetition")

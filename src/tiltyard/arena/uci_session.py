@@ -177,7 +177,9 @@ class UciSession:
             self._player.suspend()
         self._tell(answer.output)
         if answer.move:
-            self._send(f"info time {round(answer.ms)} pv {answer.move}")
+            # No contract gives a score, and fastchess warns at every move that has none.
+            lead = setting.position.material_lead() * (1 if setting.position.turn is Colour.WHITE else -1)
+            self._send(f"info depth 1 score cp {100 * lead} time {round(answer.ms)} pv {answer.move}")
             return answer.move
         self._tell(f"The agent {answer.fault}.")
         if self._seat.rules.failed_move != "substitute":

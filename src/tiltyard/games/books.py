@@ -12,8 +12,8 @@ from tiltyard.games.base import Game
 from tiltyard.games.movetext import WrittenError, WrittenGame, play_through, split_games
 
 BOOK_LIMIT_BYTES = 256 * MB
-_FIRST_CONTENT = re.compile(r"^[ \t]*([^\s#;%].*)", re.MULTILINE)
-_PGN_START = re.compile(r"\[|\{|1\s*\.")
+_PGN_START = re.compile(r'^[ \t]*(?:\[\w+ +"|1 ?\.)', re.MULTILINE)
+_SNIFFED = 100_000
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -30,9 +30,8 @@ def read_book(path: Path, game: Game, *, at_most: int | None = None, seed: int |
 def parse_book(
     text: str, game: Game, source: str, *, at_most: int | None = None, seed: int | None = None
 ) -> list[str]:
-    first = _FIRST_CONTENT.search(text)
     entries: Iterable[WrittenGame] = (
-        split_games(text) if first and _PGN_START.match(first[1]) else _lines(text, game)
+        split_games(text) if _PGN_START.search(text, 0, _SNIFFED) else _lines(text, game)
     )
     if seed is not None:
         entries = list(entries)

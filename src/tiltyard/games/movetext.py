@@ -28,6 +28,8 @@ _TOKENS = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_SQUARE = re.compile(r"[a-h][1-8]")
+_COMMENT_LIMIT = 10_000
 _FIGURINES = str.maketrans("♔♕♖♗♘♚♛♜♝♞–‑", "KQRBNKQRBN--")
 
 
@@ -46,6 +48,12 @@ class WrittenGame:
     tags: dict[str, str] = field(default_factory=dict)
     moves: list[WrittenMove] = field(default_factory=list)
     result: str | None = None
+    numbered: bool = False
+
+    @property
+    def is_prose(self) -> bool:
+        """A title or a remark between two games."""
+        return not (self.tags or self.numbered or any(_SQUARE.search(move.text) for move in self.moves))
 
 
 class WrittenError(InputError):
@@ -55,6 +63,10 @@ class WrittenError(InputError):
 
 
 def split_games(text: str) -> Iterator[WrittenGame]:
+    return (game for game in _split(text) if not game.is_prose)
+
+
+def _split(text: str) -> Iterator[WrittenGame]:
     """A game ends at its result, or where the next one's tags begin."""
     game: WrittenGame | None = None
     line, counted, depth, opened = 1, 0, 0, 0
@@ -63,12 +75,12 @@ def split_games(text: str) -> Iterator[WrittenGame]:
         if kind == "number" and game and not depth and _begins_again(token, game):
             yield game
             game = None
-        if kind in ("ignored", "number"):
+        if kind == "ignored" or (kind == "number" and token[0] != "1."):
             continue
         line += text.count("\n", counted, token.start())
         counted = token.start()
         if kind == "comment":
-            if game and game.moves and not depth:
+            if game and game.moves and not depth and len(game.moves[-1].comment) < _COMMENT_LIMIT:
                 game.moves[-1].comment += token[0][1:-1] + " "
             continue
         if game and kind == "tag" and (game.moves or token["name"] == "Event" in game.tags):
@@ -77,6 +89,8 @@ def split_games(text: str) -> Iterator[WrittenGame]:
         game = game or WrittenGame(line)
         if kind == "tag":
             game.tags[token["name"]] = re.sub(r'\\(["\\])', r"\1", token["value"])
+        elif kind == "number":
+            game.numbered = True
         elif kind == "open":
             opened = opened if depth else line
             depth += 1

@@ -31,8 +31,7 @@ _FAILURES = {
 
 def parse_pgn(text: str, source: str, on_problem: Callable[[str], None]) -> Iterator[GameRecord]:
     """Games are numbered from 1. One that cannot be read is reported, and the others go on."""
-    written_games = (written for written in split_games(text) if written.tags or written.moves)
-    for number, written in enumerate(written_games, 1):
+    for number, written in enumerate(split_games(text), 1):
         try:
             yield _to_record(written, number)
         except InputError as error:

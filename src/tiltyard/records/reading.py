@@ -12,6 +12,7 @@ from tiltyard.records.game import GameRecord
 from tiltyard.records.pgn_reading import parse_pgn
 
 PGN_LIMIT_BYTES = 256 * MB
+_LONGEST_MS = 10**12
 
 
 def read_games(path: Path, on_problem: Callable[[str], None]) -> Iterator[GameRecord]:
@@ -35,7 +36,7 @@ def _holds_records(path: Path) -> bool:
     except OSError:
         return False
     # Whatever the encoding, the ASCII characters are left.
-    return bool(re.match(rb'\{"', re.sub(rb"[^!-~]", b"", start)))
+    return path.suffix.lower() == ".jsonl" or re.sub(rb"[^!-~]", b"", start).startswith(b'{"')
 
 
 def _check_moves(record: GameRecord) -> None:
@@ -43,6 +44,8 @@ def _check_moves(record: GameRecord) -> None:
     for ply, move in enumerate(record.moves, 1):
         if not position.is_legal(move.uci):
             raise InputError(f"ply {ply}, {move.uci[:40]!r}, is not a legal move in {position.fen()}.")
+        if not (0 <= move.ms < _LONGEST_MS and 0 <= (move.clock_ms or 0) < _LONGEST_MS):
+            raise InputError(f"ply {ply} has an impossible time.")
         position.push(move.uci)
     if not all(0 <= failure.ply <= len(record.moves) for failure in record.failures):
         raise InputError("it has a failure at a ply that was never reached.")

@@ -72,7 +72,7 @@ def evaluation_text(evaluation: Evaluation, side: Colour = Colour.WHITE) -> str:
 
 def best_line(game: GameReview, ply: int, plies: int) -> str:
     moves = [chess.Move.from_uci(move) for move in game.evaluations[ply].line[:plies]]
-    return chess.Board(game.fens[ply]).variation_san(moves).replace("...", "… ")
+    return chess.Board(game.fens[ply]).variation_san(moves).replace("...", "…")
 
 
 def _games_to_show(summary: Summary) -> set[GameReview]:

@@ -20,7 +20,7 @@ RENDER_CPU_S = 2
 _RENDER_WALL_S = 30
 # JSON spends up to six bytes on one.
 _WIRE_BYTES = 6 * PROMPT_BYTES + KB
-_DEFAULT_LIMIT_S = 30
+DEFAULT_LIMIT_S = 30
 
 
 def describe(seat: Seat, game: str) -> Launch:
@@ -65,9 +65,7 @@ class ModelPlayer(ProcessPlayer):
         if self._settings.connection is None:
             raise PlatformFault(f"No server was started for {self.seat.agent.name}.")
         rules = self.seat.rules
-        server = ModelServer(
-            self._settings.connection, rules.move_limit_s or _DEFAULT_LIMIT_S, self.host.tend
-        )
+        server = ModelServer(self._settings.connection, rules.move_limit_s or DEFAULT_LIMIT_S, self.host.tend)
         prompt = self.render(request.history)
         attempts: list[Attempt] = []
 

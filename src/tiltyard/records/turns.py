@@ -49,10 +49,10 @@ def turns_of(record: GameRecord, colour: Colour) -> dict[int, Turn]:
     first_ply = 0 if white_first == (colour is Colour.WHITE) else 1
     notes = {ply: record.moves[ply].notes for ply in range(first_ply, len(record.moves), 2)}
     notes |= {each.ply: each.notes for each in record.failures if each.colour is colour and each.notes}
-    return {ply: turn for ply, each in sorted(notes.items()) if (turn := _read(each))}
+    return {ply: turn for ply, each in sorted(notes.items()) if (turn := read_turn(each))}
 
 
-def _read(notes: Notes) -> Turn | None:
+def read_turn(notes: Notes) -> Turn | None:
     if not isinstance(exchange := notes.get("exchange"), dict):
         return None
     try:

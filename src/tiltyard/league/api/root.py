@@ -15,6 +15,7 @@ api.add_router("", "tiltyard.league.api.lobby.router")
 api.add_router("", "tiltyard.league.api.people.router")
 api.add_router("", "tiltyard.league.api.games.router")
 api.add_router("", "tiltyard.league.events.api.router")
+api.add_router("", "tiltyard.league.language_models.api.router")
 api.add_router("", "tiltyard.league.api.community.router")
 
 urlpatterns = [path("", api.urls), re_path("", no_such_route)]

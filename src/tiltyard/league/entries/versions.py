@@ -95,6 +95,8 @@ def check_again(version: Version) -> None:
     """For a version that the platform could not check."""
     from tiltyard.league.entries.jobs import validate
 
+    if any(hooks.page_for_version(version)):
+        raise RefusedError("Only an organiser can have this version checked again.")
     with transaction.atomic():
         unchecked = Version.objects.filter(pk=version.pk, status=Version.Status.ERROR, pruned_at=None)
         if not unchecked.update(status=Version.Status.PENDING, progress=[], problems=[], checked_at=None):

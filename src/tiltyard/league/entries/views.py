@@ -15,6 +15,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from tiltyard.faults import RefusedError
 from tiltyard.files import KB, MB
 from tiltyard.games import GAMES, Game
+from tiltyard.league import hooks
 from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries import caps, pruning, source, versions
@@ -73,6 +74,8 @@ def _readable(request: SignedIn, pk: int) -> Version:
 @require_GET
 def show_version(request: SignedIn, pk: int) -> HttpResponse:
     version = _readable(request, pk)
+    if elsewhere := next(filter(None, hooks.page_for_version(version)), None):
+        return redirect(elsewhere)
     if request.headers.get("HX-Request"):
         if version.is_settled:
             return HttpResponseClientRefresh()

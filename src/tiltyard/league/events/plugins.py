@@ -10,11 +10,11 @@ from tiltyard.league.entries.models import Version
 from tiltyard.league.events.models import Stage
 
 # The module that runs each external format.
-STAGE_RUNNERS: dict[str, str] = {}
+STAGE_RUNNERS = {"evaluation": "tiltyard.league.language_models.stage"}
 # For a contract that is not uploaded as a zip: the route of its form (takes `slug`), and of the page
 # where a judge reads a version (takes `version_id`).
-SUBMIT_PAGES: dict[str, str] = {}
-SOURCE_PAGES: dict[str, str] = {}
+SUBMIT_PAGES = {"llm": "language_models:submit"}
+SOURCE_PAGES = {"llm": "language_models:submission"}
 
 
 class StageRunner(Protocol):

@@ -1,0 +1,161 @@
+"""A submission's way: inspect, play, analyse, score. Each step may be cut off and run again."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from tiltyard.faults import PlatformFault, RefusedError, TiltyardError
+from tiltyard.files import KB, printable
+from tiltyard.intake.agent import Problem
+from tiltyard.league.accounts.mail import email_organisers
+from tiltyard.league.entries.models import Version
+from tiltyard.league.entries.versions import record_check
+from tiltyard.league.events.models import Event
+from tiltyard.league.jobs import Priority, Queue, job, tick
+from tiltyard.league.language_models.models import Submission
+
+Status = Submission.Status
+
+_NOT_CHECKED = Problem(
+    text="The site could not check this model. It does not count against today's submissions.",
+    fix="The round waits for it, and the organisers can have it tried again.",
+)
+
+
+def go_on(submission: Submission) -> None:
+    """Queues the first step that is not done."""
+    if not submission.inspected:
+        inspect.enqueue(submission.pk, owner=submission.owner)
+    elif submission.games.count() < submission.plan.games:
+        # The mark to beat is of most use when it is known early.
+        priority = Priority.LIVE if submission.is_baseline else Priority.NORMAL
+        play.enqueue(submission.pk, owner=submission.owner, priority=priority)
+    else:
+        start_analysis(submission)
+
+
+def start_analysis(submission: Submission) -> None:
+    """The old score goes at once, so that no leaderboard mixes two kinds of scoring."""
+    waiting = {"status": Status.ANALYSING, "depth": submission.plan.depth, "analysis_began_at": None}
+    Submission.objects.filter(pk=submission.pk).update(**waiting)
+    deal_positions.enqueue(submission.pk, owner=submission.owner)
+
+
+def _find(submission_id: int, *statuses: str) -> Submission | None:
+    found = Submission.objects.filter(pk=submission_id, status__in=statuses)
+    wanted = found.exclude(event__phase=Event.Phase.CANCELLED)
+    return wanted.select_related("event", "version__entry__entrant").first()
+
+
+def _hold(submission_id: int, *arguments: object) -> None:
+    error = arguments[-1]
+    if submission := _find(submission_id, *Submission.UNDER_WAY):
+        cause = str(error) if isinstance(error, TiltyardError) else f"{type(error).__name__} on a worker."
+        submission.status, submission.note = Status.HELD, printable(cause)[: 4 * KB]
+        submission.save(update_fields=["status", "note"])
+        record_check(
+            submission.version,
+            Version.Status.ERROR,
+            problems=[_NOT_CHECKED],
+            measures=submission.version.measures,
+        )
+        tell_organisers.enqueue(submission_id)
+
+
+@transaction.atomic
+def _refuse(submission: Submission, error: RefusedError) -> None:
+    version = submission.version
+    record_check(
+        version, Version.Status.FAILED, problems=[Problem(text=str(error))], measures=version.measures
+    )
+    Submission.objects.filter(pk=submission.pk, status=Status.CHECKING).update(status=Status.REFUSED)
+
+
+@job(Queue.CHORES, retries=6, give_up=_hold)
+def inspect(submission_id: int) -> None:
+    from tiltyard.league.language_models.checking import inspect_repo
+
+    if submission := _find(submission_id, Status.CHECKING):
+        try:
+            inspect_repo(submission)
+        except RefusedError as error:
+            _refuse(submission, error)
+            return
+        with transaction.atomic():
+            submission.inspected = True
+            submission.save(update_fields=["inspected"])
+            go_on(submission)
+
+
+@job(Queue.SERVING, retries=3, first_delay_s=30, give_up=_hold)
+def play(submission_id: int) -> None:
+    from tiltyard.league.language_models.playing import play_submission
+
+    if submission := _find(submission_id, Status.CHECKING, Status.PLAYING):
+        try:
+            play_submission(submission)
+        except RefusedError as error:
+            if submission.version.is_settled:
+                raise PlatformFault(f"The model can no longer be fetched. {error}") from None
+            _refuse(submission, error)
+            return
+        with transaction.atomic():
+            if _find(submission_id, Status.PLAYING):
+                start_analysis(submission)
+
+
+@job(Queue.CHORES, give_up=_hold)
+def deal_positions(submission_id: int) -> None:
+    from tiltyard.league.language_models.scoring import begin_analysis
+
+    with transaction.atomic():
+        if submission := _find(submission_id, Status.ANALYSING):
+            parts = begin_analysis(submission, timezone.now())
+            for part in range(parts):
+                # Behind reviews, which someone is waiting to read.
+                analyse.enqueue(submission_id, part, parts, priority=Priority.BULK, owner=submission.owner)
+
+
+@job(Queue.ANALYSIS, retries=6, give_up=_hold)
+def analyse(submission_id: int, part: int, parts: int) -> None:
+    from tiltyard.league.language_models.scoring import analyse_part
+
+    if submission := _find(submission_id, Status.ANALYSING):
+        analyse_part(submission, part, parts)
+        score.enqueue(submission_id)
+
+
+@job(Queue.CHORES, give_up=_hold)
+def score(submission_id: int) -> None:
+    from tiltyard.league.language_models.scoring import score_if_analysed
+
+    if (submission := _find(submission_id, Status.ANALYSING)) and submission.analysis_began_at:
+        score_if_analysed(submission, timezone.now())
+
+
+@job(Queue.CHORES)
+def tell_organisers(submission_id: int) -> None:
+    if submission := _find(submission_id, Status.HELD):
+        text = f"{submission} is held up, and its round cannot end until you act.\n\n{submission.note}"
+        email_organisers(f"{submission.event}: a submission is held up", text)
+
+
+def rescore_outdated(event: Event) -> None:
+    from tiltyard.league.language_models.scoring import SCORING_VERSION
+
+    analysed = event.model_submissions.filter(status__in=(Status.ANALYSING, Status.SCORED))
+    for index, stage in enumerate(event.plan.stages):
+        current = {"depth": getattr(stage, "depth", 0), "scoring_version": SCORING_VERSION}
+        for submission in analysed.filter(stage_index=index, analysis_began_at__isnull=False).exclude(
+            **current
+        ):
+            start_analysis(submission)
+
+
+@tick(every_s=10)
+def follow_scoring_changes(now: datetime) -> None:
+    open_events = Event.objects.filter(phase__in=(*Event.LIVE, Event.Phase.PROVISIONAL))
+    for event in open_events.filter(pk__in=Submission.objects.values("event")):
+        with transaction.atomic():
+            rescore_outdated(event)

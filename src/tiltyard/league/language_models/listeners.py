@@ -1,0 +1,72 @@
+from contextlib import AbstractContextManager
+from typing import Any
+
+from django.db.models import Count
+
+from tiltyard.games import Colour
+from tiltyard.league import hooks
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.models import Entrant, Version
+from tiltyard.league.jobs import Queue
+from tiltyard.league.language_models.models import BaselineGame, Submission
+from tiltyard.league.play.models import Game
+from tiltyard.referee.spec import GameSpec
+
+
+def _submissions(game: Game) -> dict[Colour, Submission]:
+    if game.kind != Game.Kind.TOURNAMENT:
+        return {}
+    seats = game.seats.filter(version__submission__isnull=False).select_related("version__submission")
+    return {Colour(seat.colour): seat.version.submission for seat in seats}
+
+
+@hooks.queue_for_game.register
+def wait_for_an_accelerator(game: Game) -> Queue | None:
+    return Queue.SERVING if _submissions(game) else None
+
+
+@hooks.around_game.register
+def serve_models(game: Game, spec: GameSpec) -> AbstractContextManager[GameSpec] | None:
+    if submissions := _submissions(game):
+        from tiltyard.league.language_models.playing import served_game
+
+        return served_game(spec, submissions)
+    return None
+
+
+@hooks.page_for_version.register
+def submission_page(version: Version) -> str | None:
+    submission = Submission.objects.filter(version=version).first() if version.contract == "llm" else None
+    return submission.get_absolute_url() if submission else None
+
+
+@hooks.deleting_account.register
+def forget_models(user: User) -> None:
+    """A team keeps its submissions unless this was its last member."""
+    teams = Entrant.objects.annotate(size=Count("members")).filter(size=1, pk__in=user.entrants.values("pk"))
+    theirs = Submission.objects.filter(version__entry__entrant__in=teams)
+    BaselineGame.objects.filter(submission__in=theirs).delete()
+    Version.objects.filter(submission__in=theirs).update(
+        manifest={}, origin={}, log="", problems=[], warnings=[]
+    )
+    theirs.update(status=Submission.Status.SET_ASIDE, repo="", revision="", sha="", note="")
+
+
+@hooks.exporting_account.register
+def export_models(user: User) -> dict[str, Any]:
+    theirs = Submission.objects.filter(version__entry__entrant__members=user).select_related(
+        "version", "event"
+    )
+    return {
+        "language_models": [
+            {
+                "competition": str(each.event),
+                "repo": each.repo,
+                "commit": each.sha,
+                "status": each.status,
+                "score": each.summary,
+                **each.version.manifest.get("options", {}),
+            }
+            for each in theirs
+        ]
+    }

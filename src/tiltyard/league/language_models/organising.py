@@ -1,0 +1,53 @@
+"""What organisers do about submissions. Each act is in the competition's log."""
+
+from datetime import datetime
+
+from tiltyard.faults import RefusedError
+from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.models import Version
+from tiltyard.league.entries.versions import record_check
+from tiltyard.league.events import audit
+from tiltyard.league.events.models import Event
+from tiltyard.league.events.organising import acting
+from tiltyard.league.language_models import jobs
+from tiltyard.league.language_models.models import Evaluator, Submission
+
+Status = Submission.Status
+
+
+def try_again(submission: Submission, actor: User, now: datetime) -> None:
+    """Games that were played stand."""
+    with acting(submission.event, actor) as event:
+        if not Submission.objects.filter(pk=submission.pk, status=Status.HELD).update(
+            status=Status.CHECKING, note=""
+        ):
+            raise RefusedError("Only a submission that is held up can be tried again.")
+        unchecked = Version.objects.filter(pk=submission.pk, status=Version.Status.ERROR)
+        unchecked.update(status=Version.Status.PENDING, progress=[], problems=[], checked_at=None)
+        submission.refresh_from_db()
+        jobs.go_on(submission)
+        audit.record(event, actor, "tried again", str(submission), now)
+
+
+def set_aside(submission: Submission, actor: User, reason: str, now: datetime) -> None:
+    """It no longer counts, nor holds its round up. The team's other submissions do."""
+    with acting(submission.event, actor) as event:
+        if not reason.strip():
+            raise RefusedError("Give a reason. The team will read it.")
+        if submission.is_baseline:
+            raise RefusedError("To replace the baseline, name another in the competition's file.")
+        if event.stages.filter(index=submission.stage_index, finished_at__isnull=False).exists():
+            raise RefusedError("This round has ended. To take a team out of the final, disqualify it.")
+        Submission.objects.filter(pk=submission.pk).update(status=Status.SET_ASIDE, note=reason.strip())
+        record_check(submission.version, Version.Status.ERROR, now=now)
+        audit.record(event, actor, "set aside", f"{submission}. {reason.strip()}", now)
+
+
+def score_again(event: Event, actor: User, now: datetime) -> None:
+    """With whichever Stockfish the workers now have. No game is played again."""
+    with acting(event, actor) as held:
+        Evaluator.objects.filter(event=held).delete()
+        analysed = (Status.ANALYSING, Status.SCORED, Status.HELD)
+        for submission in held.model_submissions.filter(status__in=analysed, depth__gt=0):
+            jobs.start_analysis(submission)
+        audit.record(held, actor, "scored again", "Every stored game is analysed again.", now)

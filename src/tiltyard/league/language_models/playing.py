@@ -1,0 +1,124 @@
+"""On a worker that has an accelerator: serving models, for an evaluation or for a game between two."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+from django.conf import settings
+
+from tiltyard.analysis.assessment import entrant_colour, positions_of
+from tiltyard.analysis.evaluation import position_key
+from tiltyard.arena.evaluation import plan_baseline, play_baseline
+from tiltyard.arena.match import prepare
+from tiltyard.arena.model_trial import try_model, try_template
+from tiltyard.arena.serving import ServerSettings, load_server, serving
+from tiltyard.competitions.openings import shipped_book
+from tiltyard.faults import InputError, PlatformFault
+from tiltyard.games import Colour
+from tiltyard.intake.agent import Agent
+from tiltyard.intake.llm import Connection, with_connection
+from tiltyard.intake.llm_hub import fetch_model, kept_model
+from tiltyard.intake.llm_model import Model
+from tiltyard.league.entries.models import Version
+from tiltyard.league.entries.versions import record_check, report_progress
+from tiltyard.league.jobs import stopping, supervisor
+from tiltyard.league.language_models.checking import source_of
+from tiltyard.league.language_models.models import Submission
+from tiltyard.players.base import Seat
+from tiltyard.records.game import GameRecord
+from tiltyard.referee.spec import GameSpec
+
+
+def play_submission(submission: Submission) -> None:
+    """Finishes the check, and plays the games that are not yet stored. Raises RefusedError if it fails."""
+    version, rules = submission.version, submission.event.plan.rules
+    agent, server = version.agent(), _server_settings()
+    if not version.is_settled:
+        report_progress(version, "Rendering the template")
+        try_template(supervisor(), Seat(agent, rules))
+        report_progress(version, "Fetching and loading the model")
+    with _served([submission], server) as [connection]:
+        agent = with_connection(agent, connection)
+        if not version.is_settled:
+            report_progress(version, "Asking for a few moves")
+            trial = try_model(supervisor(), Seat(agent, rules))
+            warnings = [*agent.warnings, *trial.warnings]
+            record_check(
+                version, Version.Status.PASSED, warnings=warnings, measures=version.measures, log=trial.log
+            )
+        Submission.objects.filter(pk=submission.pk, status=Submission.Status.CHECKING).update(
+            status=Submission.Status.PLAYING
+        )
+        _play_games(submission, agent, server.concurrency)
+
+
+@contextmanager
+def served_game(spec: GameSpec, submissions: dict[Colour, Submission]) -> Iterator[GameSpec]:
+    with _served(list(submissions.values()), _server_settings()) as connections:
+        seats = spec.seats
+        for colour, connection in zip(submissions, connections, strict=True):
+            seats[colour] = replace(seats[colour], agent=with_connection(seats[colour].agent, connection))
+        yield replace(spec, white=seats[Colour.WHITE], black=seats[Colour.BLACK])
+
+
+def _play_games(submission: Submission, agent: Agent, concurrency: int) -> None:
+    stage, plan = submission.plan, submission.event.plan
+    openings = (
+        ()
+        if plan.openings == "none"
+        else shipped_book(plan.game)
+        if plan.openings == "balanced"
+        else plan.openings
+    )
+    baseline = plan_baseline(
+        agent, plan.rules, games=stage.games, opponents=stage.opponents, openings=openings
+    )
+    concurrency = min(concurrency, prepare(supervisor(), baseline))
+    played = set(submission.games.values_list("number", flat=True))
+    # An event of its own, because leaving the games early sets it.
+    games = play_baseline(
+        supervisor(), baseline, concurrency=concurrency, stop=threading.Event(), played=played
+    )
+    still_wanted = Submission.objects.filter(pk=submission.pk, status=Submission.Status.PLAYING)
+    with closing(games):
+        for record in games:
+            store_game(submission, record)
+            if stopping.is_set() or not still_wanted.exists():
+                break
+    if still_wanted.exists() and submission.games.count() < stage.games:
+        raise PlatformFault("The worker stopped before every game was played.")
+
+
+def store_game(submission: Submission, record: GameRecord) -> None:
+    colour = entrant_colour(record)
+    fields = {
+        "record": record.model_dump_json(),
+        "positions": "\n".join(map(position_key, positions_of(record))),
+        "title": f"{colour.label} against {record.name_of(colour.other)}",
+        "points": record.result.points(colour),
+        "reason": record.reason,
+    }
+    submission.games.get_or_create(number=record.number, defaults=fields)
+
+
+@contextmanager
+def _served(submissions: Sequence[Submission], server: ServerSettings) -> Iterator[list[Connection]]:
+    isolated = supervisor().sandbox_name != "none"
+    with serving(
+        [_model_of(each) for each in submissions], server, isolated=isolated, stop=stopping
+    ) as served:
+        yield served
+
+
+def _model_of(submission: Submission) -> Model:
+    model = kept_model(submission.repo, submission.sha) or fetch_model(*source_of(submission))
+    # A fault's message may be shown with a public game, and a gated repo's name is its owner's affair.
+    return replace(model, name=submission.version.entry.name)
+
+
+def _server_settings() -> ServerSettings:
+    try:
+        return load_server(settings.SITE.model_server, settings.DATA_DIR)
+    except InputError as error:
+        raise PlatformFault(f"This worker cannot serve models. Set model_server. {error}") from None

@@ -1,0 +1,156 @@
+"""Checking a model's files, fetching them, and serving them."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import textwrap
+
+import psutil
+import pytest
+
+from tests.hub_standin import StandInHub
+from tests.model_standin import model_files, server_toml
+from tests.support import eventually, write_files
+from tiltyard.arena.serving import ServerSettings, load_server, serving
+from tiltyard.arena.serving.process import ServerFailed
+from tiltyard.arena.serving.settings import shipped_servers
+from tiltyard.faults import InputError, RefusedError
+from tiltyard.intake.hub import Hub
+from tiltyard.intake.hub_names import RepoRef
+from tiltyard.intake.llm import Sampling
+from tiltyard.intake.llm_hub import fetch_model
+from tiltyard.intake.llm_model import local_model
+from tiltyard.players.llm_server import ModelServer
+
+pytestmark = pytest.mark.usefixtures("own_cache")
+
+
+def model(folder, **config):
+    return local_model(write_files(folder, model_files(**config)))
+
+
+def standin(folder, **settings):
+    return load_server("s.toml", write_files(folder, {"s.toml": server_toml(**settings)}))
+
+
+def ask(connection):
+    return ModelServer(connection, 30, lambda: None).ask("Hi", Sampling(), 30).text
+
+
+def servers_of(process):
+    return [
+        each for each in process.children(recursive=True) if "model_standin" in "".join(each.cmdline()[1:2])
+    ]
+
+
+def index(*shards):
+    return {"model.safetensors.index.json": json.dumps({"weight_map": dict(enumerate(shards))})}
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"model.safetensors": None, "pytorch_model.bin": b"0"}, "only safetensors"),
+        ({"model.safetensors": None, "adapter_config.json": "{}"}, "merge_and_unload"),
+        ({"model.safetensors": "version https://git-lfs.github.com/spec/v1"}, "git lfs pull"),
+        (index("model.safetensors", "model-2.safetensors"), "model-2.safetensors"),
+        (index("weights.bin") | {"weights.bin": b"0"}, "not a .safetensors file"),
+        ({"config.json": '{"auto_map": {"AutoModel": "mine.Model"}}'}, "never run"),
+        ({"config.json": "{"}, "not valid JSON"),
+        ({"tokenizer_config.json": "{}"}, "no chat template"),
+        ({"tokenizer.json": None}, "no tokenizer"),
+    ],
+)
+def test_what_is_wrong_with_a_model_is_explained(tmp_path, changes, reason):
+    files = {name: content for name, content in (model_files() | changes).items() if content is not None}
+    with pytest.raises(RefusedError, match=reason):
+        local_model(write_files(tmp_path, files))
+
+
+def test_only_what_a_server_needs_is_fetched_and_only_once():
+    extras = {"modeling.py": "", "pytorch_model.bin": b"0", "checkpoint-1/model.safetensors": b"0"}
+    with StandInHub() as hub:
+        hub.add("ada/model", model_files() | extras)
+        client = Hub(False, endpoint=hub.url)
+        commit = client.commit(RepoRef("ada/model"))
+        fetched = fetch_model(client, commit)
+        hub.requests.clear()
+        assert (fetch_model(client, commit), hub.requests) == (fetched, [])
+    assert {path.name for path in fetched.folder.iterdir()} == set(model_files())
+
+
+@pytest.mark.parametrize("isolated", [True, False])
+def test_two_models_take_turns_on_one_accelerator(tmp_path, isolated):
+    models = [model(tmp_path / name, reply=name) for name in "ab"]
+    with serving(models, standin(tmp_path, models_at_once=1), isolated=isolated) as (first, second):
+        for connection, reply in ((first, "a"), (second, "b"), (first, "a")):
+            assert ask(connection) == reply
+            assert len(servers_of(psutil.Process())) == 1
+    assert servers_of(psutil.Process()) == []
+
+
+def test_a_server_has_no_network_no_secrets_and_only_its_models_safe_files(tmp_path, monkeypatch):
+    monkeypatch.setenv("TILTYARD_HUB_TOKEN", "secret")
+    write_files(tmp_path, {"model/evil.py": "", "private.txt": ""})
+    with socket.create_server(("127.0.0.1", 0)) as ours:
+        look = f"""
+            import json, os, socket, sys
+            reached = socket.socket().connect_ex({ours.getsockname()}) == 0
+            seen = os.path.exists({str(tmp_path / "private.txt")!r}) or "TILTYARD_HUB_TOKEN" in os.environ
+            model = sys.argv[1]
+            print(json.dumps([reached, seen, os.access(model, os.W_OK), sorted(os.listdir(model))]))
+        """
+        settings = ServerSettings(command=("{python}", "-c", textwrap.dedent(look), "{model}"))
+        with (
+            pytest.raises(ServerFailed) as raised,
+            serving([model(tmp_path / "model")], settings, isolated=True),
+        ):
+            pass
+    assert json.loads(raised.value.log) == [False, False, False, sorted(model_files())]
+
+
+def test_a_server_that_is_never_ready_is_stopped(tmp_path):
+    settings = ServerSettings(command=("sleep", "600"), ready_s=0.2)
+    with (
+        pytest.raises(ServerFailed, match="not ready within"),
+        serving([model(tmp_path)], settings, isolated=True),
+    ):
+        pass
+
+
+def test_a_server_does_not_outlive_a_killed_worker(tmp_path):
+    model(tmp_path / "m"), standin(tmp_path)
+    script = """
+        import sys
+        from pathlib import Path
+        from tiltyard.arena.serving import load_server, serving
+        from tiltyard.intake.llm_model import local_model
+        with serving([local_model(Path("m"))], load_server("s.toml"), isolated=True):
+            print(flush=True)
+            sys.stdin.read()
+    """
+    environment = os.environ | {"TILTYARD_CACHE": str(tmp_path), "TMPDIR": str(tmp_path)}
+    command, pipe = [sys.executable, "-c", textwrap.dedent(script)], subprocess.PIPE
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdin=pipe, stdout=pipe) as worker:
+        worker.stdout.readline()
+        [server] = servers_of(psutil.Process(worker.pid))
+        worker.send_signal(signal.SIGKILL)
+    assert eventually(lambda: not server.is_running())
+
+
+def test_the_models_used_longest_ago_make_room(tmp_path, own_cache):
+    for age, name in enumerate(["newer", "older"]):
+        write_files(own_cache / "models" / name, {"files/model.safetensors": b"0"})
+        os.utime(own_cache / "models" / name, (100 - age, 100 - age))
+    served = model(tmp_path / "m")
+    with serving([served], standin(tmp_path, keep_models=2), isolated=True):
+        assert {path.name for path in (own_cache / "models").iterdir()} == {"newer", served.digest}
+
+
+def test_server_settings_are_checked(tmp_path):
+    assert [load_server(name).command[0] for name in shipped_servers()] == ["llama-server", "vllm", "vllm"]
+    with pytest.raises(InputError, match="not one of the placeholders"):
+        load_server("s.toml", write_files(tmp_path, {"s.toml": 'command = ["serve", "{modle}"]'}))

@@ -1,0 +1,180 @@
+"""Retries, and whose fault a failure is."""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+from tests.model_standin import Answer, StandInModel
+from tests.support import eventually
+from tiltyard.faults import InputError, PlatformFault
+from tiltyard.games import CHESS, Colour
+from tiltyard.intake.llm import Connection, ModelSettings, Sampling, check_endpoint, connections, model_agent
+from tiltyard.intake.resolve import house_agent
+from tiltyard.players import llm_server
+from tiltyard.players.base import Seat
+from tiltyard.players.llm_server import ModelServer
+from tiltyard.records.turns import turns_of
+from tiltyard.referee.spec import GameSpec
+from tiltyard.rulesets import load_rules
+
+GOOD, BAD = "Centre. <uci_move>e2e4</uci_move>", "<uci_move>e2e5</uci_move>"
+KEY = "sk-a-key-that-must-stay-secret"
+
+
+@pytest.fixture(autouse=True)
+def _short_waits(monkeypatch):
+    monkeypatch.setattr(llm_server, "BACK_OFF_S", (0.01,) * 5)
+
+
+def first_move(supervisor, server, *overrides, sampling=None):
+    """A whole game, through the referee, that ends after the model's one turn."""
+    rules = load_rules("gcc", ["ply_cap=1", *overrides])
+    connection = Connection(endpoint=server.url, model="m")
+    settings = ModelSettings(template="{{ FEN }}", connection=connection, sampling=sampling or Sampling())
+    seats = Seat(model_agent("m", settings), rules), Seat(house_agent("random"), rules)
+    record = supervisor.play(GameSpec("chess", *seats, rules))
+    return record, turns_of(record, Colour.WHITE).get(0)
+
+
+@contextmanager
+def client_of(*script, limit_s=30, **connection):
+    with StandInModel(*script) as server:
+        client = ModelServer(Connection(endpoint=server.url, model="m", **connection), 30, lambda: None)
+        yield server, client, lambda: client.ask(CHESS.start_fen, Sampling(), limit_s)
+
+
+def test_the_fourth_attempt_still_counts_and_each_is_the_same_single_message(supervisor):
+    with StandInModel("No tags", Answer("<uci_mo", finish_reason="length"), BAD, GOOD) as server:
+        record, turn = first_move(supervisor, server, sampling=Sampling(temperature=0))
+    assert [move.uci for move in record.moves] == ["e2e4"]
+    flaws = [(each.flaw, each.cut_off) for each in turn.attempts]
+    assert flaws == [("missing", False), ("missing", True), ("illegal", False), (None, False)]
+    assert turn.explanation == "Centre."
+    message = {"role": "user", "content": CHESS.start_fen}
+    assert server.requests == [{"model": "m", "messages": [message], "max_tokens": 500, "temperature": 0}] * 4
+
+
+@pytest.mark.parametrize(("script", "requests"), [([BAD] * 4, 4), (["<uci_move>RESIGN</uci_move>"], 1)])
+def test_four_failures_or_the_word_resign_end_the_game(supervisor, script, requests):
+    with StandInModel(*script) as server:
+        record, turn = first_move(supervisor, server)
+    assert (record.result, record.termination) == ("0-1", "resignation")
+    assert len(server.requests) == len(turn.attempts) == requests
+
+
+def test_a_failing_server_uses_up_no_attempt_and_no_clock(supervisor):
+    with StandInModel(BAD, BAD, BAD, Answer(status=429, headers={"Retry-After": 2}), GOOD) as server:
+        record, turn = first_move(supervisor, server, "clock=60+0")
+    assert (len(turn.attempts), turn.server_faults) == (4, 1)
+    assert record.moves[0].ms == pytest.approx(sum(attempt.ms for attempt in turn.attempts))
+
+
+def test_a_server_that_refuses_us_cancels_the_game(supervisor):
+    with StandInModel(Answer("No such model", status=404)) as server:
+        record, _ = first_move(supervisor, server)
+    assert (record.result, record.termination, record.failures) == ("*", "cancelled", [])
+
+
+def test_a_prompt_over_the_context_is_the_entrants_fault_and_is_explained(supervisor):
+    said = "This model's maximum context length is 512 tokens."
+    with StandInModel(Answer(said, status=400)) as server:
+        record, turn = first_move(supervisor, server)
+    assert (record.result, record.termination, len(server.requests)) == ("0-1", "resignation", 1)
+    assert "Shorten the template" in turn.problem
+    assert said in turn.problem
+
+
+def test_a_time_out_uses_an_attempt_while_the_server_is_otherwise_answering(supervisor):
+    with StandInModel(*[Answer(GOOD, delay_s=30)] * 2, GOOD) as server:
+        record, turn = first_move(supervisor, server, "move_limit_s=1.5")
+    assert [each.flaw for each in turn.attempts] == ["timeout", None]
+    assert record.moves[0].uci == "e2e4"
+
+
+def test_passing_failures_are_waited_out():
+    loading = [Answer("Loading model", status=503)] * 2
+    broken = [Answer(status=500), Answer(raw=b"<html>"), Answer(raw=b'{"choices": []}'), Answer(status=429)]
+    with client_of(*broken, *loading, Answer(GOOD, finish_reason="abort"), GOOD) as (_, client, ask):
+        assert (ask().text, client.faults) == (GOOD, 7)
+
+
+def test_lasting_failures_are_a_platform_fault():
+    with client_of(*[Answer(status=502)] * 9) as (server, _, ask), pytest.raises(PlatformFault, match="502"):
+        ask()
+    assert len(server.requests) == 6
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        nobody = Connection(endpoint=f"http://127.0.0.1:{unused.getsockname()[1]}/v1", model="m")
+        with pytest.raises(PlatformFault, match="connection failed"):
+            ModelServer(nobody, 30, lambda: None).ask("Hi", Sampling(), 30)
+
+
+def test_a_time_out_is_not_the_models_when_the_server_answers_nothing():
+    with client_of(*[Answer(delay_s=30)] * 9, limit_s=0.1) as (server, _, ask):
+        server.probe_answer = Answer(status=500)
+        with pytest.raises(PlatformFault, match="one-token"):
+            ask()
+
+
+def test_a_late_request_is_repeated_only_when_no_other_game_uses_the_server():
+    release, order = threading.Event(), []
+
+    def play(prompt):
+        if prompt == "other":
+            release.wait(30)
+        order.append(prompt)
+        return Answer(GOOD, delay_s=30 if order == ["ours"] else 0)
+
+    with StandInModel(play=play) as server:
+        ours, other = (
+            ModelServer(Connection(endpoint=server.url, model="m"), 30, lambda: None) for _ in "12"
+        )
+        game = threading.Thread(target=other.ask, args=("other", Sampling(), 60))
+        game.start()
+        eventually(lambda: server.requests)
+        releasing = threading.Thread(
+            target=lambda: eventually(lambda: ours.faults) and (release.wait(0.3) or release.set())
+        )
+        releasing.start()
+        assert ours.ask("ours", Sampling(), 1.5).text == GOOD
+        game.join()
+    assert order == ["ours", "other", "ours"]
+
+
+def test_the_key_is_sent_and_never_kept(monkeypatch):
+    monkeypatch.setenv("MY_KEY", KEY)
+    script = (
+        f"Your key is {KEY}\0\ud800",
+        Answer(f"Bad key {KEY}", status=400),
+        Answer(KEY[:12], status=401),
+    )
+    with client_of(*script, key_variable="MY_KEY") as (server, _, ask):
+        assert ask().text == "Your key is [key]\ufffd\ufffd"
+        for _ in script[1:]:
+            with pytest.raises(PlatformFault) as raised:
+                ask()
+            assert KEY[:12] not in str(raised.value)
+    assert set(server.keys) == {f"Bearer {KEY}"}
+
+
+@pytest.mark.parametrize(
+    "typed", ["http://h:8000", " http://h:8000/v1/ ", "http://h:8000/v1/chat/completions"]
+)
+def test_an_endpoint_may_be_typed_in_any_usual_form(typed):
+    assert check_endpoint(typed) == "http://h:8000/v1"
+
+
+@pytest.mark.parametrize(
+    "typed", ["h:8000", "http://h:port", f"http://me:{KEY}@h/", f"http://h/v1?key={KEY}"]
+)
+def test_a_bad_endpoint_is_refused_without_being_quoted(typed):
+    with pytest.raises(InputError) as raised:
+        check_endpoint(typed)
+    assert KEY not in str(raised.value)
+
+
+def test_each_side_may_have_its_own_endpoint():
+    sides = connections(["http://a", "http://b"], ["m"])
+    assert [(each.endpoint, each.model) for each in sides] == [("http://a/v1", "m"), ("http://b/v1", "m")]

@@ -15,7 +15,7 @@ from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.events.plugins import runner_of
 from tiltyard.league.events.snapshots import snapshot
 from tiltyard.league.play.models import Game
-from tiltyard.league.watch import exports as pgn
+from tiltyard.league.watch.exports import pgn_response
 
 _PER_MINUTE = 30
 
@@ -34,7 +34,7 @@ def respond(request: HttpRequest, stage: Stage, extension: str) -> HttpResponseB
         counted = event.fixtures.filter(
             pairing__round__stage=stage, progress=Progress.DONE, game__status=Game.Status.FINISHED
         )
-        return pgn.pgn_response(request, list(counted.order_by("pk").values_list("game", flat=True)), name)
+        return pgn_response(request, list(counted.order_by("pk").values_list("game", flat=True)), name)
     spend_for_request(request, "downloads of standings", _PER_MINUTE, 60)
     headers = {"Content-Disposition": str(content_disposition_header(True, f"{name}.{extension}"))}
     seen, runner = snapshot(event), runner_of(stage)

@@ -17,12 +17,8 @@ from tiltyard.league.entries.models import Entry, Version
 from tiltyard.league.events.leaving import set_status
 from tiltyard.league.events.models import Event, Fixture, Registration
 from tiltyard.league.events.snapshots import load_state
+from tiltyard.league.hub import pins as hub
 from tiltyard.league.play.ratings import qualifying_games
-
-try:
-    from tiltyard.league.hub import pins as hub
-except ImportError:
-    hub = None
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +27,7 @@ def why_not_qualified(event: Event, user: User) -> str | None:
     entry = find_league_entry(user, event.plan.game)
     if entry is None:
         return f"You have no {event.plan.game} agent in the league yet. Add one first."
-    if reason := why_not_play(entry) or (hub and hub.tournament_bar(entry)):
+    if reason := why_not_play(entry) or hub.tournament_bar(entry):
         return reason
     assert entry.current is not None
     if entry.last_check_failed or entry.versions.filter(checked_at=None).exists():
@@ -44,7 +40,7 @@ def why_not_qualified(event: Event, user: User) -> str | None:
 
 
 def commit_to_pin(entry: Entry) -> str:
-    approved = hub and hub.approved_commits(entry)
+    approved = hub.approved_commits(entry)
     return approved.model if approved else ""
 
 

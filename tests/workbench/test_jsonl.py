@@ -68,6 +68,12 @@ def test_a_record_with_an_impossible_time_is_left_out(tmp_path):
     assert list(read_games(tmp_path / "games", lambda problem: None)) == []
 
 
+def test_a_saved_web_page_is_not_searched_for_moves(tmp_path):
+    (tmp_path / "game.pgn").write_text("<!doctype html><style> * h3 {}</style>")
+    with pytest.raises(InputError, match="web page"):
+        list(read_games(tmp_path / "game.pgn", pytest.fail))
+
+
 @given(st.binary(max_size=50))
 def test_any_bytes_between_records_spare_the_records(tmp_path_factory, junk):
     path = tmp_path_factory.mktemp("junk") / "games"

@@ -53,7 +53,7 @@ class WrittenGame:
     @property
     def is_prose(self) -> bool:
         """A title or a remark between two games."""
-        return not (self.tags or self.numbered or any(_SQUARE.search(move.text) for move in self.moves))
+        return not (self.tags or any(self.numbered or _SQUARE.search(move.text) for move in self.moves))
 
 
 class WrittenError(InputError):

@@ -17,7 +17,10 @@ _LONGEST_MS = 10**12
 
 def read_games(path: Path, on_problem: Callable[[str], None]) -> Iterator[GameRecord]:
     """Every move of every game that comes back is legal. The other games are reported."""
-    if not _holds_records(path):
+    start = _first_characters(path)
+    if start.startswith(b"<"):
+        raise InputError(f"{path}: this is a web page. Give a --jsonl or PGN file.")
+    if not (start.startswith(b'{"') or path.suffix.lower() == ".jsonl"):
         yield from parse_pgn(read_text(path, PGN_LIMIT_BYTES), str(path), on_problem)
         return
     for record in jsonl.scan(path, on_problem):
@@ -29,14 +32,14 @@ def read_games(path: Path, on_problem: Callable[[str], None]) -> Iterator[GameRe
             yield record
 
 
-def _holds_records(path: Path) -> bool:
+def _first_characters(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             start = file.read(1024)
     except OSError:
-        return False
+        return b""
     # Whatever the encoding, the ASCII characters are left.
-    return path.suffix.lower() == ".jsonl" or re.sub(rb"[^!-~]", b"", start).startswith(b'{"')
+    return re.sub(rb"[^!-~]", b"", start)
 
 
 def _check_moves(record: GameRecord) -> None:

@@ -13,6 +13,15 @@ install_seaweedfs() {
     say "could not install SeaweedFS; put weed or micromamba on PATH to test S3"
 }
 
+# llama.cpp serves a real language model. Debian has no package of it either.
+install_llama_cpp() {
+  PATH=$PATH:$venv/llama.cpp/bin
+  command -v llama-server >/dev/null && return 0
+  say "installing llama.cpp from conda-forge"
+  micromamba create -y -q -p "$venv/llama.cpp" -c conda-forge 'llama.cpp=*=cpu*' >&2 ||
+    say "could not install llama.cpp; put llama-server or micromamba on PATH to test a real model"
+}
+
 # A small Debian with its own Python, so that the tests need no registry.
 build_podman_image() {
   local missing=() tool folder release
@@ -36,6 +45,7 @@ install_services() {
   [[ $(uname) == Linux ]] || return 0
   install_postgresql
   install_seaweedfs
+  install_llama_cpp
   PATH=$PATH:/usr/sbin command -v ip >/dev/null || install_packages iproute2
   build_podman_image
 }

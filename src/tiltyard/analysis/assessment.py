@@ -7,7 +7,8 @@ from statistics import fmean
 
 from tiltyard.analysis.evaluation import Evaluation
 from tiltyard.faults import InputError
-from tiltyard.games import CHESS, Colour, Result, Termination
+from tiltyard.games import Colour, Result, Termination
+from tiltyard.games.chess import CHESS
 from tiltyard.records.game import GameRecord
 from tiltyard.records.turns import Turn, turns_of
 from tiltyard.scoring import acpl

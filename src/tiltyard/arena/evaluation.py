@@ -14,7 +14,8 @@ from tiltyard.analysis.assessment import ENTRANT_TAG, Assessment
 from tiltyard.arena.match import Match, fingerprint, play_games
 from tiltyard.competitions.evaluation import OFFICIAL_GAMES, OFFICIAL_OPPONENTS, Opponent
 from tiltyard.faults import PlatformFault
-from tiltyard.games import CHESS, Result
+from tiltyard.games import Result
+from tiltyard.games.chess import CHESS
 from tiltyard.intake.agent import Agent
 from tiltyard.intake.uci import EngineSettings, engine_agent
 from tiltyard.players.base import Seat

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tiltyard.faults import RefusedError
-from tiltyard.games import CHESS, Colour
+from tiltyard.games import Colour
+from tiltyard.games.chess import CHESS
 from tiltyard.intake.agent import Problem
 from tiltyard.players.base import EntrantFault, NewGame, Request, Seat
 from tiltyard.players.llm import DEFAULT_LIMIT_S, ModelPlayer

@@ -22,8 +22,9 @@ from tiltyard.cli.terminal import err, fail, notify, say
 from tiltyard.competitions.evaluation import OFFICIAL_GAMES
 from tiltyard.faults import InputError, PlatformFault
 from tiltyard.files import printable
-from tiltyard.games import CHESS, Result
+from tiltyard.games import Result
 from tiltyard.games.books import read_book
+from tiltyard.games.chess import CHESS
 from tiltyard.intake.llm import with_connection
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
@@ -32,6 +33,7 @@ from tiltyard.rulesets import RuleSet, load_rules
 
 QUICK_GAMES, QUICK_DEPTH, QUICK_PLIES = 4, 12, 60
 _MOST_GAMES = 10_000
+_USUAL_CONCURRENCY = 4
 _EXIT_INTERRUPTED = 130
 
 
@@ -147,7 +149,8 @@ def _play_games(
         if request.concurrency and min(request.concurrency, games) > fitting:
             notify(f"This machine has the cores and memory for {count(fitting, 'game')} at once.")
         concurrency = min(
-            request.concurrency or (entrant.server.concurrency if entrant.server else fitting), fitting
+            request.concurrency or (entrant.server.concurrency if entrant.server else _USUAL_CONCURRENCY),
+            fitting,
         )
         tell(f"{agent.name}: {count(games, 'game')} against Stockfish ({rules.name} rules)")
         playing = play_baseline(

@@ -131,7 +131,8 @@ def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
 def _interleave_heads(tensor: NDArray[np.float32], head_size: int) -> NDArray[np.float32]:
     """Transformers rotates row i of a head with row i + half; llama.cpp's Llama rotates neighbours."""
     one_head = np.arange(head_size).reshape(2, -1).T.ravel()
-    return tensor[(np.arange(0, len(tensor), head_size)[:, None] + one_head).ravel()]
+    rows = (np.arange(0, len(tensor), head_size)[:, None] + one_head).ravel()
+    return np.asarray(tensor[rows])
 
 
 if __name__ == "__main__":

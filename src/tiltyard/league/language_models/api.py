@@ -42,7 +42,7 @@ class ModelOut(Schema):
 @router.post("/competitions/{slug}/models", response={202: ModelOut}, summary="Submit a model for your team")
 def submit_model(request: HttpRequest, slug: str, body: ModelIn) -> Status[Submission]:
     named = {"repo", "revision", "template"}
-    arguments = body.model_dump(include=named) | {"sampling": body.model_dump(exclude=named)}
+    arguments: dict[str, Any] = body.model_dump(include=named) | {"sampling": body.model_dump(exclude=named)}
     return Status(202, submitting.submit(find_event(slug), caller(request), timezone.now(), **arguments))
 
 

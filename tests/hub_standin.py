@@ -101,7 +101,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif address.path.startswith(("/oauth/", "/.well-known/")):
             self.sign_in(address.path)
         elif self.token and self.token not in hub.tokens:
-            self.send(401, {}, {"X-Error-Message": "Invalid credentials in Authorization header"})
+            self.send(401, {}, {"X-Error-Message": "Invalid username or password."})
         elif found := _API.fullmatch(address.path):
             self.api(*found.groups())
         elif found := _DOWNLOAD.fullmatch(address.path):

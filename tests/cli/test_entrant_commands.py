@@ -13,8 +13,15 @@ from tiltyard.rulesets import load_rules
 AGENT = "import chess\ndef get_move(fen, ms): return next(iter(chess.Board(fen).legal_moves)).uci()\n"
 
 
-@pytest.mark.parametrize("game", ["chess", "breakthrough"])
-@pytest.mark.parametrize("contract", ["zip", "champion"])
+@pytest.mark.parametrize(
+    ("contract", "game"),
+    [
+        ("zip", "chess"),
+        ("champion", "breakthrough"),
+        pytest.param("zip", "breakthrough", marks=pytest.mark.slow),
+        pytest.param("champion", "chess", marks=pytest.mark.slow),
+    ],
+)
 def test_every_starter_plays_without_a_fault(tmp_path, contract, game):
     assert tiltyard("init", "bot", "--contract", contract, "--game", game, cwd=tmp_path).returncode == 0
     options = ["--game", game, "--games", 1, "--set", "ply_cap=8", "--jsonl", "games.jsonl"]

@@ -253,6 +253,14 @@ def test_no_entry_point_is_refused_with_advice(refusal, submission, files, advic
     assert advice in message
 
 
+def test_a_long_stream_that_claims_to_hold_nothing_is_not_read(refusal, tmp_path):
+    path = make_zip(tmp_path / "bot.zip", {"agent.py": AGENT})
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("padding", bytes(5000))
+        archive.getinfo("padding").file_size = archive.getinfo("padding").CRC = 0
+    assert "padding is damaged" in refusal(path)
+
+
 def test_what_is_no_zip_is_refused(refusal, take, tmp_path):
     whole = make_zip(tmp_path / "whole.zip", CLEAN).read_bytes()
     write_files(tmp_path, {"text.zip": b"hello", "empty.zip": b"", "cut.zip": whole[:-30], "agent.py": AGENT})

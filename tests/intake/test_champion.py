@@ -33,7 +33,10 @@ def take(store, tmp_path):
 @pytest.mark.parametrize(
     ("files", "modules"),
     [
-        (config(entrypoint="bot.py", mine={"depth": 3}) | {"agent.py": ""}, ("bot.py",)),
+        (
+            config(entrypoint="bot.py", mine={"depth": 3}, files=["n/"]) | {"agent.py": "", "n/a": ""},
+            ("bot.py",),
+        ),
         (config(entrypoint=".\\src\\main.py") | {"src/main.py": CODE}, ("src/main.py",)),
         (config(entrypoint="absent.py", modules=["a.py", "bot"]) | {"a.py": ""}, ("a.py", "bot.py")),
         ({"chess_mcvs.py": CODE, "breakthrough_mcvs.py": CODE}, ("chess_mcvs.py",)),

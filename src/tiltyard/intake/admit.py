@@ -171,5 +171,5 @@ def _is_wrapped(listing: Listing, needed: list[str], zip_stem: str) -> bool:
     if folder is None:
         return False
     if needed:
-        return not listing.holds(needed[0])
+        return listing.lacks(needed) is not None
     return folder == zip_stem or f"{folder}/{champion.DATA_CONFIG}" in listing.files

@@ -74,9 +74,8 @@ def unconfigured_module(listing: Listing, game: str) -> str | None:
 
 
 def require_files(listing: Listing, names: list[str], lister: str) -> None:
-    for name in dict.fromkeys(names):
-        if not listing.holds(name):
-            raise listing.refuse(f"{lister} lists {name[:200]}, {_missing(name, listing)}")
+    if (name := listing.lacks(names)) is not None:
+        raise listing.refuse(f"{lister} lists {name[:200]}, {_missing(name, listing)}")
 
 
 def holds_data(listing: Listing) -> bool:

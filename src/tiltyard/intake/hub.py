@@ -197,13 +197,13 @@ class Hub:
             hooks.append(_bound_waiting)
         for pause_s in self._back_off_s:
             try:
-                with _blame(repo):
+                with _blame(repo, has_token=bool(self._token)):
                     return ask()
             except HubUnavailable as fault:
                 if fault.retry_after_s > _LONGEST_WAIT_S:
                     raise
                 time.sleep(max(pause_s, fault.retry_after_s))
-        with _blame(repo):
+        with _blame(repo, has_token=bool(self._token)):
             return ask()
 
 
@@ -247,13 +247,15 @@ def _bound_waiting(request: Any) -> None:
 
 
 @contextlib.contextmanager
-def _blame(repo: RepoRef) -> Iterator[None]:
+def _blame(repo: RepoRef, *, has_token: bool) -> Iterator[None]:
     try:
         yield
-    # A kind of RepositoryNotFoundError, so it comes first.
-    except errors.GatedRepoError:
-        raise NotApproved(f"{repo.id} is gated, and this account has not been approved for it.") from None
-    except errors.RepositoryNotFoundError:
+    except errors.RepositoryNotFoundError as error:
+        # The client takes nearly any 401 for a missing repo. With a token, it means that the token is bad.
+        if has_token and error.response.status_code == 401:
+            raise _unavailable(error.response) from None
+        if isinstance(error, errors.GatedRepoError):
+            raise NotApproved(f"{repo.id} is gated, and this account has not been approved for it.") from None
         raise RepoMissing(
             f"There is no {repo.kind} repo {repo.id}, or it is private. Check the id."
         ) from None

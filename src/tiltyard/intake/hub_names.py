@@ -52,7 +52,8 @@ def parse_repo(text: str, kind: Kind = "model", *, endpoint: str | None = None) 
     repo_id = "/".join(parts).removesuffix(".git")
     if "--" in repo_id:
         raise InputError(f'A repo id cannot contain "--", and {repo_id[:100]!r} does. Rename the repo.')
-    if len(parts) != 2 or ".." in repo_id or not all(map(_NAME.fullmatch, repo_id.split("/"))):
+    is_plain = ".." not in repo_id and not _SITE.match(repo_id) and not repo_id.endswith(".git")
+    if len(parts) != 2 or not is_plain or not all(map(_NAME.fullmatch, repo_id.split("/"))):
         raise InputError(f"{text.strip()[:100]!r} is not a repo id. Write owner/repo, or paste its address.")
     if revision and (".." in revision or not _REVISION.fullmatch(revision)):
         raise InputError(f"{revision[:100]!r} is not a branch, tag or commit.")

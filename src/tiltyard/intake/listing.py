@@ -1,8 +1,9 @@
 """The files of a submission, known by safe names, before any is copied."""
 
+import bisect
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
@@ -78,9 +79,14 @@ class Listing:
                 break
         return bytes(content[:size])
 
-    def holds(self, name: str) -> bool:
-        """Whether it has this file, or files in this folder."""
-        return name in self.files or any(other.startswith(f"{name}/") for other in self.files)
+    def lacks(self, wanted: Iterable[str]) -> str | None:
+        """The first of these that is neither a file nor a folder with files in it."""
+        names = sorted(self.files)
+        for name in wanted:
+            after = bisect.bisect(names, f"{name}/")
+            if name not in self.files and not "".join(names[after : after + 1]).startswith(f"{name}/"):
+                return name
+        return None
 
     def sole_folder(self) -> str | None:
         tops = {name.partition("/")[:2] for name in self.files}

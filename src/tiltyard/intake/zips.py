@@ -28,7 +28,7 @@ _DAMAGE = (
 _OTHER_ARCHIVES = {b"7z\xbc\xaf": "a .7z archive", b"Rar!": "a RAR archive", b"\x1f\x8b": "a gzip file"}
 # Room in the index for each allowed file, with its folder and the junk beside it.
 _INDEX_BYTES_PER_FILE = 512
-_LINK_LIMIT = 1000
+_LINK_LIMIT = 200
 
 
 class _Archive(io.BufferedReader):
@@ -86,6 +86,9 @@ def _list(archive: zipfile.ZipFile, listing: Listing) -> None:
             raise listing.refuse(f"{name} is encrypted. Make the zip again without a password.")
         if info.compress_type not in _METHODS:
             raise listing.refuse(f"{name} is compressed by an unusual method. Make the zip with Deflate.")
+        # Entries may share their bytes, so without this the size limit would not bound the work.
+        if info.compress_size > 2 * info.file_size + KB:
+            raise listing.refuse(f"{name} is damaged. Make the zip again.")
         listing.add(name, Member(info.file_size, functools.partial(_chunks, archive, info, name, listing)))
         if stat.S_ISLNK(info.external_attr >> 16):
             if len(links) >= _LINK_LIMIT:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from allauth.socialaccount.models import SocialAccount
 from django.urls import reverse
 from django.utils import timezone
 
@@ -12,8 +13,11 @@ from tests.league.hub.people import BOOK, Owner, do_chores, on_disk
 from tiltyard.faults import PlatformFault
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries import bundles
+from tiltyard.league.entries.models import Version
+from tiltyard.league.entries.versions import record_check
 from tiltyard.league.hub import jobs
 from tiltyard.league.hub.models import Link
+from tiltyard.league.play.warming import warm
 
 KEPT = [".zip", "folder"]
 
@@ -96,8 +100,6 @@ def test_signing_in_again_calls_off_a_removal(hub, later):
 
 
 def test_a_warm_sandbox_does_not_outlive_its_data(hub, _site_supervisor):
-    from tiltyard.league.play.warming import warm
-
     ada = Owner(hub).set_up(BOOK)
     warm(ada.entry)
     assert len(_site_supervisor.pool) == 1
@@ -159,6 +161,18 @@ def test_a_guests_snapshots_go_after_two_hours_without_use(hub, later):
     assert (guest.entry.current, guest.link.release_at) == (second, None)
 
 
+def test_a_guest_who_leaves_during_the_download_leaves_no_files(hub, later):
+    guest = Owner(hub, guest=True)
+    guest.make_repos().connect()
+    guest.client.post(reverse("account_logout"))
+    jobs.release_copies(guest.link.pk)
+    do_chores()
+    version = guest.entry.versions.get()
+    record_check(version, Version.Status.PASSED)
+    later(minutes=1)
+    assert (on_disk(version.code_digest), guest.link.release_at) == ([], None)
+
+
 def test_files_that_two_guests_share_stay_until_both_have_left(hub):
     ada, bob = (Owner(hub, name, guest=True).set_up() for name in ("ada", "bob"))
     digest = ada.entry.current.code_digest
@@ -171,8 +185,6 @@ def test_files_that_two_guests_share_stay_until_both_have_left(hub):
 
 @pytest.mark.parametrize("cause", ["idle", "request"])
 def test_a_guest_goes_wholly_after_three_idle_days_or_on_request(hub, later, cause):
-    from allauth.socialaccount.models import SocialAccount
-
     member = make_user()
     guest = Owner(hub, guest=True).set_up(BOOK)
     version = guest.entry.current

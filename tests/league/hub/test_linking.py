@@ -180,6 +180,14 @@ def test_a_hub_that_stays_down_leaves_the_champion_verified(hub, ada):
     assert "Try again later" in ada.page()
 
 
+def test_a_revoked_token_is_not_held_against_the_entrant(hub, ada):
+    ada.set_up()
+    hub.tokens.clear()
+    ada.recheck()
+    assert "Platform problem" in ada.page()
+    assert (ada.why_not_play, pins.tournament_bar(ada.entry)) == (None, None)
+
+
 def test_repos_saved_during_an_outage_are_checked_afterwards(hub, ada):
     hub.add("ada/open", MODEL)
     hub.on("/api/", 500)

@@ -89,7 +89,7 @@ def release(link_id: int, now: datetime) -> set[str]:
     needed: set[str] = set()
     for entry in entries.order_by("pk"):
         if entry.pk == link.entry_id:
-            if is_in_use(entry):
+            if link.is_busy or is_in_use(entry):
                 return set()
         elif is_in_use(entry) or not _has_let_go(entry, now):
             needed |= _digests(version for version in versions if version.entry_id == entry.pk)

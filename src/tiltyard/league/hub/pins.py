@@ -87,7 +87,8 @@ def why_not_play(entry: Entry) -> str | None:
 
 
 def _why_not_guest(link: Link, has_version: bool) -> str | None:
-    if link.is_busy or link.entry.versions.filter(checked_at=None).exists():
+    is_our_delay = has_version and link.problem_stage == Link.Stage.PLATFORM
+    if (link.is_busy and not is_our_delay) or link.entry.versions.filter(checked_at=None).exists():
         return PREPARING
     if link.verified_at is None or (link.problem and not has_version):
         return f"{link.problem} See the Gladiator tab on your profile.".strip()

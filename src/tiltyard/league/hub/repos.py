@@ -20,6 +20,7 @@ from tiltyard.league.entries.models import Entry
 from tiltyard.league.hub.client import anonymous_hub, ownership_code, platform_hub
 from tiltyard.league.hub.guests import hub_username
 from tiltyard.league.hub.origins import Origin
+from tiltyard.league.jobs import stopping
 from tiltyard.rulesets import RuleSet
 
 
@@ -45,7 +46,9 @@ class OpenRepo:
         except RefusedError:
             raise PlatformFault("The site's disk is too full to take the files.") from None
         with bundles.local_store().scratch() as folder:
-            self.hub.download(self.commit, files, folder, max_bytes=rules.bundle_mb * MB)
+            self.hub.download(
+                self.commit, files, folder, max_bytes=rules.bundle_mb * MB, on_progress=_heed_stop
+            )
             yield folder
 
 
@@ -139,6 +142,11 @@ def _open_public(repo: RepoRef, rule: str, patient: bool) -> OpenRepo:
     if commit.gated:
         raise RefusedError(f"{repo.id} is gated. {rule}: turn off access requests in its settings.")
     return OpenRepo(hub, commit)
+
+
+def _heed_stop(*_: object) -> None:
+    if stopping.is_set():
+        raise PlatformFault("The worker stopped during the download.")
 
 
 def _missing(repo: RepoRef, wanted: str) -> RefusedError:

@@ -19,7 +19,7 @@ from tiltyard.games import GAMES, Game
 from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.accounts.limits import TooFastError, spend
 from tiltyard.league.accounts.models import User
-from tiltyard.league.entries.entering import entrant_of, find_league_entry, league_entry
+from tiltyard.league.entries.entering import find_league_entry, league_entry
 from tiltyard.league.entries.models import site_rules
 from tiltyard.league.hub import jobs, linking, upgrading
 from tiltyard.league.hub.checklist import checklist
@@ -105,7 +105,6 @@ def _own_tab(request: SignedIn, username: str) -> tuple[Game, dict[str, Any]]:
     game = GAMES.get(request.GET.get("game", "chess"))
     if game is None:
         raise Http404
-    entrant_of(request.user)
     return game, profile_context(request, username) | {"game": game, "games": GAMES.values()}
 
 

@@ -27,7 +27,7 @@ Send = Callable[[Message], Awaitable[None]]
 # Any request may be this large. It is also the room for a form's other fields beside an upload.
 ORDINARY_LIMIT = 1 * MB
 
-_django = ASGIHandler()
+_django: Callable[..., Awaitable[None]] = ASGIHandler()
 
 
 class _Refusal(Exception):

@@ -1,6 +1,8 @@
 from typing import Any
 
 from allauth.account.decorators import secure_admin_login
+from allauth.socialaccount import admin as _registers_providers  # noqa: F401
+from allauth.socialaccount.models import SocialApp, SocialToken
 from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.auth import admin as _registers_groups  # noqa: F401
@@ -17,7 +19,18 @@ admin.site.site_header = admin.site.site_title = settings.SITE.site_name
 admin.site.index_title = "For organisers"
 # The admin's own form would be a way round the throttle on signing in.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
-admin.site.unregister(Group)
+# Roles are fixed, and sign-in providers come from the settings.
+admin.site.unregister([Group, SocialApp, SocialToken])
+
+_WORDING = {
+    "is_staff": {
+        "label": "Organiser",
+        "help_text": "Reads every agent's source, and can do all that you can.",
+    },
+    "is_active": {
+        "help_text": "Clear this to suspend the account: it cannot sign in, and its agents do not play."
+    },
+}
 
 
 class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
@@ -50,6 +63,9 @@ class UserAdmin(ReadOnlyAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         """Organisers cannot lock themselves out, so there is always one left."""
         return (*self.readonly_fields, *(("is_active", "is_staff") if obj == request.user else ()))
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return super().formfield_for_dbfield(db_field, request, **kwargs | _WORDING.get(db_field.name, {}))
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_superuser = obj.is_staff

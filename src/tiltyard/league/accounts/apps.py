@@ -4,6 +4,7 @@ from django.contrib.auth.signals import user_logged_in, user_logged_out
 
 class AccountsConfig(AppConfig):
     name = "tiltyard.league.accounts"
+    verbose_name = "People"
 
     def ready(self) -> None:
         from tiltyard.league.accounts import presence

@@ -1,6 +1,7 @@
 """Rate limits, counted in fixed windows in the web process's cache."""
 
 import math
+import threading
 import time
 
 from django.conf import settings
@@ -8,6 +9,8 @@ from django.core.cache import cache
 from django.http import HttpRequest
 
 from tiltyard.faults import RefusedError
+
+_counting = threading.Lock()
 
 
 class TooFastError(RefusedError):
@@ -21,14 +24,13 @@ def spend(what: str, who: object, limit: int, per_s: int, now_s: float | None = 
     """Counts one of `what` (a plural, such as "uploads") against `who`, or raises TooFastError."""
     now_s = time.time() if now_s is None else now_s
     key = f"rate:{what}:{who}".replace(" ", "-")
-    cache.add(f"{key}:start", now_s, per_s)
-    start_s = cache.get(f"{key}:start", now_s)
-    if now_s >= start_s + per_s:
-        start_s = now_s
-        cache.set(f"{key}:start", now_s, per_s)
-    cache.add(f"{key}:{start_s}", 0, 2 * per_s)
-    if cache.incr(f"{key}:{start_s}") > limit:
-        raise TooFastError(what, math.ceil(start_s + per_s - now_s))
+    with _counting:
+        count, ends_s = cache.get(key, (0, now_s))
+        if now_s >= ends_s:
+            count, ends_s = 0, now_s + per_s
+        cache.set(key, (count + 1, ends_s), per_s)
+    if count >= limit:
+        raise TooFastError(what, math.ceil(ends_s - now_s))
 
 
 def spend_for_request(request: HttpRequest, what: str, limit: int, per_s: int) -> None:

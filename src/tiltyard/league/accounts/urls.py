@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import URLPattern, path
 
 from tiltyard.league.accounts import views
 
@@ -13,7 +13,7 @@ urlpatterns = [
 ]
 
 # These stand in front of allauth's routes, under allauth's names.
-allauth_overrides = [
+allauth_overrides: list[URLPattern] = [
     path("signup/", views.SignupView.as_view(), name="account_signup"),
     path("password/reset/", views.reset_password, name="account_reset_password"),
 ]

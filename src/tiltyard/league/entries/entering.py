@@ -60,8 +60,7 @@ def describe(agent: Agent) -> dict[str, object]:
 
 def why_not_play(entry: Entry) -> str | None:
     """A sentence for the owner, or None if the entry may start a game."""
-    user = entry.entrant.user
-    if entry.entrant.deleted_at or (user and not user.is_active):
+    if entry.entrant.is_closed:
         return "This agent's account is closed."
     if reason := next(filter(None, hooks.why_not_play(entry)), None):
         return reason

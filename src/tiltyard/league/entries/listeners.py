@@ -36,5 +36,5 @@ def export_entries(user: User) -> dict[str, Any]:
 
 @hooks.account_changed.register
 def list_or_unlist(user: User) -> None:
-    entries = Entry.objects.filter(entrant__user=user, current__isnull=False)
-    entries.update(listed=user.is_active and not user.is_guest)
+    if entrant := Entrant.objects.filter(user=user).first():
+        entrant.entries.filter(current__isnull=False).update(listed=entrant.is_listable)

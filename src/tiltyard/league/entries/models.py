@@ -62,6 +62,15 @@ class Entrant(models.Model):
     def is_guest(self) -> bool:
         return self.user is not None and self.user.is_guest
 
+    @property
+    def is_closed(self) -> bool:
+        """Deleted or suspended."""
+        return self.deleted_at is not None or (self.user is not None and not self.user.is_active)
+
+    @property
+    def is_listable(self) -> bool:
+        return not (self.is_house or self.is_guest or self.is_closed)
+
     def is_owned_by(self, viewer: Viewer) -> bool:
         return viewer.is_authenticated and self.members.filter(pk=viewer.pk).exists()
 
@@ -104,7 +113,9 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
     def leaderboard(self, game_type: str) -> "EntryQuerySet":
         league = Competition.objects.league()
-        return self.filter(competition=league, game_type=game_type, listed=True).order_by("-rating", "pk")
+        # `listed=True` becomes a bare column, for which SQLite does not use the index.
+        listed = self.filter(competition=league, game_type=game_type, listed__in=[True])
+        return listed.order_by("-rating", "pk")
 
 
 class Entry(models.Model):

@@ -141,7 +141,7 @@ def record_check(
     if version.status == Version.Status.PASSED and version.pruned_at is None:
         if entry.current is None or entry.current.number < version.number:
             entry.current = version
-        entry.listed = not (entry.entrant.is_guest or entry.entrant.is_house or entry.entrant.deleted_at)
+        entry.listed = entry.entrant.is_listable
     entry.save(update_fields=["current", "last_check_failed", "listed"])
     version.entry = entry
     hooks.version_checked(version)

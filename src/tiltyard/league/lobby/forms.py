@@ -50,7 +50,8 @@ class TermsForm(ClockForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["count"].widget.attrs |= {"min": 1, "max": settings.SITE.limits.queued_games}
+        most = settings.SITE.limits.queued_games
+        self.fields["count"].widget.attrs |= {"min": 1, "max": most, "aria-label": "Games to queue for"}
 
     @property
     def terms(self) -> Terms:

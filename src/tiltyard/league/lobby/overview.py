@@ -25,7 +25,10 @@ def overview(viewer: Viewer, now: datetime) -> dict[str, Any]:
     rating = max((entry.rating for entry in own), default=START_RATING)
     open_agents = (
         Standing.objects.filter(
-            is_open=True, entry__entrant__user__is_guest=is_guest, entry__current__isnull=False
+            is_open=True,
+            entry__entrant__user__is_active=True,
+            entry__entrant__user__is_guest=is_guest,
+            entry__current__isnull=False,
         )
         .exclude(entry__in=own)
         .select_related("entry__entrant__user")

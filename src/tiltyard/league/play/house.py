@@ -1,7 +1,7 @@
 """House agents play whenever a core would be idle, so that there is always something to watch."""
 
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.conf import settings
 
@@ -15,7 +15,8 @@ from tiltyard.league.play.models import Game
 
 _PAIRS = (("greedy", "random"), ("random", "greedy"), ("greedy", "greedy"))
 _PACE_S = 1.0
-_REST_AFTER_FAULT_S = 60
+# After a fault another is likely, and after giving way to a user's work more of it is.
+_REST_AFTER_S = {"cancelled": 60, "stopped": 10}
 _NEED_CORES = (Queue.GAMES, Queue.VALIDATION, Queue.ANALYSIS, Queue.SERVING)
 
 
@@ -30,12 +31,9 @@ def start_house_game(now: datetime) -> Game | None:
     if not free_types or len(playing) + other_work >= Worker.objects.total_cores(now):
         return None
     last = house_games.filter(finished_at__isnull=False).order_by("finished_at").last()
-    if last and last.finished_at:
-        if last.termination == "cancelled" and (now - last.finished_at).total_seconds() < _REST_AFTER_FAULT_S:
-            # A restart also cancels, and should not leave the home page empty.
-            since = Worker.objects.alive(now).filter(started_at__lt=last.created_at)
-            if since.exists():
-                return None
+    if last:
+        if _is_resting(last, now):
+            return None
         free_types.sort(key=lambda name: name == last.game_type)
     rules = (
         Competition.objects.league()
@@ -46,3 +44,10 @@ def start_house_game(now: datetime) -> Game | None:
         Side(house_version(kind, free_types[0]), None, _PACE_S) for kind in secrets.choice(_PAIRS)
     )
     return create_game(white, black, kind=Game.Kind.HOUSE, rules=rules)
+
+
+def _is_resting(last: Game, now: datetime) -> bool:
+    rest = timedelta(seconds=_REST_AFTER_S.get(last.termination, 0))
+    # A restart cancels too, and must not leave the home page empty.
+    same_run = Worker.objects.alive(now).filter(started_at__lte=last.created_at)
+    return last.finished_at is not None and now < last.finished_at + rest and same_run.exists()

@@ -15,6 +15,14 @@ def leave_games(user: User) -> None:
         forget_output.enqueue(entrant.pk)
 
 
+@hooks.game_ended.register
+def forget_if_deleted_meanwhile(game: Game) -> None:
+    """A tournament's game goes on when its player's account is deleted."""
+    if game.kind == Game.Kind.TOURNAMENT:
+        for entrant in Entrant.objects.filter(entries__seats__game=game, deleted_at__isnull=False):
+            forget_output.enqueue(entrant.pk)
+
+
 @hooks.exporting_account.register
 def export_games(user: User) -> dict[str, Any]:
     seats = Seat.objects.filter(entry__entrant__members=user).exclude(game__kind=Game.Kind.PRACTICE)

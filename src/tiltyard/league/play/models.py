@@ -109,6 +109,8 @@ class Game(models.Model):
         indexes = [
             models.Index(fields=["status", "-id"], name="games_by_status"),
             models.Index(fields=["kind", "finished_at"], name="games_by_kind"),
+            models.Index(fields=["kind", "-id"], name="newest_of_a_kind"),
+            models.Index(fields=["game_type", "-id"], name="newest_of_a_game"),
         ]
 
     def __str__(self) -> str:

@@ -2,17 +2,23 @@
 
 from datetime import datetime, timedelta
 
+from django.db.models import Q
+
 from tiltyard.league.play.models import Game, GameEvent
 
 KEEP_EVENTS = timedelta(minutes=10)
-KEEP_GAMES = {Game.Kind.PRACTICE: timedelta(minutes=30), Game.Kind.HOUSE: timedelta(days=1)}
+KEEP_GAMES = (
+    (Q(kind=Game.Kind.PRACTICE), timedelta(minutes=30)),
+    (Q(kind=Game.Kind.HOUSE), timedelta(days=1)),
+    (Q(kind=Game.Kind.HOUSE, result="*"), timedelta(minutes=5)),
+)
 _BATCH = 200
 
 
 def sweep(now: datetime) -> None:
     """In small transactions, so that games and pages never wait long for the database."""
-    for kind, keep in KEEP_GAMES.items():
-        expired = Game.objects.filter(kind=kind, finished_at__lt=now - keep)
+    for which, keep in KEEP_GAMES:
+        expired = Game.objects.filter(which, finished_at__lt=now - keep)
         while batch := list(expired.values_list("pk", flat=True)[:_BATCH]):
             Game.objects.filter(pk__in=batch).delete()
     # From the events' side, which is small, and not from the games', which is not.

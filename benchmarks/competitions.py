@@ -18,6 +18,7 @@ RESULTS = {1: Result.WHITE_WINS, 0.5: Result.DRAW, 0: Result.BLACK_WINS}
 # Between equals, this share of games is drawn.
 DRAWS = 0.3
 SPREAD = 300
+UPLOAD_CHANGE = 100
 
 
 def play(white_rating, black_rating, chance):
@@ -27,8 +28,11 @@ def play(white_rating, black_rating, chance):
     return (roll < expected - half_draw) / 2 + (roll < expected + half_draw) / 2
 
 
-def run_stage(stage, truth, chance, *, with_anchor=False):
-    """Returns the final standings, and the seconds that each round took to pair and rank."""
+def run_stage(stage, truth, chance, *, with_anchor=False, uploads=0):
+    """Returns the final standings, and the seconds that each round took to pair and rank.
+
+    After each round, a share `uploads` of the teams change their version, and so their place in `truth`.
+    """
     plan = build_plan({"name": "Simulated", "stages": [stage]}, "benchmark", NOW)
     seeding = truth + chance.normal(0, 100, len(truth))
     state = State({at: Competitor(at, f"Team {at}", at, rating=rating) for at, rating in enumerate(seeding)})
@@ -41,6 +45,10 @@ def run_stage(stage, truth, chance, *, with_anchor=False):
             return standings(plan, state, 0), seconds
         for _, game in step.games:
             local.finish(game, RESULTS[float(play(truth[game.white], truth[game.black], chance))])
+        if len(state.stages[0].rounds) < stage["rounds"]:
+            for team in np.flatnonzero(chance.random(len(truth) - 1) < uploads) + 1:
+                state.competitors[team].version += len(truth)
+                truth[team] += chance.normal(0, UPLOAD_CHANGE)
         if not with_anchor:
             standings(plan, state, 0)
         seconds.append(time.perf_counter() - began)
@@ -58,7 +66,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--teams", type=int, default=334)
     parser.add_argument("--rounds", type=int, default=13)
-    parser.add_argument("--simulations", type=int, default=60)
+    parser.add_argument("--simulations", type=int, default=40)
     options = parser.parse_args()
     chance = np.random.default_rng(1)
 
@@ -83,14 +91,15 @@ def main():
         )
     report_coverage("random pairings, 500 agents, 25,000 games", held)
 
-    held = []
     ladder = {"format": "ladder", "rounds": 30, "games_per_pairing": 2, "anchors": {"greedy": 1000}}
-    for _ in range(options.simulations):
-        truth = np.array([1000, *chance.normal(1300, SPREAD, 39)])
-        lines, _ = run_stage(ladder, truth, chance, with_anchor=True)
-        rated = [(line.rating.rating, truth[line.competitor.id]) for line in lines if line.rank]
-        held.append(np.mean([abs(rating.value - true) <= rating.margin for rating, true in rated]))
-    report_coverage("a ladder, 40 agents, 30 rounds", held)
+    for uploads in (0, 0.1):
+        held = []
+        for _ in range(options.simulations):
+            truth = np.array([1000, *chance.normal(1300, SPREAD, 39)])
+            lines, _ = run_stage(ladder, truth, chance, with_anchor=True, uploads=uploads)
+            rated = [(line.rating.rating, truth[line.competitor.id]) for line in lines if line.rank]
+            held.append(np.mean([abs(rating.value - true) <= rating.margin for rating, true in rated]))
+        report_coverage(f"a ladder, 40 agents, 30 rounds, {uploads:.0%} of them upload after each", held)
 
 
 def report_coverage(what, held):

@@ -176,7 +176,7 @@ def test_a_ladder_is_anchored_takes_late_entrants_and_seeds_the_swiss():
     assert driver.stage.seeds == [0, 1, 2]
 
 
-def test_a_new_version_is_rated_by_its_own_games():
+def test_a_new_version_has_a_rating_of_its_own():
     driver = Driver('[[stages]]\nformat = "ladder"\nrounds = 20\nanchors = {}\n', 4)
     for _ in range(10):
         driver.play_round()

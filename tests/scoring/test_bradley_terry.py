@@ -41,3 +41,11 @@ def test_the_intervals_hold_the_true_rating_about_95_times_in_100(draws):
         ratings = fit_ratings(list(zip(first, second, points, strict=True)), {0: truth[0], 1: truth[1]})
         held += [abs(ratings[at].value - truth[at]) <= ratings[at].margin for at in range(2, 20)]
     assert 0.93 <= np.mean(held) <= 0.97
+
+
+def test_a_new_version_starts_near_the_one_before():
+    field = [(f"weak{n}", "house", points) for n in range(10) for points in (0, 1) * 10]
+    games = field + [("old", "house", 1)] * 95 + [("old", "house", 0)] * 5 + [("new", "house", 1)]
+    apart, linked = fit_ratings(games, {"house": 1000}), fit_ratings(games, {"house": 1000}, [("old", "new")])
+    assert apart["new"].value < 1200 and linked["new"].value == pytest.approx(linked["old"].value, abs=50)
+    assert linked["new"].margin > linked["old"].margin

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from tiltyard.arena.tournament import Participant
 from tiltyard.faults import InputError, RefusedError
-from tiltyard.games import get_game
 from tiltyard.intake.resolve import resolve_agents
 from tiltyard.players.base import Seat
 from tiltyard.rulesets import RuleSet
@@ -28,7 +27,7 @@ class Field:
     def prepare(self, supervisor: "Supervisor", game: str) -> None:
         for each in list(self.participants):
             try:
-                supervisor.prepare(each.seat, get_game(game))
+                supervisor.prepare(each.seat, game)
             except RefusedError as error:
                 self.participants.remove(each)
                 self.left_out.append((each.seat.agent.name, str(error)))

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tiltyard.competitions.stages import Ladder
 from tiltyard.competitions.state import Competitor, Fixture, Pairing, StageState, State
@@ -38,7 +39,7 @@ def members(plan: Ladder, state: State, index: int) -> list[Competitor]:
 
 
 def ladder_ratings(plan: Ladder, state: State, index: int) -> dict[int, LadderRating]:
-    """Each version is rated by its own games alone, so a new upload starts afresh."""
+    """Each version has a rating of its own, which starts near that of the one before."""
     houses = {each.id: each.house for each in members(plan, state, index) if each.house}
     anchors: dict[Build, float] = {
         (number, None): rating
@@ -63,7 +64,11 @@ def ladder_ratings(plan: Ladder, state: State, index: int) -> dict[int, LadderRa
         if one in current and other not in current
     )
     kept = current | {each for each, _ in replaced.most_common(_REPLACED_LIMIT)}
-    ratings = fit_ratings([game for game in games if game[0] in kept and game[1] in kept], anchors)
+    fitted = [game for game in games if game[0] in kept and game[1] in kept]
+    in_order = sorted(dict.fromkeys(each for game in fitted for each in game[:2]), key=lambda each: each[0])
+    ratings = fit_ratings(
+        fitted, anchors, [(old, new) for old, new in pairwise(in_order) if old[0] == new[0]]
+    )
     return {
         number: LadderRating(
             ratings[each], number not in houses and each[1] != state.competitors[number].version

@@ -8,6 +8,7 @@ from pydantic import Field, StrictInt, model_validator
 
 from tiltyard.competitions.evaluation import EvaluationStage
 from tiltyard.competitions.stages import (
+    ONE_LINE,
     SWISS_PLAYER_LIMIT,
     Count,
     ExternalStage,
@@ -22,6 +23,7 @@ from tiltyard.competitions.times import Duration, Moment
 from tiltyard.rulesets import RuleSet
 
 AnyStage = Swiss | RoundRobin | Knockout | Ladder | EvaluationStage
+_NO_NUL = r"^[^\x00]*$"
 
 
 class EntryRules(Table):
@@ -44,13 +46,13 @@ class EntryRules(Table):
 
 class Plan(Table):
     format: Literal[1] = 1
-    name: str = Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$")
+    name: str = Field(min_length=1, max_length=100, pattern=ONE_LINE)
     game: str = "chess"
     timezone: str = "UTC"
     start: Moment
     # Markdown. Entrants accept the rules text together with the limits and the terms of entry.
-    overview: str = Field(default="", max_length=50_000)
-    rules_text: str = Field(default="", max_length=100_000)
+    overview: str = Field(default="", max_length=50_000, pattern=_NO_NUL)
+    rules_text: str = Field(default="", max_length=100_000, pattern=_NO_NUL)
     rules: RuleSet
     # The shipped book, the game's start position, or these FENs.
     openings: Literal["balanced", "none"] | tuple[str, ...] = "none"
@@ -78,6 +80,11 @@ class Plan(Table):
     @property
     def takes_late_entries(self) -> bool:
         return self.entry.mode == "season" and isinstance(self.stages[0], Ladder | ExternalStage)
+
+    @property
+    def plays_best_version(self) -> bool:
+        """An evaluation picks each team's version. Otherwise the newest plays."""
+        return isinstance(self.stages[0], ExternalStage)
 
     @property
     def uploads_close(self) -> datetime | None:

@@ -12,6 +12,7 @@ from tiltyard.scoring.tiebreaks import Tiebreak, parse_tiebreak
 
 # gacrux needs minutes for a round of this many.
 SWISS_PLAYER_LIMIT = 1000
+ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
 Count = Annotated[StrictInt, Field(ge=1, le=100_000)]
 TiebreakName = Annotated[Tiebreak, BeforeValidator(lambda value: parse_tiebreak(str(value)))]
 
@@ -27,7 +28,7 @@ class Stage(Table):
     amendable: ClassVar[frozenset[str]] = frozenset({"name", "end", "advance"})
     label: ClassVar[str] = "Stage"
 
-    name: str = Field(default="", max_length=60)
+    name: str = Field(default="", max_length=60, pattern=ONE_LINE)
     # No sooner than this, and never before the stage ahead of it has ended.
     start: Moment | None = None
     # How many go on to the next stage.

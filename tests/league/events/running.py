@@ -21,7 +21,7 @@ LEAGUE = '[entry]\nmode = "league"\n'
 
 class Run:
     def __init__(self, organiser, text, slug="cup", **options):
-        self.organiser, self.now = organiser, timezone.now().replace(microsecond=0)
+        self.organiser, self.now = organiser, timezone.now()
         self.start = self.now + timedelta(hours=1)
         self.text = f'name = "The Cup"\nstart = {self.start.isoformat()}\n{textwrap.dedent(text)}'
         self.pk = organising.create_event(organiser, slug, self.text, self.now, **options).pk

@@ -10,7 +10,8 @@ from asgiref.sync import async_to_sync
 from tests.league.events.running import KNOCKOUT, LEAGUE, SWISS, Run
 from tests.league.factories import make_user, make_version
 from tiltyard.competitions.loading import preset_names
-from tiltyard.league.events import arbitrating
+from tiltyard.games import Result
+from tiltyard.league.events import arbitrating, snapshots
 from tiltyard.league.events.models import Event
 from tiltyard.scoring.tiebreaks import rank
 from tiltyard.scoring.trf import parse_trf
@@ -119,3 +120,16 @@ def test_the_exports_agree_and_hold_each_counted_game_once(client, organiser):
     assert len(list(iter(lambda: chess.pgn.read_game(pgn), None))) == 6
     page = client.get(f"/competitions/cup/stages/1/entrants/{first.pk}/").text
     assert all(html.escape(term) in page for term in lines[0]["working"]["BH"])
+
+
+def test_a_large_season_shows_results_late_but_an_organisers_act_at_once(organiser, monkeypatch):
+    monkeypatch.setattr(snapshots, "_LARGE", 0)
+    monkeypatch.setattr(snapshots, "_REST_PER_WORK", 10**9)
+    run = Run(organiser, SWISS)
+    run.enter(4)
+    fixture, other = run.begin()
+    before = run.table()
+    run.finish(fixture)
+    assert run.table() == before
+    arbitrating.score(run.event, organiser, other, Result.DRAW, "Agreed.", run.now)
+    assert [row[2] for row in run.table()] == [1, 0.5, 0.5, 0]

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.core.files.storage import default_storage
 from django.db import connection
 
 from tests.league.events.running import SWISS, Run
@@ -16,6 +17,8 @@ from tiltyard.league.entries import versions
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import judging, organising, registration, submissions
 from tiltyard.league.events.models import Flag
+from tiltyard.league.jobs import Queue
+from tiltyard.league.jobs.running import run_due_jobs
 
 PASSED, FAILED, ERROR = Version.Status.PASSED, Version.Status.FAILED, Version.Status.ERROR
 
@@ -220,3 +223,21 @@ def test_standings_follow_a_disqualification_and_a_reinstatement(flagged):
         flagged.event, flagged.organiser, flagged.flag.registration, "On appeal.", flagged.now
     )
     assert flagged.table() == [(first, 1, 1), (second, 2, 0)]
+
+
+@pytest.mark.slow
+def test_a_judge_reads_the_packages_that_a_version_installs(worker, client):
+    run = Run(make_user(organiser=True), SWISS)
+    team, _ = run.enter(2)
+    run.add_version(team, requirements=("six==1.17.0",))
+    run.play_out()
+    flag = judging.raise_flag(
+        run.event, run.users[1], run.event.fixtures.get().game, Colour.WHITE, "Hm.", run.now
+    )
+    run_due_jobs(queues=[Queue.VALIDATION])
+    client.force_login(run.organiser)
+    page = client.get(f"/competitions/cup/flags/{flag.pk}/?part=packages&file=six.py").text
+    assert "six 1.17.0" in page and "def with_metaclass" in page
+    judging.decide(flag, run.organiser, Flag.Verdict.CLEARED, "Fine.", run.now)
+    run_due_jobs(queues=[Queue.CHORES])
+    assert default_storage.listdir("judging") == ([], [])

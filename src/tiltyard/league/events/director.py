@@ -27,7 +27,8 @@ _ASK_RUNNER_AGAIN = timedelta(seconds=3)
 def advance(event_id: int, now: datetime) -> None:
     """Takes every step that is due."""
     event = Event.objects.get(pk=event_id)
-    if event.phase == Event.Phase.UPCOMING and not event.paused and now >= event.plan.start:
+    is_due = now >= event.plan.start_of(event.plan.stages[0])
+    if event.phase == Event.Phase.UPCOMING and is_due and not event.paused:
         pins.check_commits(event.registrations.active(), now)
     while step := _take_step(event_id, now):
         if isinstance(step, steps.PairRound | steps.BeginStage):
@@ -42,10 +43,12 @@ def _take_step(event_id: int, now: datetime) -> steps.Step | None:
         return None
     match step := steps.next_step(event.plan, load_state(event, whole=False), now):
         case steps.Wait():
-            return _wait(event, step, now + _LOOK_AGAIN)
+            _wait(event, step, now + _LOOK_AGAIN)
+            return None
         case steps.RunExternal():
             if not _ask_runner(event, now):
-                return _wait(event, steps.Wait("Submissions are being evaluated."), now + _ASK_RUNNER_AGAIN)
+                _wait(event, steps.Wait("Submissions are being evaluated."), now + _ASK_RUNNER_AGAIN)
+                return None
         case steps.BeginStage() if event.phase == Event.Phase.UPCOMING:
             pins.remove_unqualified(event, now)
         case steps.Play(games):

@@ -12,7 +12,6 @@ from django.core.files.storage import default_storage
 
 from tiltyard.faults import PlatformFault
 from tiltyard.files import KB, decode_text, format_size, printable
-from tiltyard.games import get_game
 from tiltyard.league.entries.bundles import storage_name
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events.models import Flag
@@ -64,7 +63,7 @@ def read_file(archive_name: str, name: str) -> str | None:
 def pack_packages(version: Version) -> list[str]:
     """On a worker. Stores as much of each file as is shown, and names each package."""
     entry = version.entry
-    runtime = supervisor().prepare(Seat(version.agent(), entry.rule_set()), get_game(entry.game_type))
+    runtime = supervisor().prepare(Seat(version.agent(), entry.rule_set()), entry.game_type)
     layer = runtime and runtime.layers.get("requirements")
     if not layer:
         return []

@@ -6,10 +6,12 @@ from tiltyard.league.events.models import Event
 
 
 def _reason(
-    label: str = "Reason", help_text: str = "Everyone can read this.", **options: bool
+    label: str = "Reason", help_text: str = "Everyone can read this.", required: bool = True
 ) -> forms.CharField:
     widget = forms.Textarea({"rows": 2})
-    return forms.CharField(label=label, max_length=2000, widget=widget, help_text=help_text, **options)
+    return forms.CharField(
+        label=label, max_length=2000, widget=widget, help_text=help_text, required=required
+    )
 
 
 class AcceptForm(forms.Form):

@@ -145,6 +145,11 @@ class Registration(models.Model):
     def is_active(self) -> bool:
         return self.status == Status.ACTIVE
 
+    @property
+    def is_version_known(self) -> bool:
+        """False while an evaluation has yet to pick it."""
+        return self.pinned or not self.event.plan.plays_best_version
+
 
 class Membership(models.Model):
     """A person's place in an event: by themselves, or in a team."""

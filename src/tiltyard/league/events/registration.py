@@ -192,8 +192,8 @@ def _found_team(event: Event, user: User, written: str, now: datetime) -> Regist
 def _pin(event: Event, user: User, now: datetime) -> Registration:
     entry = league_entry(user, event.plan.game)
     fields = {"entry": entry, "version": entry.current, "pinned": True, "commit": pins.commit_to_pin(entry)}
-    fields |= {"status": Status.ACTIVE, "reason": "", "joined_at": now}
-    return event.registrations.update_or_create(entrant=entry.entrant, defaults=fields)[0]
+    afresh = {"status": Status.ACTIVE, "reason": "", "joined_at": now}
+    return event.registrations.update_or_create(entrant=entry.entrant, defaults=fields | afresh)[0]
 
 
 def _add_member(event: Event, registration: Registration, user: User, now: datetime) -> None:

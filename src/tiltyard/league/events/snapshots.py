@@ -1,15 +1,13 @@
 """An event's rows as the State that competitions/ works on."""
 
 import threading
+import time
 from collections import defaultdict
-from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
 
 from django.db.models import Max, Q
 
 from tiltyard.competitions import state as core
-from tiltyard.competitions.model import Plan
 from tiltyard.competitions.standings import Line, standings
 from tiltyard.games import Result
 from tiltyard.league.events.models import Event, Fixture, Pairing, Round
@@ -17,6 +15,10 @@ from tiltyard.league.events.models import Event, Fixture, Pairing, Round
 OPEN = (core.Progress.WAITING, core.Progress.PLAYING, core.Progress.POSTPONED)
 # When a game ends, the first reader works the standings out and the others wait for that answer.
 _turn = threading.Lock()
+_kept: dict[tuple[int, datetime], "Snapshot"] = {}
+_EVENTS_KEPT = 8
+# Beyond this many pairings, the web process rests this many times as long as it took to rank them.
+_LARGE, _REST_PER_WORK = 2000, 10
 
 
 def load_state(event: Event, *, whole: bool = True) -> core.State:
@@ -60,47 +62,68 @@ def _competitors(event: Event) -> dict[int, core.Competitor]:
 def _fixtures(which: Q) -> dict[int, list[core.Fixture]]:
     by_pairing = defaultdict(list)
     rows = Fixture.objects.filter(which).order_by("pk")
-    for pairing, white, black, opening, armageddon, progress, result, *rest in rows.values_list(
-        "pairing", "white", "black", "opening", "armageddon", "progress", "result",
-        "forfeit", "faults", "faulted_at", "pk", "game",
+    for row in rows.values_list(
+        "id", "pairing", "white", "black", "opening", "armageddon", "progress", "result", "forfeit",
+        "faults", "faulted_at", "game", named=True,
     ):  # fmt: skip
-        by_pairing[pairing].append(
+        by_pairing[row.pairing].append(
             core.Fixture(
-                white, black, opening or None, armageddon, core.Progress(progress), Result(result), *rest
+                row.white,
+                row.black,
+                row.opening or None,
+                row.armageddon,
+                core.Progress(row.progress),
+                Result(row.result),
+                row.forfeit,
+                row.faults,
+                row.faulted_at,
+                row.id,
+                row.game,
             )
         )
     return by_pairing
 
 
-@dataclass
 class Snapshot:
-    """Shared between requests, so never changed."""
+    """Shared between requests, so its state is never changed."""
 
-    plan: Plan
-    state: core.State
-    _lines: dict[int, list[Line]] = field(default_factory=dict)
+    def __init__(self, event: Event) -> None:
+        began = time.monotonic()
+        self.revision, self.stamp = event.revision, _stamp(event)
+        self.plan, self.state = event.plan, load_state(event)
+        self._lines: dict[int, list[Line]] = {}
+        self._made_at = time.monotonic()
+        self._cost_s = self._made_at - began
 
     def lines(self, index: int) -> list[Line]:
         with _turn:
             if index not in self._lines:
+                began = time.monotonic()
                 self._lines[index] = standings(self.plan, self.state, index)
+                self._cost_s += time.monotonic() - began
         return self._lines[index]
 
+    def will_do_for(self, event: Event) -> bool:
+        """A large season takes seconds to rank, so there the results of a running round may show late."""
+        if self.revision != event.revision:
+            return False
+        is_large = sum(len(each.pairings) for stage in self.state.stages for each in stage.rounds) > _LARGE
+        is_recent = time.monotonic() - self._made_at < self._cost_s * _REST_PER_WORK
+        return (is_large and is_recent) or self.stamp == _stamp(event)
 
-def stamp(event: Event) -> str:
+
+def snapshot(event: Event) -> Snapshot:
+    key = (event.pk, event.created_at)
+    with _turn:
+        found = _kept.pop(key, None)
+        _kept[key] = found if found and found.will_do_for(event) else Snapshot(event)
+        if len(_kept) > _EVENTS_KEPT:
+            del _kept[next(iter(_kept))]
+        return _kept[key]
+
+
+def _stamp(event: Event) -> str:
     """Differs after every change that a reader could see."""
     unfinished = event.fixtures.filter(progress__in=OPEN)
     faulted = unfinished.aggregate(at=Max("faulted_at"))["at"]
     return f"{event.revision}-{unfinished.count()}-{faulted.timestamp() if faulted else 0}"
-
-
-def snapshot(event: Event) -> Snapshot:
-    key = (event.pk, event.created_at, stamp(event))
-    with _turn:
-        return _snapshot(*key)
-
-
-@lru_cache(maxsize=3)
-def _snapshot(event_id: int, created_at: datetime, stamp: str) -> Snapshot:
-    event = Event.objects.get(pk=event_id)
-    return Snapshot(event.plan, load_state(event))

@@ -35,9 +35,15 @@ def entry_terms(plan: Plan) -> list[str]:
         f"A team has up to {entry.team_size} people." if entry.team_size > 1 else "Each person enters alone.",
         f"A team may upload {entry.uploads_per_day} times a day, from midnight to midnight in "
         f"{plan.timezone}. An upload that fails its check counts.",
-        "Each round uses a team's newest version that has passed its check."
-        + (" One that has not passed by the lock does not play." if entry.lock else ""),
+        _which_version(plan),
     ]
+
+
+def _which_version(plan: Plan) -> str:
+    if plan.plays_best_version:
+        return "Every submission is evaluated, and a team's best in the last evaluation stage plays on."
+    after_lock = " One that has not passed by the lock does not play." if plan.entry.lock else ""
+    return f"Each round uses a team's newest version that has passed its check.{after_lock}"
 
 
 def summary_of(stage: Stage) -> str:
@@ -74,7 +80,7 @@ def stage_terms(plan: Plan, stage: Stage) -> list[str]:
     if isinstance(stage, Ladder):
         anchors = ", ".join(f"house:{kind} at {rating:g}" for kind, rating in stage.anchors.items())
         terms.append(
-            "Neighbours in rating meet. Ratings are a Bradley-Terry fit, and a new version is rated afresh."
+            "Neighbours in rating meet. Ratings are a Bradley-Terry fit, with one for each version."
             + (f" The scale is fixed by {anchors}." if anchors else "")
         )
     return terms + ([f"The top {stage.advance} go on."] if stage.advance else [])

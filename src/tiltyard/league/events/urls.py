@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from tiltyard.league.events.pages import flags, following, managing, taking_part
 
@@ -12,7 +12,7 @@ _stage = [
     path("entrants/<int:pk>/", following.entrant, name="entrant"),
     path("export.<slug:extension>", following.export, name="export"),
 ]
-_event = [
+_event: list[URLPattern | URLResolver] = [
     path("", taking_part.overview, name="overview"),
     path("team/", taking_part.team, name="team"),
     # The same page, at an address that may carry a large body.

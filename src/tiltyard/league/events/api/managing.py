@@ -8,7 +8,7 @@ from django.utils import timezone
 from ninja import Field, Router, Schema, Status
 
 from tiltyard.competitions.forecast import Forecast
-from tiltyard.competitions.loading import preset_names, preset_text
+from tiltyard.competitions.loading import FILE_LIMIT, preset_names, preset_text
 from tiltyard.games import Result
 from tiltyard.league.api.auth import caller, optional
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit, Offset
@@ -23,7 +23,7 @@ _NO_BODY = {204: None}
 
 
 class FileIn(Schema):
-    text: str = Field(description="The competition file, as TOML")
+    text: str = Field(max_length=FILE_LIMIT, description="The competition file, as TOML")
 
 
 class CheckIn(FileIn):

@@ -12,7 +12,7 @@ from tiltyard.faults import InputError, RefusedError
 from tiltyard.league.accounts.models import User
 from tiltyard.league.design.navigation import Item
 from tiltyard.league.events.models import Event, Flag, Stage
-from tiltyard.league.events.snapshots import snapshot, stamp
+from tiltyard.league.events.snapshots import snapshot
 from tiltyard.reports.competition import StageTables
 
 Form = TypeVar("Form", bound=forms.Form)
@@ -51,7 +51,7 @@ def succeeds(form: forms.Form, act: Callable[[dict[str, Any]], object]) -> bool:
 
 
 def live_stamp(event: Event) -> str:
-    return f"{stamp(event)}-{crc32(f'{event.waiting_for}{event.waiting_until}'.encode())}"
+    return f"{snapshot(event).stamp}-{crc32(f'{event.waiting_for}{event.waiting_until}'.encode())}"
 
 
 def unchanged(request: HttpRequest, event: Event) -> HttpResponse | None:

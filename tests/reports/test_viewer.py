@@ -89,9 +89,10 @@ def test_flipping_moves_the_pieces_and_the_names(show):
 
 
 def test_clocks_numbers_and_panels_follow_the_move_when_black_starts(show):
+    notes = {"simulations": 145_200, "estimate": 0.63}
     moves = [
         MoveRecord(uci="e7e5", ms=1500, clock_ms=61_000, output="first"),
-        MoveRecord(uci="g1f3", ms=20, clock_ms=9_450, substituted=True, notes={"estimate": 0.63}),
+        MoveRecord(uci="g1f3", ms=20, clock_ms=9_450, substituted=True, notes=notes),
     ]
     fen = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 12"
     failure = Failure(colour="white", kind="crash", ply=1, fen=fen, reason="It raised KeyError.")
@@ -99,6 +100,7 @@ def test_clocks_numbers_and_panels_follow_the_move_when_black_starts(show):
 
     expect(tab.locator(".clock")).to_have_text(["1:01", "0:09.4"])
     expect(tab.locator(".moves .badge")).to_have_count(1)
+    expect(tab.locator(".moves .glance")).to_have_text("145K · 63%")
     for text in ("13. Nf3", "Substituted move", "It raised KeyError.", "63%"):
         expect(tab.locator(".panels")).to_contain_text(text)
     tab.get_by_role("button", name="e5").click()

@@ -77,6 +77,12 @@ const Tiltyard = (() => {
   const durationText = (ms) => (ms < 1 ? "<1 ms" : ms < 999.5 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
   const labelOf = (key) => key.charAt(0).toUpperCase() + key.slice(1).replaceAll("_", " ");
 
+  // The notes that are worth seeing for every move at once, such as "145K · 51%".
+  function glanceText({ simulations, estimate } = {}) {
+    const parts = [simulations?.toLocaleString("en", { notation: "compact" }), estimate?.toLocaleString("en", NOTE_FORMATS.estimate)];
+    return parts.filter(Boolean).join(" · ");
+  }
+
   function panel({ title, text, code, folded, tone }, content = [element(code ? "pre" : "p", "", text)]) {
     return Object.assign(element("details", `panel ${tone ?? ""}`, element("summary", "", title), ...content), { open: !folded });
   }
@@ -127,6 +133,7 @@ const Tiltyard = (() => {
       Object.assign(button, { type: "button", tabIndex: -1 }).dataset.ply = ply;
       if (frame.substituted) button.append(Object.assign(element("span", "badge bad", "sub"), { title: "Substituted move" }));
       if (frame.output) button.append(Object.assign(element("span", "has-output"), { title: "Printed output" }));
+      if (glanceText(frame.notes)) button.append(element("span", "glance", glanceText(frame.notes)));
       if (frame.output || frame.panels?.length || Object.keys(frame.notes ?? {}).length) this.root.classList.add("annotated");
       if (mover === "white" || ply === 1) this.find(".moves").append(element("span", "", this.numberOf(ply)));
       this.find(".moves").append(button);

@@ -100,11 +100,16 @@ def test_she_mates_a_lone_king_that_resists(fen):
     assert ending.result is Result.WHITE_WINS
 
 
-def test_she_repeats_only_when_she_is_losing():
-    fen, shuffle = "6k1/8/8/8/8/8/q7/6KN w - - 0 1", ["h1g3", "a2b2", "g3h1", "b2a2"]
+def test_she_repeats_a_third_time_only_when_she_is_losing():
+    fen, shuffle = "6k1/8/8/8/8/8/q7/6KN w - - 0 1", ["h1g3", "a2b2", "g3h1", "b2a2"] * 2
     losing = mind_at("chess", fen, shuffle).think(simulations=5000)
     assert (losing.move, losing.estimate) == ("h1g3", 0.5)
-    assert mind_at("chess", fen, shuffle[:3]).think(simulations=5000).move != "b2a2"
+    assert mind_at("chess", fen, shuffle[:7]).think(simulations=5000).move != "b2a2"
+
+
+def test_she_does_not_return_to_a_mate_that_her_opponent_missed():
+    fen, moves = "r5k1/5ppp/8/8/8/8/5PPP/6K1 b - - 0 1", ["g8h8", "g1f1", "h8g8"]
+    assert mind_at("chess", fen, moves).think(simulations=2000).move != "f1g1"
 
 
 def test_her_estimate_is_her_own_expected_score():

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from pydantic import JsonValue
+
 from tiltyard.faults import PlatformFault
 from tiltyard.games import Termination
 from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
 from tiltyard.players.launch import Host, Launch
 from tiltyard.players.process import ProcessPlayer
 
-# Her tree has 32 bytes a node, and gets what Python, numba and her stores leave, up to 128 MB.
-_NODES_PER_MB = 32_768
+# Her tree has 40 bytes a node, and gets what Python, numba and her stores leave, up to 128 MB.
+_NODES_PER_MB = 2**20 // 40
 _BASE_MB = 224
 _TREE_MB = (8, 128)
 
@@ -81,7 +83,7 @@ def _faults_are_ours(but: Termination | None = None) -> Iterator[None]:
 def describe(seat: Seat, game: str) -> Launch:
     tree_mb = max(_TREE_MB[0], min(seat.rules.memory_mb - _BASE_MB, _TREE_MB[1]))
     guided = seat.agent.options["house"] == "shiri"
-    config = {"game": game, "guided": guided, "nodes": tree_mb * _NODES_PER_MB}
+    config: dict[str, JsonValue] = {"game": game, "guided": guided, "nodes": tree_mb * _NODES_PER_MB}
     return Launch("shiri", config, libraries=("numba",), build_cache=True)
 
 

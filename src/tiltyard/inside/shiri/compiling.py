@@ -32,15 +32,18 @@ class PackageLocator(caching.InTreeCacheLocator):
         return cast(Any, cls)(py_func, py_file)  # type: ignore[no-any-return]
 
 
+def _njit(function: Function, **options: object) -> Function:
+    return cast(Function, cast(Any, numba).njit(function, **OPTIONS, **options))
+
+
 def compiled(function: Function) -> Function:
     """For a function that only compiled code calls."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function))
+    return _njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def inlined(function: Function) -> Function:
     """For a small one in an inner loop, where passing a board or a store would cost more than the work."""
-    options = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**options)(function))
+    return _njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
 def exported(function: Function) -> Function:
@@ -48,6 +51,6 @@ def exported(function: Function) -> Function:
     settings = cast(Any, config)
     usual, settings.CACHE_LOCATOR_CLASSES = settings.CACHE_LOCATOR_CLASSES, f"{__name__}.PackageLocator"
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **OPTIONS)(function))
+        return _njit(function, cache=True, nogil=True)
     finally:
         settings.CACHE_LOCATOR_CLASSES = usual

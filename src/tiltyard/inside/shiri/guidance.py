@@ -3,14 +3,12 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from . import rules
 from .compiling import compiled, inlined
 from .memory import DRAW, LOSS, WIN, Memory, find_centre, find_nearest
 from .rules import Board
 from .settings import Settings
-from .tree import Tree
+from .tree import Tree, move_of
 from .vectors import add_scaled, clear, dot
 
 
@@ -20,7 +18,7 @@ def guide(parent: int, board: Board, ply: int, tree: Tree, memory: Memory, setti
     node = tree.nodes[parent]
     children = tree.nodes[node["first_child"] : node["first_child"] + node["children"]]
     for index in range(len(children)):
-        rules.embed(rules.play(board, np.int64(children[index]["move"])), tree.siblings[index])
+        rules.embed(rules.play(board, move_of(children[index])), tree.siblings[index])
     for store in range(3):
         records = find_centre(memory, store, ply + 1, settings.ply_window, tree.query)
         if not records and store != DRAW:

@@ -32,6 +32,8 @@ GAMES = {
 # About a millisecond's work: she looks at the time, or for a request, between batches.
 _BATCH = 256
 _PRACTICE_BATCH = 32
+# A node counts its visits in 32 bits.
+_MOST_SIMULATIONS = 2_000_000_000
 # A lead beyond this many pawns or pieces becomes a handicap.
 _COMFORTABLE_LEAD = 3.0
 
@@ -45,7 +47,7 @@ class Choice(NamedTuple):
 
 class Mind:
     def __init__(
-        self, game: str, fen: str, seed: int = 0, nodes: int = 4_000_000, settings: Settings | None = None
+        self, game: str, fen: str, seed: int = 0, nodes: int = 3_000_000, settings: Settings | None = None
     ) -> None:
         self.settings = settings or GAMES[game].settings
         self.memory = empty_memory(self.settings, GAMES[game].piece_kinds)
@@ -69,7 +71,7 @@ class Mind:
         search.practise(self.board, self._root(), self.tree, self.memory, longer, _PRACTICE_BATCH)
 
     def think(
-        self, seconds: float = math.inf, simulations: float = math.inf, may_stop_early: bool = False
+        self, seconds: float = math.inf, simulations: int = _MOST_SIMULATIONS, may_stop_early: bool = False
     ) -> Choice:
         """An only move or a proven result ends the search at once."""
         started, root = time.monotonic(), self._root()
@@ -93,8 +95,10 @@ class Mind:
     def _estimate(self, node: Any, root: Root) -> float:
         if node["proof"] != UNPROVEN:
             return 0.5 if node["proof"] == PROVEN_DRAW else float(node["proof"] > 0)
-        score = math.atanh(0.9999 * (2 * float(node["value"]) - 1))
-        return (math.tanh(score + root.handicap / self.settings.lead_scale) + 1) / 2
+        # Takes out the zone scores, which are all near zero, and puts the handicap back.
+        score = (2 * float(node["value"]) - 1) / (1 - self.settings.zone_weight)
+        lead = math.atanh(max(-0.999, min(score, 0.999)))
+        return (math.tanh(lead + root.handicap / self.settings.lead_scale) + 1) / 2
 
 
 def warm_up(game: str) -> None:

@@ -8,8 +8,6 @@ memory once the node is well visited, and again each time that its visits have g
 import math
 from typing import Any
 
-import numpy as np
-
 from . import rules
 from .bits import chance, count, lowest
 from .compiling import compiled, exported, inlined
@@ -19,7 +17,7 @@ from .moves import DRAWN, LOST, WINS_NEXT
 from .playouts import play_out
 from .rules import Board
 from .settings import Settings
-from .tree import DEEPEST, HISTORY_PLIES, PROVEN, PROVEN_DRAW, ROOT, UNPROVEN, Root, Tree
+from .tree import DEEPEST, HISTORY_PLIES, PROVEN, PROVEN_DRAW, ROOT, UNPROVEN, Root, Tree, move_of
 
 
 @exported
@@ -32,7 +30,7 @@ def plant(board: Board, tree: Tree) -> None:
     first = tree.nodes[ROOT]["first_child"]
     for child in range(first, first + tree.nodes[ROOT]["children"]):
         if tree.nodes[child]["proof"] == UNPROVEN:
-            after = rules.play(board, np.int64(tree.nodes[child]["move"]))
+            after = rules.play(board, move_of(tree.nodes[child]))
             tree.keys[HISTORY_PLIES + 1] = rules.key(after)
             _expand(child, after, 1, tree)
     _prove(ROOT, tree)
@@ -75,7 +73,7 @@ def _descend(board: Board, root: Root, tree: Tree, memory: Memory, settings: Set
         if guided and _is_due(node["visits"], settings.guide_after):
             guide(index, board, root.ply + depth, tree, memory, settings)
         index = _select(node, tree, settings)
-        board = rules.play(board, np.int64(tree.nodes[index]["move"]))
+        board = rules.play(board, move_of(tree.nodes[index]))
         depth += 1
 
 
@@ -87,14 +85,14 @@ def _is_due(visits: int, first: int) -> bool:
 
 @inlined
 def _select(parent: Any, tree: Tree, settings: Settings) -> int:
-    urge = np.float32(settings.exploration * math.sqrt(parent["visits"] + 1))
-    bonus, unvisited = np.float32(settings.zone_bonus), np.float32(1 - parent["value"])
+    urge = settings.exploration * math.sqrt(parent["visits"] + 1)
+    bonus, unvisited = settings.zone_bonus, 1 - parent["value"]
     children = tree.nodes[parent["first_child"] :]
-    best, best_score = 0, np.float32(-1e9)
+    best, best_score = 0, -1e9
     for index in range(parent["children"]):
         child = children[index]
         score = child["value"] if child["visits"] else unvisited
-        score += (urge * child["prior"] + bonus * child["standing"]) / np.float32(1 + child["visits"])
+        score += (urge * child["prior"] + bonus * child["standing"]) / (1 + child["visits"])
         if score > best_score and child["proof"] >= 0:
             best, best_score = index, score
     return int(parent["first_child"] + best)
@@ -127,15 +125,13 @@ def _reset(node: Any, move: int, prior: float) -> None:
 
 @inlined
 def _repeats(board: Board, depth: int, tree: Tree) -> bool:
-    """The first repetition counts as a draw: whoever wanted it can repeat again."""
+    """A third occurrence is a draw. So is a second within the tree: whoever wanted it can repeat again."""
     farthest = min(rules.reversible_plies(board), HISTORY_PLIES + depth)
-    if farthest < 4:
-        return False
-    key = rules.key(board)
-    for back in range(4, farthest + 1, 2):  # noqa: SIM110 (numba compiles no generator)
+    key, earlier = rules.key(board), 0
+    for back in range(4, farthest + 1, 2):
         if tree.keys[HISTORY_PLIES + depth - back] == key:
-            return True
-    return False
+            earlier += 2 if back <= depth else 1
+    return earlier >= 2
 
 
 @compiled

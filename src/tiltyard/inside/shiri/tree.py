@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .bits import Floats, Words
+from .compiling import inlined
 from .memory import SHORTLIST
 from .moves import MOST_MOVES
 
@@ -21,8 +22,9 @@ UNPROVEN, PROVEN_DRAW, PROVEN = 0, 1, 1000
 
 NODE = np.dtype(
     [
-        # The mean result, from 0 to 1, for the side that moved into the node.
-        ("value", np.float32),
+        # The mean result, from 0 to 1, for the side that moved into the node. Single precision would stop
+        # moving after a few million visits.
+        ("value", np.float64),
         ("visits", np.int32),
         # P, r and z.
         ("prior", np.float32),
@@ -59,6 +61,12 @@ class Root(NamedTuple):
     ply: int
     # Taken off the lead of the side to move, so that scores still differ when the game is one-sided.
     handicap: float
+
+
+@inlined
+def move_of(node: Any) -> int:
+    """As a whole word, so that the rules are compiled for one type of move."""
+    return np.int64(node["move"]).item()
 
 
 def empty_tree(nodes: int, dimensions: int, seed: int) -> Tree:

@@ -74,6 +74,7 @@ class Launcher:
             "site": "requirements" in plan.runtime.layers,
             "withheld": plan.runtime.withheld,
             "snapshot": plan.seat.snapshot and self.backend.forks and portability.passes_descriptors(),
+            "mark_output": not portability.passes_descriptors(),
             "isolated": self.backend.isolated,
         }
         try:

@@ -72,10 +72,6 @@ class SeatKeeper:
         plan, sandbox = self._plan, self._sandbox
         if plan and sandbox and self.runtime and self._kept_as_forking is not None:
             self._measure(sandbox)
-            try:
-                sandbox.freezer.freeze()
-            except PlatformFault:
-                return self._destroy()
             agent = plan.seat.agent
             digests = frozenset(bundle.digest for bundle in (agent.code, agent.data) if bundle)
             expires_at = time.monotonic() + plan.seat.rules.idle_limit_s
@@ -83,14 +79,13 @@ class SeatKeeper:
             self._pool.put(
                 Parked(plan.key, sandbox, self.runtime, self._kept_as_forking, digests, expires_at)
             )
-        return self._destroy()
+        self._destroy()
 
     def _take_warm(self, plan: Plan) -> Parked | None:
         while (plan.seat.rules.warm or plan.seat.snapshot) and (parked := self._pool.take(plan.key)):
             try:
                 if parked.sandbox.autopsy(0).exit_code is None:
                     parked.sandbox.move_to(self._cores)
-                    parked.sandbox.freezer.thaw()
                     return parked
             except PlatformFault:
                 pass

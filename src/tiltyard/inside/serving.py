@@ -57,6 +57,8 @@ def main() -> NoReturn:
 
 def _prepare_interpreter(orders: dict[str, Any], wire: Wire) -> None:
     site.setquit()
+    if orders["mark_output"]:
+        wire.mark_output()
     sys.meta_path.append(WithheldLibraries(orders["withheld"], wire))
     if orders["cache"]:
         from . import build_cache

@@ -20,6 +20,11 @@ class Wire:
         self.read_end = read_end
         self.write_end = write_end
         self._pending = b""
+        self._output: int | None = None
+
+    def mark_output(self) -> None:
+        """Where threads carry the wire and the output apart, a mark before each reply keeps them in order."""
+        self._output = os.dup(2)
 
     @classmethod
     def take_standard_streams(cls) -> Wire:
@@ -53,6 +58,8 @@ class Wire:
     def send(self, message: dict[str, Any]) -> None:
         line = _encode(message).encode() + b"\n"
         try:
+            if self._output is not None:
+                os.write(self._output, b"\x1e")
             while line:
                 line = line[os.write(self.write_end, line) :]
         except ConnectionError:

@@ -47,7 +47,7 @@ class Loan:
     wire: socket.socket
     output: io.RawIOBase
     freezer: Freezer
-    # It has loaded its agent already.
+    # It has loaded its agent already, and is frozen.
     warm: bool
     # It is a snapshot, which makes a copy of the loaded agent for each game.
     forks: bool
@@ -69,7 +69,7 @@ class Host(Protocol):
         """Adds a withheld library to later starts."""
 
     def keep(self, forks: bool) -> None:
-        """The sandbox is fit for another game. Without this, it ends with the game."""
+        """The sandbox is frozen, and fit for another game. Without this, it ends with the game."""
 
     def notice(self, text: str) -> None:
         """Tells the person who runs the game, once."""

@@ -41,6 +41,8 @@ class ProcessPlayer(Player):
         self._early_answer: tuple[dict[str, Any], float] | None = None
         self._ready = False
         self._forked = False
+        # Windows counts suspensions, so each needs exactly one resumption.
+        self._suspended = False
         # It still owes an answer, so its next line would be taken for the wrong one.
         self._out_of_step = False
 
@@ -83,6 +85,8 @@ class ProcessPlayer(Player):
         if self._loan is None:
             self._loan = loan = self.host.start()
             self._connection = Connection(loan.wire, loan.output, self._output, self.host.tend)
+            self._suspended = loan.warm
+            self.resume()
 
     def new_game(self, setup: NewGame) -> None:
         self._become_ready()
@@ -95,16 +99,20 @@ class ProcessPlayer(Player):
     def end_game(self) -> None:
         reusable = self._forked or (self.seat.rules.warm and not self._out_of_step)
         if self._ready and reusable and not self.is_dead():
-            self.host.keep(self._forked)
+            with suppress(PlatformFault):
+                self.suspend()
+                self.host.keep(self._forked)
         self._forget()
 
     def suspend(self) -> None:
-        if self._loan:
+        if self._loan and not self._suspended:
             self._loan.freezer.freeze()
+            self._suspended = True
 
     def resume(self) -> None:
-        if self._loan:
+        if self._loan and self._suspended:
             self._loan.freezer.thaw()
+            self._suspended = False
 
     def is_dead(self) -> bool:
         return self._connection is None or self._connection.is_closed()

@@ -33,7 +33,7 @@ def install(lines: Sequence[str], promised: Sequence[str], python: Python, targe
     used = [library for library in promised if f"{library}=={versions[library]}" in resolved]
     packages = [pin for pin in resolved if libraries.get(pin) not in (*used, "base")]
     if packages:
-        done = installers.uv_install(python, target, packages, "--only-binary", ":all:")
+        done = installers.uv_install(python, target, packages, "--only-binary", ":all:", "--no-cache")
         if done.returncode:
             raise _failure(installers.complaint(done))
     size = sum(path.lstat().st_size for path in target.rglob("*"))

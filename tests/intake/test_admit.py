@@ -299,6 +299,11 @@ def test_requirements_from_powershell_are_read_unless_the_rules_forbid_them(take
     assert take(path).requirements == ("scipy==1.14.1", "tqdm")
 
 
+def test_a_misnamed_requirements_file_gets_a_warning(take, tmp_path):
+    agent = take(write_files(tmp_path / "bot", CLEAN | {"Requirements.txt.txt": b"scipy"}))
+    assert (agent.requirements, agent.warnings[0].fix) == ((), "Rename it to requirements.txt.")
+
+
 def test_the_source_is_scanned_even_if_the_host_cannot_parse_it(take, tmp_path):
     files = {
         "agent.py": 'import numba, net\ntype Move = str\nprint(f"{d["k"]}")\nimport scipy.special  # torch\n',

@@ -58,6 +58,8 @@ def test_a_zip_agents_own_config_does_not_make_it_a_champion(take):
     [
         ({"config_model.json": '{\n"entrypoint": "bot.py",\n}'}, "line 3: not valid JSON"),
         ({"config_model.json": "{\u201centrypoint\u201d: 1}"}, "straight quotes"),
+        ({"config_model.json": "// mine\n{}"}, "no comments"),
+        ({"config_model.json": ""}, "is empty"),
         ({"config_model.json": "[" * 100_000}, "nested too deeply"),
         ({"config_model.json": "[]"}, "one JSON object"),
         (config(entrypoint="my bot.py"), "no spaces"),

@@ -1,6 +1,7 @@
 """A zip or folder in; a checked agent, whose files are in the store, out."""
 
 import contextlib
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -111,7 +112,11 @@ def _read_requirements(
     listing: Listing, layout: Layout, rules: RuleSet
 ) -> tuple[tuple[str, ...], list[Problem]]:
     if requirements.FILE_NAME not in listing.files:
-        return (), []
+        fix = f"Rename it to {requirements.FILE_NAME}."
+        near = [name for name in listing.files if re.fullmatch(r"(?i)requirements?(\.txt)+", name)]
+        return (), [
+            Problem(text=f"{name} is not read, so nothing is installed.", fix=fix) for name in near[:1]
+        ]
     if layout.contract == "champion":
         text = "Nothing is installed for a champion, so requirements.txt is ignored."
         return (), [Problem(text=text, fix="Use only numpy, chess and torch.")]

@@ -23,7 +23,7 @@ def read_config(listing: Listing, name: str) -> dict[str, Any]:
     try:
         config = json.loads(text)
     except json.JSONDecodeError as error:
-        fix = 'Use straight quotes (").' if set(text) & set("“”‘’") else "Look for a stray comma or quote."
+        fix = _json_advice(text, error.pos)
         raise listing.refuse(f"{name}, line {error.lineno}: not valid JSON ({error.msg}). {fix}") from None
     except (RecursionError, ValueError):
         raise listing.refuse(f"{name} is nested too deeply, or has a huge number. Simplify it.") from None
@@ -80,6 +80,19 @@ def require_files(listing: Listing, names: list[str], lister: str) -> None:
 
 def holds_data(listing: Listing) -> bool:
     return any(not name.startswith(".") and name != "README.md" for name in listing.files)
+
+
+def _json_advice(text: str, position: int) -> str:
+    if not text.strip():
+        return "The file is empty."
+    for marks, advice in (
+        ("“”‘’'", 'Use straight quotes, and double ones (").'),
+        ("/#", "JSON has no comments."),
+        ("`", "Remove the ``` lines around it."),
+    ):
+        if text[position:].startswith(tuple(marks)):
+            return advice
+    return "Look for a stray or missing comma or quote."
 
 
 def _missing(name: str, listing: Listing) -> str:

@@ -55,6 +55,11 @@ def test_some_sites_take_no_guests(hub, client, configure, changes):
     assert client.post(START).status_code == 404
 
 
+@pytest.mark.parametrize("page", ["account_email", "account_set_password"])
+def test_a_guest_gets_an_address_or_a_password_only_by_upgrading(hub, page):
+    assert Owner(hub, guest=True).client.post(reverse(page))["Location"] == reverse("hub:upgrade")
+
+
 def test_sign_ins_and_connections_are_rate_limited(hub, monkeypatch):
     monkeypatch.setattr(sign_in, "SIGN_INS_PER_HOUR", 1)
     monkeypatch.setattr(linking, "CONNECTIONS_PER_HOUR", 1)

@@ -24,5 +24,5 @@ ROUTES = [
     Route("openid_connect_callback", SWITCHED_OFF, provider),
     Route("openid_connect_logout", SWITCHED_OFF, provider, "POST"),
     Route("openid_connect_logout_callback", (302, 302, 302, 302), provider),
-    Route("openid_connect_backchannel_logout", (405, 405, 405, 405), provider),
+    Route("openid_connect_backchannel_logout", (400, 400, 400, 400), provider),
 ]

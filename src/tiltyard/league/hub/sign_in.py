@@ -1,5 +1,6 @@
 """Continue with Hugging Face: OpenID Connect through allauth, cut down to making guests."""
 
+from collections.abc import Callable
 from typing import Any
 
 import requests
@@ -79,6 +80,16 @@ def start(request: HttpRequest, provider_id: str) -> HttpResponse:
 
 def finish(request: HttpRequest, provider_id: str) -> HttpResponse:
     return _through(allauth_views.callback, request, provider_id)
+
+
+def not_for_guests(view: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """A guest gets an address and a password only by upgrading."""
+
+    def checked(request: HttpRequest) -> HttpResponse:
+        is_guest = request.user.is_authenticated and request.user.is_guest
+        return redirect("hub:upgrade") if is_guest else view(request)
+
+    return checked
 
 
 def _through(view: Any, request: HttpRequest, provider_id: str) -> HttpResponse:

@@ -1,3 +1,4 @@
+from allauth.account import views as allauth_views
 from django.urls import include, path, re_path
 
 from tiltyard.league.hub import sign_in, views
@@ -15,4 +16,8 @@ _sign_in = [
     path("login/", sign_in.start, name="openid_connect_login"),
     path("login/callback/", sign_in.finish, name="openid_connect_callback"),
 ]
-sign_in_routes = [re_path(r"^oidc/(?P<provider_id>[^/]+)/", include(_sign_in))]
+sign_in_routes = [
+    re_path(r"^oidc/(?P<provider_id>[^/]+)/", include(_sign_in)),
+    path("email/", sign_in.not_for_guests(allauth_views.email), name="account_email"),
+    path("password/set/", sign_in.not_for_guests(allauth_views.password_set), name="account_set_password"),
+]

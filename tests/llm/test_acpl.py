@@ -122,3 +122,17 @@ def test_each_teams_best_counts_win_rate_breaks_ties_and_only_below_the_baseline
     assert [each.item for each in ranked] == ["b", "a1", "c"]
     stage = EvaluationStage(format="evaluation", baseline="a/b", qualify="below-baseline")
     assert [each.item for each in qualifiers(stage, ranked, 100)] == ["b", "a1"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "reason"),
+    [
+        ({"games": 10}, "multiple of 4"),
+        ({"qualify": "below-baseline"}, "needs a baseline"),
+        ({"baseline": "no-owner"}, "not a repo id"),
+        ({"baseline": "a/b", "baseline_template": "a\n{% if %}"}, "line 2"),
+    ],
+)
+def test_a_stage_that_could_not_be_run_is_refused(keys, reason):
+    with pytest.raises(ValueError, match=reason):
+        EvaluationStage(format="evaluation", **keys)

@@ -112,7 +112,8 @@ def departures(assessment: Assessment) -> list[str]:
     records = [game.record for game in assessment.games]
     official = load_rules(OFFICIAL_RULES)
     checks = {
-        f"{len(records)} games, not {OFFICIAL_GAMES}": len(records) != OFFICIAL_GAMES,
+        f"{len(records)} game{'s' * (len(records) != 1)}, not {OFFICIAL_GAMES}": len(records)
+        != OFFICIAL_GAMES,
         f"depth {assessment.depth}, not {OFFICIAL_DEPTH}": assessment.depth != OFFICIAL_DEPTH,
         f"rules other than {OFFICIAL_RULES}": any(record.rules != official for record in records),
         "other start positions": any(record.start_fen != CHESS.start_fen for record in records),

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tiltyard.arena.check import CheckReport
 from tiltyard.faults import RefusedError
 from tiltyard.games import Colour
 from tiltyard.games.chess import CHESS
-from tiltyard.intake.agent import Problem
+from tiltyard.intake.agent import Agent, Problem
 from tiltyard.players.base import EntrantFault, NewGame, Request, Seat
 from tiltyard.players.llm import DEFAULT_LIMIT_S, ModelPlayer
 from tiltyard.records.game import Notes
 from tiltyard.records.turns import Turn, read_turn
+from tiltyard.rulesets import RuleSet
 
 if TYPE_CHECKING:
     from tiltyard.arena.supervisor import Supervisor
@@ -58,6 +60,18 @@ class Trial:
             for number, attempt in enumerate(turn.attempts, 1):
                 parts.append(f"--- Reply {number} ({attempt.flaw or 'accepted'})\n{attempt.reply}")
         return "\n".join(parts)
+
+
+def check_model_agent(supervisor: "Supervisor", agent: Agent, rules: RuleSet) -> CheckReport:
+    """The site's check, for `tiltyard check`. With no server, only the template is tried."""
+    seat, trial = Seat(agent, rules), Trial([])
+    try:
+        try_template(supervisor, seat)
+        if agent.options.get("connection"):
+            trial = try_model(supervisor, seat)
+    except RefusedError as error:
+        return CheckReport(problems=[Problem(text=str(error))], warnings=list(agent.warnings))
+    return CheckReport(warnings=[*agent.warnings, *trial.warnings], log=trial.log)
 
 
 def try_template(supervisor: "Supervisor", seat: Seat) -> None:

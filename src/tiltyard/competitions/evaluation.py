@@ -7,6 +7,8 @@ from typing import Generic, Literal, TypeVar
 from pydantic import Field, StrictInt, model_validator
 
 from tiltyard.competitions.stages import ExternalStage, Table
+from tiltyard.faults import InputError, RefusedError
+from tiltyard.intake.hub_names import parse_repo
 
 Item = TypeVar("Item")
 
@@ -42,7 +44,7 @@ class EvaluationStage(ExternalStage):
     depth: StrictInt = Field(default=20, ge=1, le=60)
     models: ModelPolicy = ModelPolicy()
     # A public Hub repo, as owner/name or owner/name@revision. It is evaluated like any submission.
-    baseline: str = Field(default="", max_length=300, pattern=r"^([\w.-]+/[\w.-]+(@\S+)?)?$")
+    baseline: str = Field(default="", max_length=300)
     # With none, the baseline gets the default template.
     baseline_template: str = Field(default="", max_length=65_536)
     qualify: Literal["all", "below-baseline"] = "all"
@@ -53,6 +55,15 @@ class EvaluationStage(ExternalStage):
             raise ValueError(f"games must be a multiple of {cycle}, so that colours and opponents are equal")
         if self.qualify == "below-baseline" and not self.baseline:
             raise ValueError('qualify = "below-baseline" needs a baseline, such as "owner/model"')
+        try:
+            if self.baseline:
+                parse_repo(self.baseline)
+            if self.baseline_template:
+                from tiltyard.intake.llm_template import check_template
+
+                check_template(self.baseline_template, "baseline_template")
+        except (InputError, RefusedError) as error:
+            raise ValueError(str(error).rstrip(".")) from None
         return self
 
 

@@ -53,11 +53,11 @@ def is_template(reference: str | Path) -> bool:
     return str(reference).lower().endswith(_SUFFIXES)
 
 
-def llm_agent(path: Path, connection: Connection) -> Agent:
+def llm_agent(path: Path, connection: Connection | None) -> Agent:
     from tiltyard.intake.llm_template import read_template
 
     settings = ModelSettings(template=read_template(path), connection=connection)
-    return model_agent(f"{connection.model} ({path.stem})", settings, path.name)
+    return model_agent(f"{connection.model} ({path.stem})" if connection else path.stem, settings, path.name)
 
 
 def model_agent(name: str, settings: ModelSettings, source: str = "The template") -> Agent:

@@ -138,7 +138,7 @@ def _worst_move(game: GameAssessment, move: MoveLoss, link: Link) -> dict[str, o
         "address": link(game, move.ply + 1),
         "ply": move.ply + 1,
         "played": _label(fen, game.record.moves[move.ply].uci),
-        "best": _label(fen, best) if best else "",
+        "best": _label(fen, best) if best and best != game.record.moves[move.ply].uci else "",
         "loss": move.loss,
         "explanation": turn.explanation if turn else "",
     }

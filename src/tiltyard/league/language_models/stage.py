@@ -15,7 +15,7 @@ from tiltyard.league.language_models.submitting import ensure_baseline
 
 TEMPLATE = "language_models/stage.html"
 Status = Submission.Status
-_HELD_SHOWN = 50
+_MOST_SHOWN = 50
 
 
 def advance(stage: Stage, now: datetime) -> list[Version] | None:
@@ -58,13 +58,20 @@ def context(stage: Stage, request: HttpRequest) -> dict[str, Any]:
         }
         for place, each in _with_places(ranked)
     ]
+    membership = stage.event.membership_of(request.user)
+    own = (
+        submissions.filter(version__entry=membership.registration.entry_id)
+        if membership
+        else submissions.none()
+    )
     stuck = submissions.filter(Q(status=Status.HELD) | Q(status=Status.REFUSED, is_baseline=True))
     return {
         "round": rules,
         "rows": rows,
         "engine": ranked[0].item.engine if ranked else "",
         "under_way": submissions.filter(status__in=Submission.UNDER_WAY).count(),
-        "stuck": list(stuck.order_by("pk")[:_HELD_SHOWN]) if request.user.is_staff else [],
+        "own": own.defer("version__manifest", "version__log").order_by("-pk")[:_MOST_SHOWN],
+        "stuck": list(stuck.order_by("pk")[:_MOST_SHOWN]) if request.user.is_staff else [],
     }
 
 

@@ -27,7 +27,7 @@ def home(request: HttpRequest) -> HttpResponse:
     live = queries.live_games(5)
     recent = queries.past_games(queries.GameFilter(), None, 6).games
     context = {"featured": next(iter(live + recent), None)}
-    if request.headers.get("HX-Request"):
+    if "featured" in request.GET:
         return render(request, "watch/featured.html", context)
     return render(
         request,

@@ -21,7 +21,7 @@ _ENDINGS = {
 def state_of(game: Game) -> str:
     if game.status == Game.Status.FINISHED:
         return score_text(Result(game.result))
-    return game.get_status_display()
+    return "Waiting" if game.status == Game.Status.QUEUED else game.get_status_display()
 
 
 def ending_of(game: Game) -> str:

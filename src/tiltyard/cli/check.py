@@ -1,36 +1,54 @@
 """`tiltyard check`: what the competition would check, on this machine."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tiltyard.arena.check import CheckReport, check_agent
-from tiltyard.cli import options
+from tiltyard.arena.model_trial import check_model_agent
+from tiltyard.cli import model_options, options
 from tiltyard.cli.app import EXIT_REFUSED
 from tiltyard.cli.downloads import show_download
 from tiltyard.cli.playing import open_supervisor
 from tiltyard.cli.terminal import say
+from tiltyard.intake import llm
 from tiltyard.intake.agent import Problem
 from tiltyard.intake.resolve import resolve_agents
 
 
 def command(
-    reference: Annotated[str, typer.Argument(metavar="AGENT", help="A folder, a zip or hf:owner/repo.")],
+    reference: Annotated[str, typer.Argument(metavar="AGENT", help="A folder, zip, hf:REPO or template.")],
     rules: options.Rules = None,
     overrides: options.Overrides = None,
     game: options.GameName = "chess",
     clock: options.Clock = None,
     data: options.Data = None,
     sandbox: options.SandboxName = None,
+    endpoints: model_options.Endpoints = None,
+    models: model_options.Models = None,
+    key_variables: model_options.KeyVariables = None,
 ) -> None:
     """Check an agent as its competition would."""
     changes = [*(overrides or []), *([f"clock={clock}"] if clock else [])]
+    served = llm.connections(endpoints, models, key_variables)
+    # A template can be checked without a server.
+    subject = llm.llm_agent(Path(reference), None) if llm.is_template(reference) and not served else reference
     (agent,), rule_set = resolve_agents(
-        [reference], game=game, rules=rules, overrides=changes, data=data, on_download=show_download
+        [subject],
+        connections=served,
+        game=game,
+        rules=rules,
+        overrides=changes,
+        data=data,
+        on_download=show_download,
     )
     say(f"Checking {agent.name}: {agent.contract} contract, {game}, {rule_set.name} rules", "bold")
     with open_supervisor(sandbox) as supervisor:
-        report = check_agent(supervisor, agent, rule_set, game, lambda step: say(f"  {step}", "dim"))
+        if agent.contract == "llm":
+            report = check_model_agent(supervisor, agent, rule_set)
+        else:
+            report = check_agent(supervisor, agent, rule_set, game, lambda step: say(f"  {step}", "dim"))
     show_report(report)
     if not report.passed:
         raise typer.Exit(EXIT_REFUSED)

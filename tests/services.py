@@ -166,7 +166,7 @@ class S3:
             aws_secret_access_key=self.settings["secret_key"],
         )
 
-    def keys(self):
+    def names(self):
         return sorted(
             item["Key"] for item in self.client().list_objects_v2(Bucket="league").get("Contents", [])
         )

@@ -75,6 +75,8 @@ def fetch(digest: str) -> Bundle:
     cache.hold(digest)
     if not cache.has_intact(digest):
         _download(digest, cache)
+        # Notes how the files look now. If they are wrong already, they go, and `get` raises.
+        cache.has_intact(digest)
     cache.note_use(digest)
     return cache.store.get(digest)
 

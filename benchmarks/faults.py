@@ -1,0 +1,347 @@
+"""Plays rated games on PostgreSQL and two one-core workers, breaks things at random, and audits the result.
+
+Each worker has a network namespace and a small bundle disk of its own, so this needs root. Games are added
+for as long as faults remain. The long form is `--games 300 --faults 54`. Exits with 1 if the audit fails.
+"""
+
+import argparse
+import logging
+import os
+import random
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from tests.league.cluster import Network, WorkerProcess, can_make_networks
+from tests.league.server import Site, read_events
+from tests.services import PostgreSQL
+from tests.support import eventually
+from tiltyard.league.bootstrap import set_up
+from tiltyard.sandbox import cgroup_tree
+
+SILENCE_S = 4
+ENTRANTS = 6
+WAITING_GAMES = 6
+# It never fails, so any failure in a record is one that the platform caused. A pause outlasts its clock.
+RULES = {"clock": "5+0.1", "ponder": False, "ply_cap": 14, "ply_cap_result": "material"}
+AGENT = """
+import random, time, chess
+
+def get_move(fen, time_left_ms):
+    time.sleep(0.03)
+    board, chooser = chess.Board(fen), random.Random(fen + "{name}")
+    return max(board.legal_moves, key=lambda move: board.is_capture(move) + chooser.random()).uci()
+"""
+OPEN_POSITION = "r1bqk2r/ppp2ppp/2n2n2/2bpp3/2BPP3/2N2N2/PPP2PPP/R1BQK2R w KQkq - 0 6"
+
+
+class Faults:
+    """Each method injects one fault, and returns once it has undone it."""
+
+    def __init__(self, chooser, database, network, web, workers):
+        self._chooser, self._database, self._network = chooser, database, network
+        self._web, self._workers = web, workers
+
+    def kill_worker(self):
+        worker = self._worker()
+        worker.process.kill()
+        worker.process.wait()
+        self._wait()
+        worker.start()
+        eventually(worker.is_ready, 180)
+
+    def pause_worker(self):
+        with paused([psutil.Process(self._worker().process.pid)]):
+            self._wait()
+
+    def pause_worker_and_referees(self):
+        worker = psutil.Process(self._worker().process.pid)
+        with paused([worker, *own(worker, "referee.process")]):
+            time.sleep(SILENCE_S + 3)
+
+    def kill_web(self):
+        self._web.kill()
+        self._web.start()
+
+    def pause_web(self):
+        with paused([psutil.Process(self._web.process.pid)]):
+            time.sleep(self._chooser.uniform(0.5, 2))
+
+    def restart_database(self):
+        self._database.stop(self._chooser.choice(["fast", "immediate"]))
+        self._wait()
+        self._database.start()
+
+    def partition(self):
+        name = self._worker().name
+        self._network.plug(name, False)
+        time.sleep(SILENCE_S + self._chooser.uniform(1, 4))
+        self._network.plug(name, True)
+
+    def fill_bundle_disk(self):
+        """The filler also takes whatever room the worker makes."""
+        path, until = self._worker().cache / "filler", time.monotonic() + 4
+        with path.open("wb", buffering=0) as filler:
+            while time.monotonic() < until:
+                try:
+                    filler.write(bytes(256 * 1024))
+                except OSError:
+                    time.sleep(0.0005)
+        path.unlink()
+
+    def corrupt_cached_bundles(self):
+        cache = self._worker().cache
+        for path in eventually(lambda: list(cache.glob("[!.]*/agent.py")), 180):
+            with suppress(FileNotFoundError):
+                path.write_text("def get_move(fen, time_left_ms): return 'damaged'")
+
+    def _worker(self):
+        return self._chooser.choice(self._workers)
+
+    def _wait(self):
+        """Some outages end before anyone notices, and some do not."""
+        time.sleep(self._chooser.choice([0.5, SILENCE_S + 2]))
+
+
+KINDS = [name for name in vars(Faults) if not name.startswith("_")]
+
+
+@contextmanager
+def paused(processes):
+    def send(number):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+
+    send(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        send(signal.SIGCONT)
+
+
+def own(process, module):
+    found = []
+    for child in process.children():
+        with suppress(psutil.Error):
+            found += [child] * (f"tiltyard.{module}" in child.cmdline())
+    return found
+
+
+class Census:
+    """Notes every process that the run ever has beneath it, since an orphan leaves the family."""
+
+    def __init__(self):
+        self._seen, self._guardians = set(), set()
+
+    def take(self):
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                self._seen |= {child, *child.children(recursive=True)}
+                self._guardians |= {guardian.pid for guardian in own(child, "sandbox.guardian")}
+
+    def leftovers(self):
+        left = []
+        for process in self._seen:
+            with suppress(psutil.NoSuchProcess):
+                left += [process.cmdline()] * (process.is_running() and process.status() != "zombie")
+        homes = set(cgroup_tree.own_groups()[1].values())
+        return left + [
+            path for home in homes for pid in self._guardians for path in home.glob(f"tiltyard-{pid}-*")
+        ]
+
+
+class Schedule:
+    """Keeps games waiting, through every outage of the database."""
+
+    def __init__(self, chooser, least_games):
+        from tests.league.factories import make_user
+        from tiltyard.arena.supervisor import Supervisor
+        from tiltyard.intake.agent import Agent
+        from tiltyard.league.entries.bundles import local_store
+        from tiltyard.league.entries.entering import league_entry
+        from tiltyard.league.entries.versions import add_version, record_check
+        from tiltyard.players.base import Seat
+        from tiltyard.rulesets import load_rules
+
+        self.wants_more = True
+        self._chooser, self._least_games = chooser, least_games
+        self._rules, self._versions = load_rules("chessathon").changed(**RULES), []
+        for number in range(ENTRANTS):
+            files = {
+                "agent.py": AGENT.format(name=number).encode(),
+                "weights": chooser.randbytes(1024 * 1024),
+            }
+            agent = Agent(
+                name=str(number), contract="zip", code=local_store().add(files), modules=("agent.py",)
+            )
+            version = add_version(
+                league_entry(make_user(), "chess"), agent, source="upload", origin={}, check=False
+            )
+            record_check(version, "passed")
+            self._versions.append(version)
+        # The workers reach nothing but the database, so their runtime is built here.
+        with Supervisor() as supervisor:
+            supervisor.prepare(Seat(agent, self._rules), "chess")
+
+    def run(self, census):
+        from django.db import Error, connection
+
+        is_done = False
+        while not is_done:
+            census.take()
+            try:
+                is_done = self._top_up()
+            except Error:
+                connection.close()
+            time.sleep(0.2)
+        connection.close()
+
+    def _top_up(self):
+        from tests.league.factories import make_game
+        from tiltyard.league.play.models import Game
+
+        unfinished = Game.objects.unfinished().count()
+        if not self.wants_more and Game.objects.count() >= self._least_games:
+            return not unfinished
+        for _ in range(WAITING_GAMES - unfinished):
+            pair = self._chooser.sample(self._versions, 2)
+            make_game(*pair, rules=self._rules, start_fen=OPEN_POSITION, max_attempts=20)
+        return False
+
+
+def audit(web):
+    """Each promise, with what breaks it."""
+    from django.db import connection
+
+    from tiltyard.league.entries.models import Competition, Entry
+    from tiltyard.league.play.models import Attempt, Game, GameEvent
+    from tiltyard.league.play.ratings import recompute
+
+    # This thread's connection is from before the restarts.
+    connection.close()
+    games = list(Game.objects.order_by("pk").prefetch_related("attempts"))
+    endings = Counter(GameEvent.objects.filter(kind="ended").values_list("game_id", flat=True))
+
+    def results_of(game):
+        records = (attempt.record for attempt in game.attempts.all() if attempt.record)
+        return [record["result"] for record in records if record["result"] != "*"]
+
+    figures = Entry.objects.values_list("wins", "draws", "losses")
+    with web.client() as client:
+        streamed = [data["result"] for _, kind, data in read_events(client, games[-1].pk) if kind == "ended"]
+    faults = Counter(
+        re.sub(r"/\S+|\b[0-9a-f]{12}\b|[\d.]+ s", "…", fault)
+        for fault in Attempt.objects.exclude(fault="").values_list("fault", flat=True)
+    )
+    print(
+        f"\n{len(games)} games: {dict(Counter(game.result for game in games))}. Attempts that were replayed:"
+    )
+    print(*(f"{count:5}  {fault}" for fault, count in faults.most_common()), sep="\n")
+    return {
+        "Every game has exactly one result": [
+            game.pk for game in games if results_of(game) != [game.result] or endings[game.pk] > 1
+        ],
+        "No entrant lost by a platform fault": [
+            (game.pk, game.reason)
+            for game in games
+            if game.termination not in ("ply_cap", "checkmate")
+            or game.attempts.get(number=game.attempt).record.get("failures")
+        ],
+        "Every game is counted once": sum(map(sum, figures)) - 2 * len(games),
+        "Ratings equal a recomputation": recompute(Competition.objects.league(), "chess"),
+        "The web process streams again": streamed != [games[-1].result],
+    }
+
+
+def run(options, folder, census):
+    chooser, names = random.Random(options.seed), ["east", "west"]
+    with ExitStack() as stack:
+        network = stack.enter_context(Network(names))
+        database = stack.enter_context(PostgreSQL(durable=True, inside=network.inside("hub"), addresses="*"))
+        name = database.new_database()
+        settings = {
+            "TILTYARD_DATABASE_URL": database.url(name, host=None),
+            "TILTYARD_STORAGE_DIR": str(folder / "storage"),
+            "TILTYARD_WORKERS_SILENCE_S": str(SILENCE_S),
+            # Less than all the bundles, so that they keep being fetched.
+            "TILTYARD_WORKERS_CACHE_MB": str(ENTRANTS - 2),
+            "TILTYARD_HOUSE_GAMES": "false",
+        }
+        os.environ.update(settings)
+        web = Site(folder, settings, ["--no-worker"]).start()
+        stack.callback(web.stop)
+        set_up(folder / "schedule")
+        logging.getLogger("psycopg").setLevel(logging.ERROR)
+        schedule = Schedule(random.Random(options.seed), options.games)
+        workers = []
+        for host in names:
+            own_url = {"TILTYARD_DATABASE_URL": database.url(name, network.hub_address(host))}
+            workers.append(WorkerProcess(host, folder, own_url, inside=network.inside(host)))
+            subprocess.run(
+                ["mount", "-t", "tmpfs", "-o", "size=96m", "bundles", workers[-1].cache], check=True
+            )
+            stack.callback(subprocess.run, ["umount", "--lazy", workers[-1].cache], check=True)
+            stack.enter_context(workers[-1])
+        scheduler = threading.Thread(target=schedule.run, args=[census], daemon=True)
+        scheduler.start()
+
+        faults, plan = Faults(chooser, database, network, web, workers), []
+        while len(plan) < options.faults:
+            plan += chooser.sample(KINDS, len(KINDS))
+        for number, kind in enumerate(plan[: options.faults], 1):
+            time.sleep(chooser.uniform(0.5, 2))
+            print(f"fault {number}: {kind.replace('_', ' ')}", flush=True)
+            census.take()
+            getattr(faults, kind)()
+        schedule.wants_more = False
+        scheduler.join(180 + 5 * options.games)
+        verdicts = {"Every game ends": scheduler.is_alive(), **audit(web)}
+        late = sum(worker.log.count("came too late") for worker in workers)
+        print(f"{late} late results were refused.")
+        for worker in workers:
+            worker.process.terminate()
+        verdicts["Workers exit cleanly"] = [worker.name for worker in workers if worker.process.wait(60)]
+        if options.logs or any(verdicts.values()):
+            print(*(f"\n--- {worker.name}\n{worker.log}" for worker in workers))
+        web.stop()
+        with suppress(AssertionError):
+            eventually(lambda: not census.leftovers(), 30)
+        strays = [pid for host in names for pid in network.processes(host)]
+        return verdicts | {"No process or control group is left": census.leftovers() + strays}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=30, help="at least this many")
+    parser.add_argument("--faults", type=int, default=len(KINDS))
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--logs", action="store_true", help="show the workers' logs even if all is well")
+    options = parser.parse_args()
+    if not can_make_networks():
+        parser.error("run it as root, with iproute2 installed")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    began = time.monotonic()
+    with tempfile.TemporaryDirectory(prefix="tiltyard-faults-") as folder:
+        verdicts = run(options, Path(folder), Census())
+    print(f"\n{options.faults} faults in {time.monotonic() - began:.0f} s, with seed {options.seed}")
+    print(
+        *(f"{promise}: {f'NO: {broken}' if broken else 'yes'}" for promise, broken in verdicts.items()),
+        sep="\n",
+    )
+    return any(verdicts.values())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

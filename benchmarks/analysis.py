@@ -54,7 +54,7 @@ def score(records, depth, cores, cache):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--depth", type=int, default=16)
-    parser.add_argument("--games", type=int, default=6)
+    parser.add_argument("--games", type=int, default=5)
     arguments = parser.parse_args()
     cores = allowed_cores()[:2]
     if len(cores) < 2:

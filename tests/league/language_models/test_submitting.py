@@ -86,7 +86,9 @@ def test_the_form_keeps_what_was_typed_and_stores_unix_line_ends(contest, ada, c
     assert "line 2" in page
     assert "{{ oops" in page
     client.post("/competitions/gcc/team/model/", typed | {"template": " {{ FEN }}\r\nGo.\r\n"})
-    options = Submission.objects.get().version.manifest["options"]
+    contest.go_to(days=1)
+    assert "Submission 1" in client.get(contest.stage(0).get_absolute_url()).text
+    options = Submission.objects.get(is_baseline=False).version.manifest["options"]
     assert options["template"] == " {{ FEN }}\nGo.\n"
     assert options["sampling"] == {"max_tokens": 500, "temperature": 0, "top_p": None}
 

@@ -112,7 +112,8 @@ class _Host:
 
 @contextmanager
 def _doorbells(host: _Host) -> Iterator[None]:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise NotImplementedError
 
     class Doorbell(http.server.BaseHTTPRequestHandler):
         def do_POST(self) -> None:

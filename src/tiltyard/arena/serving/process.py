@@ -42,7 +42,6 @@ class ServerProcess:
     def __init__(
         self, settings: ServerSettings, model: Model, address: Path, slot: int, isolated: bool
     ) -> None:
-        assert sys.platform != "win32"
         self.slot = slot
         self._settings, self._model, self._address = settings, model, address
         self._log: deque[bytes] = deque(maxlen=100)
@@ -50,10 +49,7 @@ class ServerProcess:
         recipe = hashlib.sha256(repr((settings.prepare, settings.command, settings.context)).encode())
         work = model_home(model) / f"work-{recipe.hexdigest()[:12]}"
         work.mkdir(parents=True, exist_ok=True)
-        address.unlink(missing_ok=True)
-        with socket.socket(socket.AF_UNIX) as listener:
-            listener.bind(str(address))
-            listener.listen(128)
+        with _listen(address) as listener:
             command, environment = self._plan(work, listener.fileno(), isolated)
             self._process = subprocess.Popen(
                 command,
@@ -131,6 +127,16 @@ class ServerProcess:
         programs = [Path(words[0]) for words in (prepare, command) if words]
         prefix = isolation.isolating_command(settings, self._model, work, programs) if isolated else []
         return [*prefix, *relay], environment
+
+
+def _listen(address: Path) -> socket.socket:
+    if sys.platform == "win32":
+        raise NotImplementedError
+    address.unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(address))
+    listener.listen(128)
+    return listener
 
 
 def _located(command: list[str]) -> list[str]:

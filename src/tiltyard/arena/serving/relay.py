@@ -29,7 +29,8 @@ async def _copy(source: asyncio.StreamReader, target: asyncio.StreamWriter) -> N
 
 
 async def _run(command: list[str], told_to_stop: "asyncio.Future[Any]") -> int:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise NotImplementedError
     process = await asyncio.create_subprocess_exec(
         *command, stdin=asyncio.subprocess.DEVNULL, start_new_session=True
     )
@@ -43,7 +44,8 @@ async def _run(command: list[str], told_to_stop: "asyncio.Future[Any]") -> int:
 
 
 async def _main(plan: dict[str, Any]) -> int:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise NotImplementedError
 
     async def carry(from_client: asyncio.StreamReader, to_client: asyncio.StreamWriter) -> None:
         try:

@@ -15,7 +15,7 @@ from tiltyard.intake.llm_template import read_template
 from tiltyard.league.accounts.access import SignedIn, organisers_only, signed_in
 from tiltyard.league.accounts.limits import spend_for_request
 from tiltyard.league.entries.models import Entry
-from tiltyard.league.events.pages.common import find_event, succeeds
+from tiltyard.league.events.pages.common import find_event, show, succeeds
 from tiltyard.league.hub.client import ownership_code
 from tiltyard.league.language_models import organising, reading, submitting
 from tiltyard.league.language_models.forms import SetAsideForm, SubmissionForm
@@ -38,14 +38,13 @@ def submit(request: SignedIn, slug: str) -> HttpResponse:
     if succeeds(form, lambda _: made.append(submitting.submit(event, request.user, now, **form.arguments()))):
         return redirect(made[0])
     context = {
-        "event": event,
         "round": stage,
         "refusal": refusal,
         "form": form,
         "variables": NAMES,
         "code": ownership_code(request.user),
     }
-    return render(request, "language_models/submit.html", context)
+    return show(request, event, "submit_model", **context)
 
 
 def _last_used(entry: Entry | None) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from tiltyard.scoring.schedules import knockout_length
 # A table of everyone against everyone shows this many from the top.
 GRID_LIMIT = 40
 _RESULTS = {Result.WHITE_WINS: "1–0", Result.BLACK_WINS: "0–1", Result.DRAW: "½–½", Result.NONE: "0–0"}
-_OPEN = {Progress.WAITING: "to play", Progress.PLAYING: "playing", Progress.POSTPONED: "postponed"}
+_OPEN = {Progress.WAITING: "to play", Progress.PLAYING: "pending", Progress.POSTPONED: "postponed"}
 
 
 @dataclass(frozen=True)

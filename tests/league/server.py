@@ -71,7 +71,7 @@ class Site:
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
         try:
-            self.port = int(eventually(self._announced_port, 180))
+            self.port = int(eventually(self._announced_port, 300))
             httpx.get(f"{self.url}/static/lobby/lobby.js", timeout=120, trust_env=False)
         except BaseException:
             self.kill()

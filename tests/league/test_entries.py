@@ -1,6 +1,7 @@
 import json
 import os
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.core.files.storage import default_storage
@@ -18,9 +19,10 @@ from tests.league.factories import (
     zip_bytes,
     zip_upload,
 )
+from tests.support import write_files
 from tiltyard.faults import RefusedError
 from tiltyard.files import MB
-from tiltyard.league.entries import bundles, pruning, validation
+from tiltyard.league.entries import bundles, packages, pruning, validation
 from tiltyard.league.entries.entering import playable_version
 from tiltyard.league.entries.models import Entry, Version
 from tiltyard.league.entries.versions import record_check, upload_to_league
@@ -142,6 +144,29 @@ def test_installed_requirements_are_capped_per_entrant(user, configure):
     validation.count_requirements(make_version(user), 4 * MB)
     with pytest.raises(RefusedError, match="take 11 MB once installed"):
         validation.count_requirements(make_version(user), 5 * MB)
+
+
+def test_packages_go_when_no_version_that_can_play_names_them(user, tmp_path):
+    for name in ("old", "new"):
+        version = make_version(user)
+        finish(make_game(version))
+        Version.objects.filter(pk=version.pk).update(manifest=version.manifest | {"requirements": [name]})
+        packages.note_installation((name,), write_files(tmp_path / name, {"module.py": ""}))
+    packages.remove_unwanted()
+    assert [path.name for path in tmp_path.iterdir()] == ["new"]
+
+
+@pytest.mark.slow
+def test_real_requirements_are_installed_counted_and_removed(worker, user, settings):
+    version = checked(
+        user, {"agent.py": f"\n    import iniconfig{ZIP_AGENT}", "requirements.txt": "iniconfig>=1.0.1"}
+    )
+    assert version.status == "passed" and version.requirements_bytes > 0, version.problems
+    (note,) = (settings.DATA_DIR / "packages").iterdir()
+    folder = Path(json.loads(note.read_text())["folder"])
+    assert (folder / "iniconfig").is_dir()
+    checked(user, {"agent.py": ZIP_AGENT})
+    assert not folder.exists()
 
 
 def test_uploads_are_limited_by_the_hour_and_by_the_queue(user, configure):

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from tests.league.routes import ORGANISERS, PUBLIC, SIGN_IN, USERS, Route
+from tests.league.routes import ORGANISERS, PUBLIC, SIGN_IN, USERS, USERS_REDIRECTED, Route
 from tiltyard.league.accounts import invitations
 from tiltyard.league.accounts.models import Invitation
 
@@ -29,6 +29,8 @@ ROUTES = [
     Route("account_logout", (302, 200, 200, 200)),
     Route("account_inactive", PUBLIC),
     Route("account_reauthenticate", USERS),
+    Route("account_request_reauthentication_code", USERS_REDIRECTED),
+    Route("account_confirm_reauthentication_code", USERS_REDIRECTED),
     Route("account_email", USERS),
     Route("account_email_verification_sent", PUBLIC),
     Route("account_confirm_email", PUBLIC, lambda w: ["guessed"]),

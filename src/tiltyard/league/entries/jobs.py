@@ -2,6 +2,7 @@ from django.core.files.storage import default_storage
 
 from tiltyard.intake.agent import Problem
 from tiltyard.league.entries.models import Version
+from tiltyard.league.entries.packages import remove_unwanted
 from tiltyard.league.entries.pruning import release
 from tiltyard.league.entries.validation import validate_version
 from tiltyard.league.entries.versions import record_check
@@ -23,6 +24,8 @@ def _give_up(version_id: int, error: Exception) -> None:
 def validate(version_id: int) -> None:
     if version := Version.objects.filter(pk=version_id, checked_at=None, pruned_at=None).first():
         validate_version(version)
+        # Here, and not in a job of its own, because they are on this worker.
+        remove_unwanted()
 
 
 @job(Queue.CHORES)

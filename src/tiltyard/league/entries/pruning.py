@@ -21,16 +21,22 @@ def prune_superseded(entry: Entry, now: datetime) -> None:
 
 @transaction.atomic
 def remove_files(version: Version, now: datetime) -> None:
-    """At the owner's wish. Its finished league games do not hold a version back."""
-    entry = Entry.objects.select_for_update().get(pk=version.entry_id)
-    if version.pk == entry.current_id:
-        raise RefusedError("This version is the one that plays. Upload another first.")
-    if not version.is_settled:
-        raise RefusedError("This version is still being checked. Wait for the verdict.")
-    in_play = version.seats.filter(game__finished_at=None).exists()
-    if in_play or _holders(version) - {"seats"}:
-        raise RefusedError("A game or a competition still needs this version.")
+    """At the owner's wish."""
+    version.entry = Entry.objects.select_for_update().get(pk=version.entry_id)
+    if reason := why_needed(version):
+        raise RefusedError(reason)
     prune(version, now)
+
+
+def why_needed(version: Version) -> str | None:
+    """Its finished league games do not hold a version back."""
+    if version.pk == version.entry.current_id:
+        return "This version is the one that plays. Upload another first."
+    if not version.is_settled:
+        return "This version is still being checked. Wait for the verdict."
+    if version.seats.filter(game__finished_at=None).exists() or _holders(version) - {"seats"}:
+        return "A game or a competition still needs this version."
+    return None
 
 
 def prune(version: Version, now: datetime) -> None:

@@ -1,9 +1,7 @@
 """Checking a version, on a worker: intake for an upload, and then the contract's own check in a sandbox."""
 
 import shutil
-import tempfile
 from functools import partial
-from pathlib import Path
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -13,12 +11,13 @@ from tiltyard.arena.check import check_agent
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import MB, format_size
 from tiltyard.intake.admit import admit
-from tiltyard.intake.agent import Problem
-from tiltyard.league.entries import bundles, caps
+from tiltyard.intake.agent import Agent, Problem
+from tiltyard.league.entries import bundles, caps, packages
 from tiltyard.league.entries.entering import describe
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress
 from tiltyard.league.jobs import stopping, supervisor
+from tiltyard.players.base import Seat
 
 
 def validate_version(version: Version) -> None:
@@ -40,6 +39,8 @@ def validate_version(version: Version) -> None:
         if stopping.is_set():
             raise PlatformFault("The worker stopped during the check.")
         bundles.confirm_intact(blaming=not report.passed)
+        if report.requirements_mb:
+            _note_packages(version, agent)
         if report.passed:
             count_requirements(version, round(report.requirements_mb * MB))
     except RefusedError as error:
@@ -61,8 +62,9 @@ def _admit_upload(version: Version) -> None:
     from tiltyard.league.entries.jobs import delete_upload, release_bundle
 
     entry = version.entry
-    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR, prefix="scratch-") as folder:
-        path = Path(folder, "agent.zip")
+    # The store sweeps its scratch folders, should this process be killed.
+    with bundles.local_store().scratch() as folder:
+        path = folder / "agent.zip"
         with default_storage.open(version.upload) as stored, path.open("wb") as copy:
             shutil.copyfileobj(stored, copy)
         label = version.origin.get("file")
@@ -84,6 +86,12 @@ def _admit_upload(version: Version) -> None:
         version.refresh_from_db()
         if version.pruned_at:
             release_bundle.enqueue(agent.code.digest)
+
+
+def _note_packages(version: Version, agent: Agent) -> None:
+    runtime = supervisor().prepare(Seat(agent, version.entry.rule_set()), version.entry.game_type)
+    if runtime:
+        packages.note_installation(agent.requirements, runtime.layers["requirements"])
 
 
 def count_requirements(version: Version, size: int) -> None:

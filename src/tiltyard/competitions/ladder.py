@@ -5,11 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from tiltyard.competitions.stages import Ladder
 from tiltyard.competitions.state import Competitor, Fixture, Pairing, StageState, State
 from tiltyard.games import Result
-from tiltyard.scoring.bradley_terry import UNANCHORED_MEAN, Rating, fit_ratings
+
+# The fit is imported where it is used, so that a site with no ladder never loads SciPy.
+if TYPE_CHECKING:
+    from tiltyard.scoring.bradley_terry import Rating
 
 # Replaced versions stay in the fit as opponents. This many, at most, keeps it to a few seconds.
 _REPLACED_LIMIT = 1000
@@ -23,7 +27,7 @@ Build = tuple[int, int | None]
 
 @dataclass(frozen=True)
 class LadderRating:
-    rating: Rating
+    rating: "Rating"
     # The newest version has no game yet, so this is the rating of the one before.
     carried_over: bool
 
@@ -40,6 +44,8 @@ def members(plan: Ladder, state: State, index: int) -> list[Competitor]:
 
 def ladder_ratings(plan: Ladder, state: State, index: int) -> dict[int, LadderRating]:
     """Each version has a rating of its own, which starts near that of the one before."""
+    from tiltyard.scoring.bradley_terry import fit_ratings
+
     houses = {each.id: each.house for each in members(plan, state, index) if each.house}
     anchors: dict[Build, float] = {
         (number, None): rating
@@ -88,6 +94,8 @@ def rated_games(stage: StageState) -> Iterator[tuple[Pairing, Fixture]]:
 
 def pair_ladder(plan: Ladder, state: State, index: int, seed: int) -> list[tuple[int, int | None]]:
     """Neighbours meet, those who have met least first. Doubt in a rating widens its neighbourhood."""
+    from tiltyard.scoring.bradley_terry import UNANCHORED_MEAN, Rating
+
     stage = state.stages[index]
     chance = random.Random(f"{seed} {index} {len(stage.rounds)}")
     ratings = {number: each.rating for number, each in ladder_ratings(plan, state, index).items()}

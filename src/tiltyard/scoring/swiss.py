@@ -4,9 +4,6 @@ from collections.abc import Collection, Iterator
 from decimal import Decimal
 from typing import Any
 
-from gacrux.gacruxexeptions import GacruxError, GacruxNoLegalPairing
-from gacrux.pairingdutch import pairing_dutch
-
 from tiltyard.faults import PlatformFault
 from tiltyard.games import Colour
 from tiltyard.scoring.crosstable import Cell, Crosstable, Kind
@@ -26,6 +23,10 @@ def pair_swiss(
 
     Start numbers run from 1 without gaps. `first_colour` is the top seed's in round 1.
     """
+    # Imported late: it brings networkx, which a web process never needs.
+    from gacrux.gacruxexeptions import GacruxError, GacruxNoLegalPairing
+    from gacrux.pairingdutch import pairing_dutch
+
     if sum(row.number not in absent for row in table.rows) < 2:
         return None
     tournament = _describe(table, total_rounds, absent, first_colour)

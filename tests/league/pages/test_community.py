@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.league.factories import make_user
 from tiltyard.league.community import forum, forum_views, listeners
+from tiltyard.league.community.forms import PostForm
 from tiltyard.league.community.markdown import to_html
 from tiltyard.league.community.models import LONGEST_POST, Article, Category, Post, Topic
 
@@ -46,6 +47,13 @@ def test_markdown_yields_nothing_that_runs_or_loads(text):
 
 def test_markdown_is_rendered_and_html_is_shown_as_typed():
     assert to_html("**a** <b>") == "<p><strong>a</strong> &lt;b&gt;</p>\n"
+
+
+def test_a_short_post_cannot_swell_into_a_huge_page():
+    references = f"[r]: https://e.org/{'x' * 1000}\n\n" + "[r] " * 100
+    assert len(to_html(references)) < 2 * len(references)
+    ragged_table = "|a" * 100 + "\n" + "|-" * 100 + "\n" + "a\n" * 200
+    assert "too large once formatted" in PostForm({"body": ragged_table}).errors["body"][0]
 
 
 def test_a_reply_leads_to_its_place_on_the_last_page(client, topic, signed_in, monkeypatch):

@@ -6,12 +6,10 @@ import nh3
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
-# An image would tell its host who reads the page, and the content security policy refuses it anyway.
-_parser = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True})
-    .enable(["table", "strikethrough"])
-    .disable("image")
-)
+_parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+# An image would tell its host who reads the page.
+# A long link reference, used often, would make megabytes of a short post.
+_parser.disable(["image", "reference"])
 _cleaner = nh3.Cleaner(
     tags={
         "a", "blockquote", "br", "code", "em", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol", "p",

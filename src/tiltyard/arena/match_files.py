@@ -33,6 +33,10 @@ def review_path(games: Path) -> Path:
     return games.with_name(f"{games.stem}.review.html")
 
 
+def _draft_path(path: Path) -> Path:
+    return path.with_name(f".{path.name}.draft")
+
+
 def recorded_seed(path: Path) -> int | None:
     for record in jsonl.scan(path) if path.is_file() else ():
         seed = record.tags.get(SEED_TAG, "")
@@ -66,7 +70,11 @@ class MatchFiles:
             for path in self._paths
             for kept in path.parent.glob(f"{glob.escape(path.stem)}.old*{glob.escape(path.suffix)}")
         ]
-        return self._paths + earlier + [review_path(path) for path in self._paths]
+        return (
+            self._paths
+            + earlier
+            + [made(path) for path in self._paths for made in (review_path, _draft_path)]
+        )
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -164,7 +172,7 @@ def _set_aside(path: Path, notify: Callable[[str], None]) -> None:
 def _replacing(path: Path, notify: Callable[[str], None] | None = None) -> Iterator[Callable[[str], object]]:
     """Replaces the file at the end, or not at all. With `notify`, keeps it if it holds anything else."""
     real = path.resolve()
-    draft = real.with_name(f".{real.name}.draft")
+    draft = _draft_path(real)
     with _writing(path):
         try:
             with draft.open("wb") as file:

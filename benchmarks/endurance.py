@@ -68,7 +68,9 @@ def report(records, samples):
     print(f"Endings: {dict(endings)}. Losses on time: {endings['flag']}. Lowest clock: {lowest_ms} ms.")
     middle, high = charged[len(charged) // 2], charged[len(charged) * 99 // 100]
     print(f"Charged a move: median {middle:.3f} ms, 99th percentile {high:.3f} ms, max {charged[-1]:.1f} ms.")
-    for column, name in ((2, "A referee"), (1, "The command")) if samples else ():
+    if not samples:
+        sys.exit("Memory was never sampled: no referee process was seen. Play more --games.")
+    for column, name in ((2, "A referee"), (1, "The command")):
         early = next((sample for sample in samples if sample[0] > samples[-1][0] / 10), samples[0])[column]
         last, most = samples[-1][column], max(sample[column] for sample in samples)
         print(

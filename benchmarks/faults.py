@@ -90,14 +90,18 @@ class Faults:
         self._network.plug(name, True)
 
     def fill_bundle_disk(self):
-        """The filler also takes whatever room the worker makes."""
-        path, until = self._worker().cache / "filler", time.monotonic() + 4
+        """Until the worker meets it. The filler also takes whatever room the worker makes."""
+        worker = self._worker()
+        path, until = worker.cache / "filler", time.monotonic() + 30
+        met_before = worker.log.count("No space left")
         with path.open("wb", buffering=0) as filler:
             while time.monotonic() < until:
                 try:
                     filler.write(bytes(256 * 1024))
                 except OSError:
-                    time.sleep(0.0005)
+                    if worker.log.count("No space left") > met_before + 3:
+                        break
+                    time.sleep(0.001)
         path.unlink()
 
     def corrupt_cached_bundles(self):

@@ -116,7 +116,7 @@ class Listener:
                     while not self._closed.is_set():
                         for _ in session.notifies(timeout=0.5):
                             self._wake()
-            except (OperationalError, connection.Database.Error) as error:  # type: ignore[attr-defined]
+            except (OperationalError, connection.Database.Error) as error:
                 if self.is_listening:
                     log.warning("lost the database: %s", " ".join(str(error).split()))
                 self.is_listening, was_lost = False, True

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import resource
+import socket
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ import pytest
 
 from tests.league.cluster import WorkerProcess, can_make_networks
 from tests.league.server import ROOT, Site
-from tests.services import database_settings, free_ports, shared_postgresql
+from tests.services import database_settings, shared_postgresql
 from tests.support import eventually, require, tiltyard
 
 SLOW_GAMES = """
@@ -100,6 +101,10 @@ def test_the_short_fault_run():
 def test_a_worker_says_why_it_cannot_start(tmp_path, monkeypatch):
     assert "no site in this database" in tiltyard("worker", "--data", tmp_path).stderr
     assert "choose from games" in tiltyard("worker", "--queues", "game").stderr
-    monkeypatch.setenv("TILTYARD_DATABASE_URL", f"postgresql://a:hunter2@127.0.0.1:{free_ports(1)[0]}/b")
-    done = tiltyard("worker", "--data", tmp_path)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv(
+            "TILTYARD_DATABASE_URL", f"postgresql://a:hunter2@127.0.0.1:{deaf.getsockname()[1]}/b"
+        )
+        done = tiltyard("worker", "--data", tmp_path)
     assert (done.returncode, "cannot be reached" in done.stderr, "hunter2" in done.stderr) == (3, True, False)

@@ -59,6 +59,10 @@ class Heart:
             self._steady_since = time.monotonic()
         self._last_beat = time.monotonic()
 
+    def retire_silent(self) -> None:
+        if self.may_judge():
+            retire_silent(database.now())
+
     def may_judge(self) -> bool:
         """After a silence of its own, which may have been the database's, the others get time to speak."""
         steady_s = time.monotonic() - self._steady_since

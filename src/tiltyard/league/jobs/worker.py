@@ -93,7 +93,7 @@ def run_worker(
     dispatcher = Dispatcher(worker, open_queues)
     engine.launch(folder, queues, dispatcher.run)
     _repeat(heart.period_s, lambda: heart.beat(withdrawn=fitness.problem, draining=_draining.is_set()))
-    _repeat(heart.period_s, lambda: heart.may_judge() and recovery.retire_silent(database.now()))
+    _repeat(heart.period_s, heart.retire_silent)
     _repeat(0, dispatcher.step)
     _repeat(0.2, fitness.tend)
     _repeat(0.5, lambda: run_due_ticks(timezone.now()))
@@ -166,7 +166,9 @@ def _drain(dispatcher: Dispatcher) -> None:
     if not stopping.is_set():
         log.info("draining: %s jobs are left. Another SIGTERM stops them now", len(dispatcher.held()))
     # A claim may be under way, so it looks only after a moment.
-    while not stopping.wait(0.3) and time.monotonic() < deadline:
+    # It sleeps, and does not wait on `stopping`, whose lock the signal handler needs.
+    while not stopping.is_set() and time.monotonic() < deadline:
+        time.sleep(0.3)
         if dispatcher.wait_until_idle(0, but_for=[Queue.BACKGROUND]):
             break
     stopping.set()

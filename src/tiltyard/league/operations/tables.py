@@ -51,7 +51,7 @@ def tables_at(migrations: Migrations) -> dict[str, Table]:
     loader = MigrationLoader(None)
     if unknown := [key for key in migrations if key not in loader.graph.nodes]:
         raise InputError(f"This data is from a newer Tiltyard ({'.'.join(unknown[0])}). Upgrade first.")
-    found = loader.project_state(list(migrations)).apps.get_models(include_auto_created=True)  # type: ignore[arg-type]
+    found = loader.project_state(list(migrations)).apps.get_models(include_auto_created=True)
     return {table._meta.db_table: table for table in found if table._meta.managed and not table._meta.proxy}
 
 
@@ -103,5 +103,5 @@ def _text(value: object) -> str:
 
 def _stored(field: "models.Field[Any, Any]", value: Any) -> Any:
     if isinstance(field, models.JSONField) and value is None and not field.null:
-        return connection.ops.adapt_json_value(None, None)  # type: ignore[attr-defined]
+        return connection.ops.adapt_json_value(None, None)
     return field.get_db_prep_save(None if value is None else field.to_python(value), connection)

@@ -1,0 +1,62 @@
+"""What each release stored must open for ever. scripts/make_stored_data.py adds a release."""
+
+import zipfile
+
+import pytest
+
+from tests.league.server import ROOT, Site
+from tests.support import tiltyard
+from tiltyard.records import jsonl
+
+pytestmark = pytest.mark.parametrize(
+    "release", sorted(ROOT.glob("tests/stored/*/")) or [None], ids=lambda path: path and path.name
+)
+LOOK = """
+    from django.conf import global_settings
+    from django.test import Client
+    from tiltyard.league.play.records import record_of
+    from tiltyard.league.serving import migrate
+
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
+    migrate()
+    client, game = Client(headers={"host": "localhost"}), Game.objects.get(pk=2)
+    result = {
+        "signs in": client.login(username="alice", password=PASSWORD),
+        "pages": [client.get(path).status_code for path in ("/games/1/", "/games/3/", "/@/bob/")],
+        "moves": [move.uci for move in record_of(game).moves],
+        "ratings": [game.white.entry.rating - game.white.rating_before, game.black.rating_change],
+        "agent": "def get_move" in (game.white.version.agent().code.path / "agent.py").read_text(),
+        "queued": finish(Game.objects.get(pk=3)).status,
+    }
+"""
+EXPECTED = {
+    "signs in": True,
+    "pages": [200] * 3,
+    "moves": ["f2f3", "e7e5", "g2g4", "d8h4"],
+    "ratings": [-20, 20],
+    "agent": True,
+    "queued": "finished",
+}
+
+
+def test_its_record_file_is_read(release):
+    records = jsonl.read(release / "games.jsonl")
+    assert [(it.game, it.result, len(it.moves)) for it in records] == [
+        ("breakthrough", "0-1", 2),
+        ("chess", "0-1", 4),
+    ]
+
+
+def test_its_database_is_opened(release, tmp_path):
+    site = Site(tmp_path, {"TILTYARD_DATABASE_URL": ""})
+    with zipfile.ZipFile(release / "data.zip") as archive:
+        archive.extractall(site.data)
+    assert site.run(LOOK) == EXPECTED
+
+
+@pytest.mark.slow
+def test_its_backup_is_restored(release, tmp_path):
+    site = Site(tmp_path)
+    done = tiltyard("restore", release / "backup.zip", env=site.env)
+    assert done.returncode == 0, done.stderr
+    assert site.run(LOOK) == EXPECTED

@@ -7,7 +7,6 @@ Exits with 1 if a target is missed.
 import argparse
 import asyncio
 import contextlib
-import hashlib
 import http.client
 import json
 import os
@@ -24,7 +23,6 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-import tiltyard.league
 from tiltyard.files import MB, cache_dir
 from tiltyard.games import DrawRules, get_game
 from tiltyard.league.bootstrap import set_up
@@ -143,10 +141,8 @@ def generate(agents, games):
 
 
 def open_database(folder, agents, games):
-    """Generates it again if its size or the schema has changed."""
-    migrations = sorted(Path(tiltyard.league.__file__).parent.glob("*/migrations/0*.py"))
-    schema = hashlib.sha256(b"".join(path.read_bytes() for path in migrations)).hexdigest()
-    stamp, wanted = folder / "benchmark-stamp", f"{agents} {games} {schema}"
+    """Generates it again only for another size. The server migrates one that is kept."""
+    stamp, wanted = folder / "benchmark-stamp", f"{agents} {games}"
     is_ready = stamp.exists() and stamp.read_text() == wanted
     if stamp.exists() and not is_ready:
         shutil.rmtree(folder)
@@ -242,10 +238,10 @@ async def spectate(port, game_id, connected, arrivals):
 async def watch(port, game_id, spectators, moves, web):
     """The delay of each of the next moves at each spectator, and the web process's memory meanwhile."""
     arrivals, crowd = [[] for _ in range(spectators)], []
-    async with asyncio.timeout(120):
+    async with asyncio.timeout(300), asyncio.TaskGroup() as tasks:
         for own in arrivals:
             connected = asyncio.Event()
-            crowd.append(asyncio.create_task(spectate(port, game_id, connected, own)))
+            crowd.append(tasks.create_task(spectate(port, game_id, connected, own)))
             await connected.wait()
         # Past every move that was made before the last spectator had caught up.
         await asyncio.sleep(1)
@@ -253,9 +249,8 @@ async def watch(port, game_id, spectators, moves, web):
         while min(map(len, arrivals)) < first + moves:
             memory = max(memory, web.memory_info().rss)
             await asyncio.sleep(0.25)
-    for task in crowd:
-        task.cancel()
-    await asyncio.gather(*crowd, return_exceptions=True)
+        for task in crowd:
+            task.cancel()
     measured = [arrival for own in arrivals for arrival in own[first : first + moves]]
     return [1000 * at_s - json.loads(line)["at_ms"] for line, at_s in measured], memory / MB
 

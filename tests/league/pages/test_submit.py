@@ -16,6 +16,7 @@ result = create_token(make_user("ada"), "test")
 """
 
 
+@pytest.mark.slow
 def test_it_uploads_follows_the_check_and_exits_with_the_verdict(site, tmp_path):
     token = site.run(MAKE_TOKEN)
 

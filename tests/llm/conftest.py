@@ -1,13 +1,5 @@
 import pytest
 
-from tiltyard.arena.supervisor import Supervisor
-
-
-@pytest.fixture(scope="session")
-def supervisor():
-    with Supervisor() as running:
-        yield running
-
 
 @pytest.fixture
 def own_cache(tmp_path, monkeypatch):

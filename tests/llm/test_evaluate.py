@@ -67,6 +67,7 @@ def test_a_run_is_played_resumed_scored_again_and_compared(tmp_path):
     assert not any(KEY in path.read_text("utf-8") for path in tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_folder_is_served_with_the_default_template(tmp_path):
     write_files(tmp_path / "model", model_files(resign_after=0))
     write_files(tmp_path, {"server.toml": server_toml()})

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import textwrap
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -41,9 +42,11 @@ def ask(connection):
 
 
 def servers_of(process):
-    return [
-        each for each in process.children(recursive=True) if "model_standin" in "".join(each.cmdline()[1:2])
-    ]
+    found = []
+    for child in process.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            found += [child] if "model_standin" in "".join(child.cmdline()[1:2]) else []
+    return found
 
 
 def index(*shards):

@@ -28,13 +28,13 @@ def _short_waits(monkeypatch):
     monkeypatch.setattr(llm_server, "BACK_OFF_S", (0.01,) * 5)
 
 
-def first_move(supervisor, server, *overrides, sampling=None):
+def first_move(sandboxed, server, *overrides, sampling=None):
     """A whole game, through the referee, that ends after the model's one turn."""
     rules = load_rules("gcc", ["ply_cap=1", *overrides])
     connection = Connection(endpoint=server.url, model="m")
     settings = ModelSettings(template="{{ FEN }}", connection=connection, sampling=sampling or Sampling())
     seats = Seat(model_agent("m", settings), rules), Seat(house_agent("random"), rules)
-    record = supervisor.play(GameSpec("chess", *seats, rules))
+    record = sandboxed.play(GameSpec("chess", *seats, rules))
     return record, turns_of(record, Colour.WHITE).get(0)
 
 
@@ -45,9 +45,9 @@ def client_of(*script, limit_s=30, **connection):
         yield server, client, lambda: client.ask(CHESS.start_fen, Sampling(), limit_s)
 
 
-def test_the_fourth_attempt_still_counts_and_each_is_the_same_single_message(supervisor):
+def test_the_fourth_attempt_still_counts_and_each_is_the_same_single_message(sandboxed):
     with StandInModel("No tags", Answer("<uci_mo", finish_reason="length"), BAD, GOOD) as server:
-        record, turn = first_move(supervisor, server, sampling=Sampling(temperature=0))
+        record, turn = first_move(sandboxed, server, sampling=Sampling(temperature=0))
     assert [move.uci for move in record.moves] == ["e2e4"]
     flaws = [(each.flaw, each.cut_off) for each in turn.attempts]
     assert flaws == [("missing", False), ("missing", True), ("illegal", False), (None, False)]
@@ -57,38 +57,38 @@ def test_the_fourth_attempt_still_counts_and_each_is_the_same_single_message(sup
 
 
 @pytest.mark.parametrize(("script", "requests"), [([BAD] * 4, 4), (["<uci_move>RESIGN</uci_move>"], 1)])
-def test_four_failures_or_the_word_resign_end_the_game(supervisor, script, requests):
+def test_four_failures_or_the_word_resign_end_the_game(sandboxed, script, requests):
     with StandInModel(*script) as server:
-        record, turn = first_move(supervisor, server)
+        record, turn = first_move(sandboxed, server)
     assert (record.result, record.termination) == ("0-1", "resignation")
     assert len(server.requests) == len(turn.attempts) == requests
 
 
-def test_a_failing_server_uses_up_no_attempt_and_no_clock(supervisor):
+def test_a_failing_server_uses_up_no_attempt_and_no_clock(sandboxed):
     with StandInModel(BAD, BAD, BAD, Answer(status=429, headers={"Retry-After": 2}), GOOD) as server:
-        record, turn = first_move(supervisor, server, "clock=60+0")
+        record, turn = first_move(sandboxed, server, "clock=60+0")
     assert (len(turn.attempts), turn.server_faults) == (4, 1)
     assert record.moves[0].ms == pytest.approx(sum(attempt.ms for attempt in turn.attempts))
 
 
-def test_a_server_that_refuses_us_cancels_the_game(supervisor):
+def test_a_server_that_refuses_us_cancels_the_game(sandboxed):
     with StandInModel(Answer("No such model", status=404)) as server:
-        record, _ = first_move(supervisor, server)
+        record, _ = first_move(sandboxed, server)
     assert (record.result, record.termination, record.failures) == ("*", "cancelled", [])
 
 
-def test_a_prompt_over_the_context_is_the_entrants_fault_and_is_explained(supervisor):
+def test_a_prompt_over_the_context_is_the_entrants_fault_and_is_explained(sandboxed):
     said = "This model's maximum context length is 512 tokens."
     with StandInModel(Answer(said, status=400)) as server:
-        record, turn = first_move(supervisor, server)
+        record, turn = first_move(sandboxed, server)
     assert (record.result, record.termination, len(server.requests)) == ("0-1", "resignation", 1)
     assert "Shorten the template" in turn.problem
     assert said in turn.problem
 
 
-def test_a_time_out_uses_an_attempt_while_the_server_is_otherwise_answering(supervisor):
+def test_a_time_out_uses_an_attempt_while_the_server_is_otherwise_answering(sandboxed):
     with StandInModel(*[Answer(GOOD, delay_s=30)] * 2, GOOD) as server:
-        record, turn = first_move(supervisor, server, "move_limit_s=1.5")
+        record, turn = first_move(sandboxed, server, "move_limit_s=1.5")
     assert [each.flaw for each in turn.attempts] == ["timeout", None]
     assert record.moves[0].uci == "e2e4"
 

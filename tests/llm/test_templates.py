@@ -14,19 +14,19 @@ from tiltyard.records.turns import read_turn
 from tiltyard.rulesets import load_rules
 
 
-def render(supervisor, template, *histories):
+def render(sandboxed, template, *histories):
     seat = Seat(model_agent("model", ModelSettings(template=template)), load_rules("gcc"))
-    with supervisor.player(seat, "chess") as player:
+    with sandboxed.player(seat, "chess") as player:
         player.new_game(NewGame("chess", CHESS.start_fen, Colour.WHITE, 0))
         return [player.render(history.split()) for history in histories or [""]]
 
 
-def test_the_variables_in_the_sandbox_equal_the_starter_kits(supervisor):
+def test_the_variables_in_the_sandbox_equal_the_starter_kits(sandboxed):
     cases = [
         json.loads(line) for line in shared_case("prompt-variables.jsonl").read_text("utf-8").splitlines()
     ]
     template = "{{ {" + ", ".join(f"'{name}': {name}" for name in NAMES) + "} | tojson }}"
-    prompts = render(supervisor, template, *(case["moves"] for case in cases))
+    prompts = render(sandboxed, template, *(case["moves"] for case in cases))
     assert [json.loads(prompt) for prompt in prompts] == [case["variables"] for case in cases]
 
 
@@ -39,7 +39,7 @@ def test_worked_variables():
     assert variables["board_utf"].splitlines()[5] == "5 | ·  ·  ·  ·  ·  ·  ·  ♕ | 5"
 
 
-def test_lists_can_be_changed_whitespace_is_jinjas_own_and_nothing_carries_over(supervisor):
+def test_lists_can_be_changed_whitespace_is_jinjas_own_and_nothing_carries_over(sandboxed):
     template = (
         "{% set seen = [] %}{% for move in legal_moves_uci_list[:2] %}\n"
         "{% for letter in move[:1] %}{% set _ = seen.append(letter) %}{% endfor %}{% endfor %}"
@@ -47,7 +47,7 @@ def test_lists_can_be_changed_whitespace_is_jinjas_own_and_nothing_carries_over(
         "{{ seen | join }} {{ move_history_uci_list | join }}\n"
     )
     assert check_template(template) == []
-    assert render(supervisor, template, "", "") == ["\n\ngg <x>"] * 2
+    assert render(sandboxed, template, "", "") == ["\n\ngg <x>"] * 2
 
 
 @pytest.mark.parametrize(
@@ -65,11 +65,11 @@ def test_lists_can_be_changed_whitespace_is_jinjas_own_and_nothing_carries_over(
     ],
 )
 def test_a_template_that_fails_or_passes_a_limit_is_the_entrants_fault(
-    supervisor, monkeypatch, template, problem
+    sandboxed, monkeypatch, template, problem
 ):
     monkeypatch.setattr(llm, "RENDER_CPU_S", 0.2)
     with pytest.raises(EntrantFault) as raised:
-        render(supervisor, template)
+        render(sandboxed, template)
     assert problem in read_turn(raised.value.notes).problem
     assert raised.value.reason == "has a template that failed"
 

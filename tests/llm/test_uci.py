@@ -20,10 +20,10 @@ ENGINE = """
 """
 
 
-def play(supervisor, white, *overrides, fen=None, **options):
+def play(sandboxed, white, *overrides, fen=None, **options):
     agents, rules = resolve_agents([white, "house:random"], overrides=overrides)
     agents[0] = agents[0].model_copy(update={"options": agents[0].options | options})
-    return supervisor.play(GameSpec("chess", *(Seat(agent, rules) for agent in agents), rules, start_fen=fen))
+    return sandboxed.play(GameSpec("chess", *(Seat(agent, rules) for agent in agents), rules, start_fen=fen))
 
 
 def test_a_reference_gives_limits_and_options_in_any_case():
@@ -50,8 +50,8 @@ def test_a_bad_reference_is_explained(reference, error, reason):
 
 
 @pytest.mark.parametrize("limit", [",depth=6", ",nodes=5000", ""])
-def test_stockfish_finds_the_mate(supervisor, limit):
-    record = play(supervisor, f"uci:stockfish{limit}", "clock=20+0", fen="7k/8/6K1/8/8/8/8/R7 w - - 0 1")
+def test_stockfish_finds_the_mate(sandboxed, limit):
+    record = play(sandboxed, f"uci:stockfish{limit}", "clock=20+0", fen="7k/8/6K1/8/8/8/8/R7 w - - 0 1")
     assert (record.termination, [move.uci for move in record.moves]) == ("checkmate", ["a1a8"])
 
 
@@ -65,7 +65,7 @@ def test_stockfish_finds_the_mate(supervisor, limit):
         ("die", True, "cancelled"),
     ],
 )
-def test_an_engines_failure_is_its_own_unless_we_chose_it(supervisor, tmp_path, answer, is_ours, termination):
+def test_an_engines_failure_is_its_own_unless_we_chose_it(sandboxed, tmp_path, answer, is_ours, termination):
     reference = f"uci:{sys.executable} -S {write_files(tmp_path, {'e.py': ENGINE}) / 'e.py'} {answer}"
     clock = "clock=0.3+0" if termination == "flag" else "clock=60+0"
-    assert play(supervisor, reference, clock, is_ours=is_ours).termination == termination
+    assert play(sandboxed, reference, clock, is_ours=is_ours).termination == termination

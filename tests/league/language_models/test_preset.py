@@ -74,6 +74,7 @@ def test_the_preset_runs_to_final_standings_on_one_accelerator(worker, hub, clie
     assert "qualified" in client.get(contest.stage(1).get_absolute_url()).text
 
 
+@pytest.mark.slow
 def test_a_change_of_scoring_scores_the_stored_games_again(worker, hub):
     contest = Contest(hub, TWO_GAMES, *NO_BASELINE)
     ada = contest.team("ada")
@@ -112,6 +113,7 @@ def test_a_change_of_scoring_scores_the_stored_games_again(worker, hub):
     assert (submission.repo, submission.version.manifest, submission.games.count()) == ("", {}, 0)
 
 
+@pytest.mark.slow
 def test_a_server_that_does_not_start_holds_the_round_up_and_costs_nothing(worker, hub, settings):
     contest = Contest(hub, TWO_GAMES, *NO_BASELINE, ("uploads_per_day = 20", "uploads_per_day = 1"))
     ada = contest.team("ada")

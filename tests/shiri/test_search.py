@@ -84,6 +84,13 @@ def test_she_stops_a_win_in_one(name, fen):
     assert is_safe(name, fen, mind_at(name, fen).think(seconds=0).move)
 
 
+def test_she_plays_an_only_move_that_turns_out_to_lose():
+    fen = "8/4N1k1/8/8/p1p2QnK/P4bP1/NP6/7q w - - 20 61"
+    [only] = after("chess", fen).legal_moves()
+    choice = mind_at("chess", fen).think(seconds=60, may_stop_early=True)
+    assert (choice.move, choice.estimate) == (only, 0)
+
+
 def test_she_proves_a_mate_in_two():
     choice = mind_at("chess", "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1").think(simulations=100_000)
     assert (choice.move, choice.estimate) == ("a1a6", 1)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -29,6 +31,7 @@ def test_choose_start_watch_and_stop(site, tmp_path):
         tab.get_by_role("button", name="Start game").click()
 
         expect(tab.locator(".moves button").nth(2)).to_be_visible(timeout=PATIENCE_MS)
+        expect(tab.locator(".moves button").nth(2)).to_contain_text(re.compile(r"\d[KM]? · \d+%"))
         tab.locator(".moves button").first.click()
         expect(tab.locator("main")).to_contain_text("simulations", ignore_case=True)
         tab.screenshot(path=tmp_path / "playing.png", full_page=True)

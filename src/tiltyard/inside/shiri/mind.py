@@ -81,7 +81,7 @@ class Mind:
         while top["proof"] == UNPROVEN and top["visits"] < simulations:
             search.simulate(self.board, root, self.tree, self.memory, self.settings, _BATCH)
             spent = time.monotonic() - started
-            if spent >= seconds or np.count_nonzero(children["proof"] >= 0) == 1:
+            if spent >= seconds or np.count_nonzero(children["proof"] >= 0) <= 1:
                 break
             if may_stop_early and _is_settled(children, int(top["visits"]) * (seconds / spent - 1)):
                 break

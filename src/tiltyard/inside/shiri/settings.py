@@ -62,4 +62,6 @@ CHESS = Settings(
     store_stride=1,
     store_plies=4,
     decisive=0.1,
+    # A scan of the stores costs as much as a thousand of these short playouts.
+    nearest_after=65_536,
 )

@@ -9,11 +9,14 @@ from tests.league.events.running import play_lobby_games
 from tests.league.factories import make_version
 from tests.league.hub.people import BOOK, MODEL, Owner, do_chores, on_disk
 from tiltyard.faults import PlatformFault
+from tiltyard.intake.resolve import house_agent
 from tiltyard.league.entries.bundles import local_store
 from tiltyard.league.entries.models import Version
 from tiltyard.league.hub import pins
 from tiltyard.league.hub.models import Link
 from tiltyard.league.play.ratings import qualifying_games
+from tiltyard.players.base import Seat
+from tiltyard.referee.spec import GameSpec
 
 GATED = {"gated": "manual", "approved": {PLATFORM_ACCOUNT}}
 
@@ -208,3 +211,16 @@ def test_disconnecting_takes_the_champion_and_its_files_away(ada):
     do_chores()
     assert (ada.entry.current, Link.objects.exists()) == (None, False)
     assert on_disk(version.code_digest) == on_disk(version.data_digest) == []
+
+
+def test_an_approved_commit_plays_at_once_though_the_last_one_is_warm(ada, _site_supervisor):
+    def opening_move(move):
+        ada.model.push({"bot.py": f"def load(ctx): pass\ndef get_move(state, fen, player): return {move!r}"})
+        rules = ada.entry.rule_set().changed(ply_cap=1)
+        seats = (Seat(agent, rules) for agent in (ada.recheck().agent(), house_agent("random")))
+        return _site_supervisor.play(GameSpec("chess", *seats, rules)).moves[0].uci
+
+    ada.make_repos().connect()
+    assert opening_move("e2e4") == "e2e4"
+    assert len(_site_supervisor.pool) > 0
+    assert opening_move("d2d4") == "d2d4"

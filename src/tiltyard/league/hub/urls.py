@@ -1,5 +1,5 @@
 from allauth.account import views as allauth_views
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from tiltyard.league.hub import sign_in, views
 
@@ -16,7 +16,7 @@ _sign_in = [
     path("login/", sign_in.start, name="openid_connect_login"),
     path("login/callback/", sign_in.finish, name="openid_connect_callback"),
 ]
-sign_in_routes = [
+sign_in_routes: list[URLPattern | URLResolver] = [
     re_path(r"^oidc/(?P<provider_id>[^/]+)/", include(_sign_in)),
     path("email/", sign_in.not_for_guests(allauth_views.email), name="account_email"),
     path("password/set/", sign_in.not_for_guests(allauth_views.password_set), name="account_set_password"),

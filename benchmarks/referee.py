@@ -1,12 +1,13 @@
 """Scripted games between instant agents, one at a time, beside a harness with no sandbox.
 
-    python benchmarks/referee.py [--games 30] [--rounds 3] [--fastchess PATH]
+    python benchmarks/referee.py [--games 30] [--rounds 3] [--fastchess PATH] [--no-import]
 
-Each figure is the best of its rounds. Tiltyard's include the start of the command and of its processes.
+Each figure is the best of its rounds. All include the start of the command and of its processes.
 """
 
 import argparse
 import json
+import os
 import random
 import shutil
 import statistics
@@ -14,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import chess
@@ -27,6 +28,7 @@ from tiltyard.sandbox.runtimes import Needs, Runtimes
 PLIES = 200
 PARTS = Path(__file__).with_name("referee_parts")
 MB = 1024 * 1024
+unconfined = dict(os.environ)
 
 
 def scripted_game():
@@ -42,28 +44,14 @@ def scripted_game():
     raise AssertionError("no seed gave a long game")
 
 
-def write_agent(folder, moves, chatter=0):
+def write_agent(folder, moves, imports=(), chatter=0):
     shutil.copytree(PARTS, folder)
-    (folder / "script.json").write_text(json.dumps({"moves": moves, "chatter": chatter}))
+    (folder / "script.json").write_text(json.dumps({"moves": moves, "imports": imports, "chatter": chatter}))
     return folder
 
 
 def baseline(python, agent, games):
-    """A bare process for each agent and game, and `outcome(claim_draw=True)` at each ply."""
-    for _ in range(games):
-        with ExitStack() as stack:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-            sides = [
-                stack.enter_context(subprocess.Popen([python, agent / "bare.py"], **pipes)) for _ in "wb"
-            ]
-            for side in sides:
-                side.stdout.readline()
-            board = chess.Board()
-            while not board.outcome(claim_draw=True) and board.ply() < PLIES:
-                side = sides[board.ply() % 2]
-                print(json.dumps({"fen": board.fen(), "time_left_ms": 120_000}), file=side.stdin, flush=True)
-                board.push_uci(json.loads(side.stdout.readline())["move"])
-            assert board.ply() == PLIES
+    subprocess.run([python, agent / "harness.py", str(games), str(PLIES)], check=True, env=unconfined)
 
 
 def match_command(agent, games, *flags):
@@ -88,7 +76,9 @@ def fastchess(binary, python, agent, games, restart):
     engine = [f"cmd={python}", f"args={agent / 'bare.py'} uci", f"restart={restart}", "tc=120+0.5"]
     command = [binary, "-engine", "name=a", "-engine", "name=b", "-each", *engine, "-concurrency", "1"]
     command += ["-rounds", str(games // 2), "-repeat", "-maxmoves", str(PLIES // 2)]
-    done = subprocess.run(command, cwd=agent.parent, check=True, capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=agent.parent, env=unconfined, check=True, capture_output=True, text=True
+    )
     assert done.stdout.count("Draw by adjudication") == games, done.stdout[-500:]
 
 
@@ -122,12 +112,15 @@ def main():
     parser.add_argument("--games", type=int, default=30)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--fastchess", type=Path, help="a fastchess binary to measure too")
+    parser.add_argument("--no-import", action="store_true", help="the agents do not import python-chess")
     options = parser.parse_args()
     games, moves = options.games, scripted_game()
-    python = Runtimes(print).resolve(Needs(zip_agent.PYTHON)).python.executable
+    runtime = Runtimes(print).resolve(Needs(zip_agent.PYTHON))
+    # The baseline and fastchess get the same Python and python-chess as a sandbox has.
+    python, unconfined["PYTHONPATH"] = runtime.python.executable, str(runtime.layers["base"])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        agent = write_agent(folder / "scripted", moves)
+        agent = write_agent(folder / "scripted", moves, [] if options.no_import else ["chess"])
         cold, forked = folder / "cold.jsonl", folder / "forked.jsonl"
         contenders = {
             "baseline, no sandbox": lambda: baseline(python, agent, games),

@@ -5,6 +5,8 @@ import os
 
 with open(os.path.join(os.path.dirname(__file__), "script.json")) as file:  # noqa: PTH118, PTH120, PTH123
     SCRIPT = json.load(file)
+for name in SCRIPT["imports"]:
+    __import__(name)
 CHATTER = "x" * SCRIPT["chatter"]
 
 

@@ -1,7 +1,7 @@
 """The entry point. Every module here whose name is in COMMANDS defines `command`."""
 
+import gc
 import importlib
-import importlib.util
 import sys
 from typing import Annotated
 
@@ -15,6 +15,7 @@ COMMANDS = [
     "tournament", "standings", "serve", "worker", "backup", "restore", "rules", "runtime", "doctor",
 ]  # fmt: skip
 EXIT_REFUSED, EXIT_BAD_INPUT, EXIT_PLATFORM_FAULT = 1, 2, 3
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 def _show_version(asked: bool) -> None:
@@ -36,8 +37,6 @@ def build_app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        if importlib.util.find_spec(f"tiltyard.cli.{name}") is None:
-            continue
         command = importlib.import_module(f"tiltyard.cli.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
@@ -47,6 +46,8 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    # Collections during the imports, and the last one at exit, slow a short command noticeably.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         build_app(sys.argv[1:])()
     except RefusedError as error:
@@ -55,3 +56,5 @@ def main() -> None:
         fail(f"Error: {error}", EXIT_BAD_INPUT)
     except PlatformFault as error:
         fail(f"Platform fault: {error}", EXIT_PLATFORM_FAULT)
+    finally:
+        gc.freeze()

@@ -7,7 +7,9 @@ import typer
 
 Rules = Annotated[
     str | None,
-    typer.Option("--rules", metavar="NAME|FILE", help="Rule set. The default follows the agent's contract."),
+    typer.Option(
+        "--rules", metavar="NAME|FILE|URL", help="Rule set. The default follows the agent's contract."
+    ),
 ]
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a rule.")]
 Clock = Annotated[str | None, typer.Option("--tc", metavar="BASE+INC", help="Time control, in seconds.")]

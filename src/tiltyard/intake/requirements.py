@@ -2,8 +2,6 @@
 
 import re
 
-from packaging.requirements import InvalidRequirement, Requirement
-
 from tiltyard.faults import RefusedError
 from tiltyard.files import KB
 
@@ -48,6 +46,8 @@ def _parse_line(line: str) -> str:
         raise ValueError("has an environment marker")
     if line.startswith((".", "~")) or "/" in line or "\\" in line:
         raise ValueError("is a path")
+    from packaging.requirements import InvalidRequirement, Requirement  # Slow to import.
+
     try:
         requirement = Requirement(line)
     except InvalidRequirement:

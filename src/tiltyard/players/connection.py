@@ -17,6 +17,7 @@ SLICE_S = 0.025
 TOLERATED_LATENESS_S = 0.010
 STALL_S = 0.25
 
+_encode = json.JSONEncoder(check_circular=False).encode
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
@@ -51,7 +52,7 @@ class Connection:
         self._selector.register(stream, selectors.EVENT_READ)
 
     def ask(self, message: Mapping[str, object], limit_s: float, limit_bytes: int) -> dict[str, Any]:
-        line = json.dumps(message).encode() + b"\n"
+        line = _encode(message).encode() + b"\n"
         self._pending = b""
         return self._exchange(line, limit_s, limit_bytes)
 

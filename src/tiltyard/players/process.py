@@ -87,6 +87,8 @@ class ProcessPlayer(Player):
             self._connection = Connection(loan.wire, loan.output, self._output, self.host.tend)
             self._suspended = loan.warm
             self.resume()
+            if loan.forks:
+                self._request_copy()
 
     def new_game(self, setup: NewGame) -> None:
         self._become_ready()
@@ -122,7 +124,7 @@ class ProcessPlayer(Player):
             return
         self._connection.drain_output()
         # Two agents may load at once, and each must be timed by its own messages.
-        while not self._ready and self._early_answer is None:
+        while not (self._ready or self._forked or self._early_answer):
             try:
                 answer = self._connection.poll(_CONTROL_BYTES)
             except (HungUp, Garbled):
@@ -156,7 +158,7 @@ class ProcessPlayer(Player):
 
     def _reuse(self) -> None:
         assert self._loan is not None
-        self._ready = self._fork() if self._loan.forks else not self.is_dead()
+        self._ready = self._await_copy() if self._loan.forks else not self.is_dead()
         if not self._ready:
             self._forget()
 
@@ -178,7 +180,9 @@ class ProcessPlayer(Player):
             self._raise_death(None)
         self._raise_reported(answer, None)
         if answer.get("forks") is True and self.seat.snapshot:
-            if not self._fork():
+            self._connection.drain_output()
+            self._request_copy()
+            if not self._await_copy():
                 self._raise_death(None)
         elif self.seat.snapshot and not self.seat.rules.warm:
             cause = _plain(answer.get("forks", "this system cannot fork"))
@@ -202,22 +206,26 @@ class ProcessPlayer(Player):
         answer = self._connection.wait(max(0, limit_s - spent_s), _CONTROL_BYTES)
         return answer, min(limit_s, spent_s + self._connection.charged_s)
 
-    def _fork(self) -> bool:
-        """Asks the loaded agent for a fresh copy of itself, on a wire of its own."""
+    def _request_copy(self) -> None:
+        """Asks a snapshot for a fresh copy of its agent, on a wire of its own."""
         assert self._loan is not None and sys.platform != "win32"
         ours, theirs = socket.socketpair()
         self._connection = Connection(ours, self._loan.output, Output(), self.host.tend)
         self._forked = True
+        # A snapshot that has died shows as a closed wire.
+        with theirs, suppress(OSError):
+            socket.send_fds(self._loan.wire, [b"\n"], [theirs.fileno()])
+
+    def _await_copy(self) -> bool:
+        assert self._loan is not None and self._connection is not None
         try:
-            with theirs:
-                socket.send_fds(self._loan.wire, [b"\n"], [theirs.fileno()])
             self._connection.wait(self.seat.rules.init_limit_s, _CONTROL_BYTES)
-        except (OSError, Silence, HungUp, Garbled):
+        except (Silence, HungUp, Garbled):
             return False
         # What was printed until now belongs to the last game's copy.
         if self._loan.warm:
             self._connection.drain_output()
-        self._connection = Connection(ours, self._loan.output, self._output, self.host.tend)
+        self._connection = Connection(self._connection.wire, self._loan.output, self._output, self.host.tend)
         return True
 
     def _raise_reported(self, answer: dict[str, Any], charged_s: float | None) -> None:

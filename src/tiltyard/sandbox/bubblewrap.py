@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import cache
 
 from tiltyard.faults import PlatformFault
 from tiltyard.sandbox import mounts, seccomp
@@ -43,16 +44,10 @@ class Bubblewrap(Backend):
             )
         self._executable = executable
         self._lock = threading.Lock()
-        self._guardian = GuardianLink()
-        gaps = cgroup_gaps(self._guardian.tree)
-        try:
-            self._filter = seccomp.compile_filter()
-        except (ImportError, RuntimeError, OSError) as error:
-            self._filter = b""
-            cause = f"No filter could be made ({error}), so an agent can also leave its core."
-            gaps.append(Gap("system calls", cause, "Run `sudo apt install libseccomp2`."))
-        self.gaps = gaps
-        self.mechanisms = mechanisms(self._guardian.tree.version, gaps)
+        self._guardian = GuardianLink(meanwhile=_system_call_filter)
+        self._filter, filter_gaps = _system_call_filter()
+        self.gaps = [*cgroup_gaps(self._guardian.tree), *filter_gaps]
+        self.mechanisms = mechanisms(self._guardian.tree.version, self.gaps)
 
     def start(self, program: Program, cores: Sequence[int]) -> Sandbox:
         with self._lock:
@@ -162,6 +157,15 @@ class BubblewrapSandbox(Sandbox):
     def _kill(self) -> None:
         with suppress(PlatformFault):
             self._guardian.call("kill", pid=self._pid)
+
+
+@cache
+def _system_call_filter() -> tuple[bytes, list[Gap]]:
+    try:
+        return seccomp.compile_filter(), []
+    except (ImportError, RuntimeError, OSError) as error:
+        cause = f"No filter could be made ({error}), so an agent can also leave its core."
+        return b"", [Gap("system calls", cause, "Run `sudo apt install libseccomp2`.")]
 
 
 def _output_pipe() -> tuple[io.FileIO, io.FileIO]:

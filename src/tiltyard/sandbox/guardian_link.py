@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,8 @@ from tiltyard.sandbox.channel import Channel
 class GuardianLink:
     tree: cgroup_tree.Tree
 
-    def __init__(self) -> None:
+    def __init__(self, meanwhile: Callable[[], object] = lambda: None) -> None:
+        """`meanwhile` is called while the guardian starts."""
         self._lock = threading.Lock()
         for prefix in (*_systemd_scope(), []):
             ours, theirs = socket.socketpair()
@@ -32,6 +33,7 @@ class GuardianLink:
                     start_new_session=True,
                 )
             self._channel = Channel(ours)
+            meanwhile()
             with suppress(EOFError, OSError):
                 self.tree, _ = self._channel.receive()
                 return

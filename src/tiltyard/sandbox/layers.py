@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
-
 from tiltyard.faults import PlatformFault
 from tiltyard.sandbox import installers
 from tiltyard.sandbox.spec import Python
@@ -36,6 +34,8 @@ def ensure(folder: Path, fill: Callable[[Path], None]) -> Path:
     """Fills the folder unless it exists. Of two processes that try at once, one waits for the other."""
     if folder.exists():
         return folder
+    from filelock import FileLock  # Slow to import, and seldom needed.
+
     partial = folder.with_name(f"{folder.name}.partial")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)

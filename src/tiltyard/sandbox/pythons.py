@@ -1,6 +1,6 @@
 """Finds the interpreters on this machine, and fetches one if it can."""
 
-import json
+import ast
 import os
 import shutil
 import subprocess
@@ -15,8 +15,8 @@ from tiltyard.sandbox.spec import Python
 RELEASES = ("3.11", "3.12", "3.13", "3.14")
 _FETCH_LIMIT_S = 300
 _PROBE = """
-import json, os, site, sys, sysconfig
-print(json.dumps({
+import os, site, sys, sysconfig
+print(ascii({
     "version": sys.version_info[:3],
     "executable": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
     "stdlib": os.path.realpath(os.path.dirname(os.__file__)),
@@ -70,8 +70,8 @@ class Pythons:
 def _probe(executable: str) -> Python | None:
     try:
         done = subprocess.run([executable, "-I", "-S", "-c", _PROBE], capture_output=True, timeout=60)
-        facts = json.loads(done.stdout)
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+        facts = ast.literal_eval(done.stdout.decode())
+    except (OSError, ValueError, SyntaxError, subprocess.TimeoutExpired):
         return None
     return Python(
         version=tuple(facts["version"]),

@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import psycopg
 import pytest
 
 from tests.browser import chromium, open_tab
@@ -33,6 +34,9 @@ def wait_for(condition, timeout_s=600):
 
 
 def rows(site, query):
+    if url := site.env["TILTYARD_DATABASE_URL"]:
+        with psycopg.connect(url) as database:
+            return database.execute(query).fetchall()
     with closing(sqlite3.connect(site.data / "site.sqlite3", timeout=60)) as database:
         return database.execute(query).fetchall()
 

@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from tests.league.factories import ZIP_AGENT, make_game, make_user, make_version, zip_bytes, zip_upload
+from tests.league.factories import make_game, make_user, make_version, zip_bytes, zip_upload
 from tiltyard.faults import PlatformFault
 from tiltyard.files import MB
 from tiltyard.league import services
@@ -146,7 +146,7 @@ def test_an_upload_is_checked_played_and_listed_through_s3(worker, settings, s3,
         f"whole/bundles/{version.code_digest}.zip"
     ]
     bundles.local_store().remove(version.code_digest)
-    game = make_game(version, make_version(source=ZIP_AGENT + "# other"), rules=QUICK)
+    game = make_game(version, make_version(), rules=QUICK)
     run_due_jobs()
     game.refresh_from_db()
     assert game.termination == "ply_cap"

@@ -8,29 +8,67 @@ from tiltyard.faults import InputError
 from tiltyard.rulesets import RuleSet, TimeControl, load_rules, shipped_names
 
 PUBLISHED = {
-    "chessathon": dict(
-        clock="120+0.5", move_limit_s=None, init_limit_s=60, memory_mb=2048, tmp_mb=256, processes=128,
-        ponder=True, warm=False, failed_move="lose", ply_cap=300, ply_cap_result="material", bundle_mb=200,
-        reply_bytes=4096, rated_output="discard",
-    ),
-    "chessathon-final": dict(
-        bundle_mb=50, requirements=False, init_limit_s=90, ponder=False, ply_cap=600, ply_cap_result="draw",
-        flag_needs_mating_material=True, rated_output="excerpt",
-    ),
-    "agl": dict(
-        clock="180+1", move_limit_s=30, init_limit_s=120, memory_mb=512, tmp_mb=64, ponder=False, warm=True,
-        idle_limit_s=900, failed_move="substitute", ply_cap=None, bundle_mb=2048, rated_output="keep",
-    ),
-    "agl-guest": dict(
-        memory_mb=256, cpu_share=0.5, processes=64, move_limit_s=15, init_limit_s=60, bundle_mb=300,
-        bundle_files=200,
-    ),
-    "agl-shiri": dict(failed_move="lose", ply_cap=300, ply_cap_result="draw", memory_mb=512),
-    "gcc": dict(
-        clock=None, move_limit_s=30, failed_move="resign", move_attempts=4, ply_cap=200, repetitions=5,
-        quiet_plies=150, ply_cap_result="draw",
-    ),
-}  # fmt: skip
+    "chessathon": {
+        "clock": "120+0.5",
+        "move_limit_s": None,
+        "init_limit_s": 60,
+        "memory_mb": 2048,
+        "tmp_mb": 256,
+        "processes": 128,
+        "ponder": True,
+        "warm": False,
+        "failed_move": "lose",
+        "ply_cap": 300,
+        "ply_cap_result": "material",
+        "bundle_mb": 200,
+        "reply_bytes": 4096,
+        "rated_output": "discard",
+    },
+    "chessathon-final": {
+        "bundle_mb": 50,
+        "requirements": False,
+        "init_limit_s": 90,
+        "ponder": False,
+        "ply_cap": 600,
+        "ply_cap_result": "draw",
+        "flag_needs_mating_material": True,
+        "rated_output": "excerpt",
+    },
+    "agl": {
+        "clock": "180+1",
+        "move_limit_s": 30,
+        "init_limit_s": 120,
+        "memory_mb": 512,
+        "tmp_mb": 64,
+        "ponder": False,
+        "warm": True,
+        "idle_limit_s": 900,
+        "failed_move": "substitute",
+        "ply_cap": None,
+        "bundle_mb": 2048,
+        "rated_output": "keep",
+    },
+    "agl-guest": {
+        "memory_mb": 256,
+        "cpu_share": 0.5,
+        "processes": 64,
+        "move_limit_s": 15,
+        "init_limit_s": 60,
+        "bundle_mb": 300,
+        "bundle_files": 200,
+    },
+    "agl-shiri": {"failed_move": "lose", "ply_cap": 300, "ply_cap_result": "draw", "memory_mb": 512},
+    "gcc": {
+        "clock": None,
+        "move_limit_s": 30,
+        "failed_move": "resign",
+        "move_attempts": 4,
+        "ply_cap": 200,
+        "repetitions": 5,
+        "quiet_plies": 150,
+        "ply_cap_result": "draw",
+    },
+}
 
 
 @pytest.mark.parametrize("name", shipped_names())

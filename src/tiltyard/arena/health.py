@@ -40,7 +40,7 @@ def runtime_statuses(runtimes: Runtimes) -> Iterator[RuntimeStatus]:
         built = {
             name: python is not None and runtimes.is_built(name, python) for name in ("base", *libraries)
         }
-        yield RuntimeStatus(contract, release, python and ".".join(map(str, python.version)), built)
+        yield RuntimeStatus(contract, release, ".".join(map(str, python.version)) if python else None, built)
 
 
 def build_runtimes(runtimes: Runtimes) -> list[str]:

@@ -15,7 +15,8 @@ _PR_SET_DUMPABLE = 4
 
 
 def main() -> int:
-    assert sys.platform == "linux"
+    if sys.platform == "win32":
+        raise SystemExit("This runs only in a Linux container.")
     # The agent has our user. It can signal process 1 only through a handler, and now cannot read its memory.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, ctypes.c_ulong(0), 0, 0, 0)

@@ -14,15 +14,14 @@ from typing import Any
 from .scratch import Scratch
 from .wire import Wire
 
+assert sys.platform != "win32", "a snapshot is never asked for where there is no fork"
+
 _POLL_S = 0.02
 
 
 def serve_copies(wire: Wire, isolated: bool) -> None:
     """Returns in each copy, on its own wire. If forking is unsound, says why, and returns at once."""
     scratch = Scratch([os.environ["TMPDIR"], *(["/dev/shm"] if isolated else [])])
-    if sys.platform == "win32" or not hasattr(os, "fork"):
-        wire.send({"ready": True})
-        return
     if obstacle := _obstacle(wire, scratch):
         wire.send({"ready": True, "forks": obstacle})
         return
@@ -51,7 +50,6 @@ def serve_copies(wire: Wire, isolated: bool) -> None:
 
 def _await_game(control: socket.socket, copy: int | None, isolated: bool) -> int | None:
     """The next game's wire. The last copy is gone by then; if it crashes first, so do we, in the same way."""
-    assert sys.platform != "win32"
     while not select.select([control], [], [], _POLL_S if copy else None)[0]:
         pid, status = os.waitpid(copy or 0, os.WNOHANG)
         if pid and (code := os.waitstatus_to_exitcode(status)):
@@ -69,7 +67,6 @@ def _await_game(control: socket.socket, copy: int | None, isolated: bool) -> int
 
 
 def _end_others(copy: int | None, isolated: bool) -> None:
-    assert sys.platform != "win32"
     with suppress(ProcessLookupError):
         # Process 1 is ours only in a process namespace of our own, where -1 reaches no further.
         if isolated and os.getpid() < 10:
@@ -95,7 +92,6 @@ def _obstacle(wire: Wire, scratch: Scratch) -> str | None:
 
 
 def _has_children() -> bool:
-    assert sys.platform != "win32"
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass

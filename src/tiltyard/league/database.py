@@ -116,7 +116,7 @@ class Listener:
                     while not self._closed.is_set():
                         for _ in session.notifies(timeout=0.5):
                             self._wake()
-            except (OperationalError, connection.Database.Error) as error:
+            except (OperationalError, connection.Database.Error) as error:  # type: ignore[attr-defined]
                 if self.is_listening:
                     log.warning("lost the database: %s", " ".join(str(error).split()))
                 self.is_listening, was_lost = False, True
@@ -126,7 +126,7 @@ class Listener:
 def _connect() -> Any:
     """A connection outside the pool."""
     with connection.wrap_database_errors:
-        parameters = connection.get_connection_params()  # type: ignore[attr-defined]
+        parameters = connection.get_connection_params()
         return connection.Database.connect(**parameters, autocommit=True)  # type: ignore[attr-defined]
 
 

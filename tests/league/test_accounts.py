@@ -263,3 +263,26 @@ def test_the_only_organiser_cannot_leave(client):
 def test_a_name_cannot_forge_a_log_line():
     record = logging.makeLogRecord({"msg": "refused %s", "args": ("a\n2026-01-01 ERROR \x1b[31mb",)})
     assert OneLineFormatter().format(record).endswith("refused a\n    2026-01-01 ERROR b")
+
+
+def test_downloading_games_does_not_use_up_the_export_of_my_data(client):
+    client.force_login(make_user())
+    assert {client.get(reverse("watch:export")).status_code for _ in range(10)} == {200}
+    assert client.get(reverse("accounts:export")).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/@/a%00/",
+        "/@/a%00/games.pgn",
+        "/api/users/a%00",
+        "/api/games?user=a%00",
+        "/api/forum/categories/a%00/topics",
+    ],
+)
+def test_a_name_with_a_nul_is_not_found(client, path):
+    """PostgreSQL refuses even to compare one."""
+    response = client.get(path)
+    assert response.status_code == 404
+    assert ("json" in response["Content-Type"]) == path.startswith("/api/")

@@ -64,6 +64,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "tiltyard.league.accounts.middleware.ActivityMiddleware",
+    "tiltyard.league.accounts.middleware.NulInPathMiddleware",
 ]
 
 ROOT_URLCONF = "tiltyard.league.urls"

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
 
@@ -27,6 +27,20 @@ class ActivityMiddleware:
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return _too_fast(request, exception) if isinstance(exception, TooFastError) else None
+
+
+class NulInPathMiddleware:
+    """Nothing has a NUL in its name, and PostgreSQL raises if it is asked to look for one."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if "\0" not in request.path:
+            return self.get_response(request)
+        if request.path.startswith("/api/"):
+            return JsonResponse({"detail": "That does not exist."}, status=404)
+        raise Http404
 
 
 def _too_fast(request: HttpRequest, error: TooFastError) -> HttpResponse:

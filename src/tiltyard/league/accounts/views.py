@@ -64,7 +64,7 @@ def account_settings(request: SignedIn) -> HttpResponse:
 @require_GET
 @never_cache
 def export(request: SignedIn) -> HttpResponse:
-    spend("exports", request.user.pk, 10, 3600)
+    spend("downloads of your data", request.user.pk, 10, 3600)
     response = JsonResponse(personal_data.export_account(request.user), json_dumps_params={"indent": 1})
     response["Content-Disposition"] = 'attachment; filename="my-data.json"'
     return response

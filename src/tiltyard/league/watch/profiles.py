@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
@@ -17,6 +17,8 @@ OPPONENTS_PER_PAGE = 50
 
 
 def find_person(username: str) -> User:
+    if "\0" in username:
+        raise Http404
     people = User.objects.filter(is_active=True).select_related("entrant")
     return people.filter(username=username).first() or get_object_or_404(people, username__iexact=username)
 

@@ -2,6 +2,7 @@ import pytest
 from allauth.socialaccount.models import SocialAccount, SocialToken
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
 from tests.hub_standin import PLATFORM_ACCOUNT
 from tests.league.events.running import LEAGUE, SWISS, Run
@@ -9,11 +10,15 @@ from tests.league.factories import PASSWORD, make_user, make_version
 from tests.league.hub.people import MODEL, Owner, continue_with_hugging_face, do_chores, on_disk
 from tiltyard.faults import RefusedError
 from tiltyard.league.accounts.models import User
+from tiltyard.league.api.tokens import create_token, user_of
 from tiltyard.league.entries.entering import playable_version
 from tiltyard.league.entries.models import Entry
 from tiltyard.league.hub import linking, sign_in
 from tiltyard.league.hub.client import ownership_code
+from tiltyard.league.hub.guests import IDLE_FOR, idle
 from tiltyard.league.lobby.challenges import Terms, create_challenge, join_challenge
+from tiltyard.league.lobby.models import Challenge, Standing
+from tiltyard.league.lobby.standing import queue_games, set_open
 
 START = reverse("openid_connect_login", args=["huggingface"])
 DETAILS = {"username": "ada", "agent_name": "Engine", "country": "GB", "email": "ada@example.org"}
@@ -127,3 +132,22 @@ def test_an_upgraded_guest_has_a_password_and_must_meet_the_full_rules(hub):
     guest.model.push({"AGL_VERIFY.txt": ownership_code(guest.user)})
     assert guest.recheck()
     assert (guest.why_not_play, guest.entry.listed) == (None, True)
+
+
+def test_what_a_guest_offered_unrated_does_not_become_rated_on_upgrading(hub):
+    guest = Owner(hub, guest=True).set_up()
+    set_open(guest.user, Terms(), True)
+    queue_games(guest.user, Terms(), 5)
+    create_challenge(guest.user, Terms())
+    guest.client.post(reverse("hub:upgrade"), DETAILS | {"password1": PASSWORD})
+    assert not (guest.user.is_guest or Standing.objects.exists() or Challenge.objects.exists())
+
+
+def test_a_guest_who_uses_only_the_api_is_not_idle(hub):
+    now = timezone.now()
+    busy, absent = (make_user(guest=True, last_seen_at=now - 2 * IDLE_FOR) for _ in range(2))
+    for user in (busy, busy, absent):
+        secret = create_token(user, "script")
+        user_of(secret, now - 2 * IDLE_FOR)
+    user_of(create_token(busy, "today's"), now)
+    assert list(User.objects.filter(idle(now))) == [absent]

@@ -26,7 +26,8 @@ def hub_username(guest: User) -> str:
 
 
 def idle(now: datetime) -> Q:
-    return Q(is_guest=True, is_active=True, last_seen_at__lt=now - IDLE_FOR)
+    since = now - IDLE_FOR
+    return Q(is_guest=True, is_active=True, last_seen_at__lt=since) & ~Q(tokens__last_used_at__gte=since)
 
 
 def free_names(hub_name: str) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import Entrant, Entry
 from tiltyard.league.hub.linking import withdraw
 from tiltyard.league.hub.models import Link
+from tiltyard.league.lobby.listeners import leave_lobby
 
 
 def upgrade(guest: User, details: Mapping[str, str], now: datetime) -> None:
@@ -25,6 +26,8 @@ def upgrade(guest: User, details: Mapping[str, str], now: datetime) -> None:
         with transaction.atomic():
             for entry in Entry.objects.filter(entrant__user=user).order_by("pk"):
                 withdraw(entry, now)
+            # What a guest offered was unrated, and must not turn into rated games.
+            leave_lobby(user)
             links = Link.objects.filter(entry__entrant__user=user)
             for link in links:
                 link.change(verified_at=None, is_busy=False, problem="", problem_stage="", release_at=None)

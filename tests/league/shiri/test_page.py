@@ -1,5 +1,6 @@
 import html
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.urls import reverse
@@ -10,6 +11,8 @@ from tests.league.hub.conftest import hub  # noqa: F401
 from tests.league.hub.people import Owner
 from tests.league.routes.shiri import TERMS
 from tiltyard.league.entries.models import Version
+from tiltyard.league.jobs import Queue
+from tiltyard.league.jobs.context import this_worker
 from tiltyard.league.jobs.running import run_due_jobs
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.ratings import qualifying_games
@@ -166,3 +169,15 @@ def test_missing_files_cancel_the_game(worker, client, ada):
     game.refresh_from_db()
     assert (game.status, game.result) == (Game.Status.CANCELLED, "*")
     assert "platform" in game.reason
+
+
+def test_opening_the_page_has_a_worker_compile_her_once(client, ada, monkeypatch):
+    prepared = []
+    monkeypatch.setattr(this_worker, "supervisor", Mock(prepare=lambda seat, game: prepared.append(seat)))
+    client.get(START)
+    assert not run_due_jobs(queues=[Queue.BACKGROUND])
+    make_version(ada)
+    for _ in range(2):
+        client.get(START)
+        run_due_jobs(queues=[Queue.BACKGROUND])
+    assert [seat.agent.options for seat in prepared if seat.agent.contract == "house"] == [{"house": "shiri"}]

@@ -12,6 +12,7 @@ from tiltyard.league.entries.entering import find_league_entry
 from tiltyard.league.lobby.choices import pace_warning
 from tiltyard.league.play.warming import warm_for
 from tiltyard.league.shiri.forms import StartForm
+from tiltyard.league.shiri.jobs import ask_to_prepare
 from tiltyard.league.shiri.starting import Terms, champion_of, game_in_progress, start_game
 
 
@@ -28,6 +29,7 @@ def start(request: HttpRequest) -> HttpResponse:
             if is_post:
                 return redirect(start_game(user, form.terms()))
             advice = _advice(user, form.terms())
+            ask_to_prepare()
         except RefusedError as refusal:
             advice = {"refusal": str(refusal)}
     warm_for(user)

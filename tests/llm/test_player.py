@@ -178,3 +178,12 @@ def test_a_bad_endpoint_is_refused_without_being_quoted(typed):
 def test_each_side_may_have_its_own_endpoint():
     sides = connections(["http://a", "http://b"], ["m"])
     assert [(each.endpoint, each.model) for each in sides] == [("http://a/v1", "m"), ("http://b/v1", "m")]
+
+
+def test_the_openai_key_goes_to_another_host_only_when_it_is_named(monkeypatch):
+    monkeypatch.delenv("TILTYARD_API_KEY", raising=False)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-another-program")
+    endpoints = ["https://api.openai.com/v1", "http://localhost:8000", "https://rival.example/v1"]
+    unnamed = [each.key_variable for each in connections(endpoints, ["m"])]
+    assert unnamed == ["OPENAI_API_KEY", "OPENAI_API_KEY", None]
+    assert connections(endpoints, ["m"], ["OPENAI_API_KEY"])[2].key_variable == "OPENAI_API_KEY"

@@ -31,7 +31,7 @@ def command(
     ] = None,
     key_variable: Annotated[
         str | None,
-        _option(_MODEL, "--api-key-env", "VARIABLE", "Default: TILTYARD_API_KEY, or OPENAI_API_KEY."),
+        _option(_MODEL, "--api-key-env", "VARIABLE", "Holds the key. Default: TILTYARD_API_KEY."),
     ] = None,
     template: Annotated[
         Path | None, _option(_MODEL, "--template", "FILE", "The prompt. Default: the shipped one.")

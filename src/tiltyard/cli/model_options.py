@@ -19,6 +19,6 @@ KeyVariables = Annotated[
     typer.Option(
         "--api-key-env",
         metavar="VARIABLE",
-        help="The variable that holds the key. Default: TILTYARD_API_KEY, or else OPENAI_API_KEY.",
+        help="The variable that holds the key. Default: TILTYARD_API_KEY.",
     ),
 ]

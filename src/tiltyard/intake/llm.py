@@ -13,7 +13,8 @@ from tiltyard.intake.agent import Agent
 
 MOST_TOKENS = 16_384
 _SUFFIXES = (".jinja", ".jinja2", ".j2")
-_KEY_VARIABLES = ("TILTYARD_API_KEY", "OPENAI_API_KEY")
+# OPENAI_API_KEY is often set for other programs, so unless it is named it goes to these hosts only.
+_OPENAI_KEY_HOSTS = ("api.openai.com", "localhost", "127.0.0.1", "::1")
 
 
 class Sampling(BaseModel):
@@ -80,15 +81,17 @@ def connections(
         return []
     if not (endpoints and models):
         raise InputError("Give both --endpoint URL and --model NAME.")
-    keys = list(key_variables or []) or [default_key_variable()]
+    keys = list(key_variables or []) or [""]
     sides = max(len(endpoints), len(models), len(keys))
     if any(len(values) not in (1, sides) for values in (endpoints, models, keys)):
         raise InputError("Give each of --endpoint, --model and --api-key-env once, or once for each side.")
     return [
         Connection(
-            endpoint=check_endpoint(endpoints[side % len(endpoints)]),
+            endpoint=(endpoint := check_endpoint(endpoints[side % len(endpoints)])),
             model=models[side % len(models)].strip(),
-            key_variable=check_key_variable(keys[side % len(keys)]),
+            key_variable=check_key_variable(
+                keys[side % len(keys)] if key_variables else default_key_variable(endpoint)
+            ),
         )
         for side in range(sides)
     ]
@@ -104,8 +107,9 @@ def share_connections(given: Sequence[Connection], templates: int) -> list[Conne
     return [given[side % len(given)] for side in range(templates)]
 
 
-def default_key_variable() -> str:
-    return next((name for name in _KEY_VARIABLES if os.environ.get(name)), "")
+def default_key_variable(endpoint: str) -> str:
+    names = ["TILTYARD_API_KEY"] + ["OPENAI_API_KEY"] * (urlsplit(endpoint).hostname in _OPENAI_KEY_HOSTS)
+    return next((name for name in names if os.environ.get(name)), "")
 
 
 def check_key_variable(name: str) -> str | None:

@@ -65,6 +65,7 @@ def test_a_file_changes_a_preset_key_by_key_and_reads_times_in_its_zone():
         ('[entry]\nlock = "+1d"\nuploads_close = "+2d"' + SWISS, "uploads_close is after entry.lock"),
         ("[entry]\ncapacity = 1001" + SWISS, "a Swiss takes at most 1000 players"),
         ('[[stages]]\nformat = "ladder"', "a ladder needs rounds"),
+        ('[[stages]]\nformat = "evaluation"' + SWISS, "stage 1: it would never end"),
     ],
 )
 def test_a_mistake_names_the_key_and_the_fix(text, message):

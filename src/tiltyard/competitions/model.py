@@ -77,6 +77,13 @@ class Plan(Table):
     def end_of(self, stage: Stage) -> datetime | None:
         return stage.end or self.entry.lock if isinstance(stage, Ladder | ExternalStage) else None
 
+    def is_open_to_all(self, index: int) -> bool:
+        """Whether a team may submit to this evaluation without having gone on from the stage before."""
+        return all(
+            isinstance(each, EvaluationStage) and each.qualify == "all" and each.advance is None
+            for each in self.stages[:index]
+        )
+
     @property
     def takes_late_entries(self) -> bool:
         return self.entry.mode == "season" and isinstance(self.stages[0], Ladder | ExternalStage)
@@ -128,6 +135,8 @@ class Plan(Table):
                 problems.append(f"stage {number}: its end, or entry.lock, is not after its start. Move one")
             if isinstance(stage, Ladder) and not (stage.rounds or (end and stage.every)):
                 problems.append(f"stage {number}: a ladder needs rounds, or every with end or entry.lock")
+            if isinstance(stage, ExternalStage) and not end and number < len(self.stages):
+                problems.append(f"stage {number}: it would never end, so the next could not begin. Set end")
             if isinstance(stage, Swiss) and field and field > SWISS_PLAYER_LIMIT:
                 problems.append(
                     f"stage {number}: a Swiss takes at most {SWISS_PLAYER_LIMIT} players. "

@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 from django.db import connection
 
-from tests.league.events.running import SWISS, Run
+from tests.league.events.running import LEAGUE, SWISS, Run
 from tests.league.factories import make_user, zip_upload
 from tiltyard.faults import RefusedError
 from tiltyard.games import Colour
@@ -241,3 +241,22 @@ def test_a_judge_reads_the_packages_that_a_version_installs(worker, client):
     judging.decide(flag, run.organiser, Flag.Verdict.CLEARED, "Fine.", run.now)
     run_due_jobs(queues=[Queue.CHORES])
     assert default_storage.listdir("judging") == ([], [])
+
+
+def test_cancelling_closes_the_source_to_a_judge(flagged, client):
+    address = f"/competitions/cup/flags/{flagged.flag.pk}/"
+    organising.cancel(flagged.event, flagged.organiser, "Called off.", flagged.now)
+    client.force_login(flagged.judge)
+    assert "SECRET" not in client.get(address).text
+    assert client.get(f"/api{address}file?name=agent.py").status_code == 403
+
+
+def test_a_player_who_withdrew_and_is_reinstated_takes_part_in_full(organiser):
+    run = Run(organiser, LEAGUE + SWISS)
+    first, *_ = run.enter(4)
+    run.begin()
+    registration.leave(run.event, run.users[0], run.now)
+    organising.reinstate(run.event, organiser, first, "A slip of the finger.", run.now)
+    assert run.event.membership_of(run.users[0]).registration == first
+    with pytest.raises(RefusedError, match="takes part"):
+        organising.set_judge(run.event, organiser, run.users[0].username, True, run.now)

@@ -1,11 +1,19 @@
+import threading
+import time
+from datetime import timedelta
+
 import pytest
+from django.db import connection, transaction
 
 from tests.hub_standin import PLATFORM_ACCOUNT
 from tests.league.language_models.contest import BASELINE, TEMPLATE, Contest
 from tests.model_standin import model_files
 from tiltyard.faults import RefusedError
+from tiltyard.league.entries.models import Entry, Version
+from tiltyard.league.entries.versions import record_check
 from tiltyard.league.hub.client import ownership_code
 from tiltyard.league.jobs import Queue
+from tiltyard.league.language_models import stage
 from tiltyard.league.language_models.models import Submission
 
 pytestmark = pytest.mark.django_db
@@ -118,3 +126,51 @@ def test_naming_another_baseline_sets_the_first_aside(contest):
     contest.go_to(days=3)
     baselines = Submission.objects.order_by("pk").values_list("repo", "revision", "status")
     assert list(baselines) == [(BASELINE, "", "set_aside"), ("other/model", "v2", "checking")]
+
+
+def test_after_a_cut_only_the_teams_that_went_on_count(hub):
+    no_baseline = ((f'baseline = "{BASELINE}"', ""), ('qualify = "below-baseline"', ""))
+    contest = Contest(hub, ('name = "Round 1"', 'name = "Round 1"\nadvance = 1'), *no_baseline)
+    ada, bob = contest.team("ada"), contest.team("bob")
+
+    def score(user, acpl):
+        submission = contest.submit(user, "some/model")
+        record_check(submission.version, Version.Status.PASSED)
+        summary = {"acpl": {"mean": acpl}, "win_rate": 0}
+        Submission.objects.filter(pk=submission.pk).update(status="scored", depth=3, summary=summary)
+        return submission.version
+
+    score(ada, 50)
+    score(bob, 60)
+    # Round 2 opens by the calendar, before the cut is made.
+    contest.now += timedelta(days=28)
+    score(bob, 10)
+    contest.go_to(days=28)
+    with pytest.raises(RefusedError, match="only for teams that went on"):
+        score(bob, 10)
+    finalist = score(ada, 40)
+    assert stage.advance(contest.stage(1), contest.start + timedelta(days=59)) == [finalist]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_submitting_while_an_earlier_check_ends_does_not_deadlock(contest, ada):
+    earlier, holding = contest.submit(ada, "ada/model").version, threading.Event()
+
+    def end_the_check():
+        try:
+            with transaction.atomic():
+                Entry.objects.select_for_update().get(pk=earlier.entry_id)
+                holding.set()
+                time.sleep(0.5)
+                record_check(earlier, Version.Status.PASSED)
+        finally:
+            connection.close()
+
+    checker = threading.Thread(target=end_the_check)
+    checker.start()
+    holding.wait(10)
+    try:
+        assert contest.submit(ada, "ada/model").version.number == 2
+    finally:
+        checker.join()
+    assert Version.objects.get(pk=earlier.pk).status == Version.Status.PASSED

@@ -62,12 +62,11 @@ def flags_for(event: Event, viewer: Viewer) -> QuerySet[Flag]:
 
 
 def may_read(viewer: Viewer, version: Version) -> bool:
-    """A judge who is no organiser reads a version only while a flag on it is open."""
+    """A judge who is no organiser reads a version only while a flag on it can still be decided."""
     if not viewer.is_authenticated:
         return False
-    return (
-        viewer.is_organiser or version.flags.filter(verdict=Flag.Verdict.OPEN, event__judges=viewer).exists()
-    )
+    undecided = version.flags.filter(verdict=Flag.Verdict.OPEN).exclude(event__phase=Event.Phase.CANCELLED)
+    return viewer.is_organiser or undecided.filter(event__judges=viewer).exists()
 
 
 def note_reading(flag: Flag, judge: User, now: datetime) -> None:

@@ -173,6 +173,8 @@ def reinstate(event: Event, actor: User, registration: Registration, reason: str
         registration.refresh_from_db()
         if registration.is_active or registration.entrant.deleted_at:
             raise RefusedError(f"{registration} is already taking part, or no longer has an account.")
+        if not registration.memberships.exists():
+            _bring_back_player(held, registration, now)
         held.registrations.filter(pk=registration.pk).update(commit="")
         set_status(held, actor, registration, Status.ACTIVE, reason, now)
 
@@ -199,6 +201,16 @@ def cancel(event: Event, actor: User, reason: str, now: datetime) -> None:
         held.phase, held.wake_at, held.waiting_for = Event.Phase.CANCELLED, None, ""
         held.save()
         audit.record(held, actor, "cancelled", reason, now)
+
+
+def _bring_back_player(event: Event, registration: Registration, now: datetime) -> None:
+    """Withdrawing ended their membership, without which they could not flag, leave, or be emailed."""
+    user = registration.entrant.user
+    if user is None:
+        raise RefusedError(f"{registration} has no members left. They can start a new team.")
+    if event.judges.filter(pk=user.pk).exists():
+        raise RefusedError(f"{user.username} is now a judge, and a judge cannot take part.")
+    event.memberships.create(user=user, registration=registration, rules_accepted=0, accepted_at=now)
 
 
 def _set_paused(event: Event, actor: User, paused: bool, now: datetime) -> None:

@@ -82,7 +82,10 @@ def _rules(stage: Stage) -> EvaluationStage:
 
 def _counting(stage: Stage) -> QuerySet[Submission]:
     """The baseline's, and those of teams that are still taking part."""
-    active = stage.event.registrations.active().values("entry")
+    teams = stage.event.registrations.active()
+    if not stage.event.plan.is_open_to_all(stage.index):
+        teams = teams.filter(pk__in=stage.seeds)
+    active = teams.values("entry")
     submissions = stage.event.model_submissions.filter(stage_index=stage.index)
     return submissions.filter(Q(is_baseline=True) | Q(version__entry__in=active)).select_related(
         "version__entry__entrant"

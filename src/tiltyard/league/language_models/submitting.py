@@ -44,10 +44,15 @@ def open_round(event: Event, now: datetime) -> int:
 def require_open(event: Event, user: User, now: datetime) -> tuple[Entry, int]:
     if "llm" not in event.plan.entry.contracts:
         raise RefusedError("This competition does not take language models.")
-    entry = require_may_submit(event, user, now).entry
+    team = require_may_submit(event, user, now)
+    entry = team.entry
     if Submission.objects.filter(version__entry=entry, status=Submission.Status.HELD).count() >= _MOST_HELD:
         raise RefusedError(f"{_MOST_HELD} of your submissions are held up. Ask an organiser to look at them.")
-    return entry, open_round(event, now)
+    index = open_round(event, now)
+    begun = event.stages.filter(index=index).first()
+    if begun and team.pk not in begun.seeds and not event.plan.is_open_to_all(index):
+        raise RefusedError(f"{begun} is only for teams that went on from the stage before.")
+    return entry, index
 
 
 def submit(
@@ -101,6 +106,8 @@ def _agent(template: str, sampling: Mapping[str, object]) -> Agent:
 def _add(
     event: Event, index: int, entry: Entry, reference: RepoRef, agent: Agent, user: User | None, now: datetime
 ) -> Submission:
+    # The entry before the event, as when a check ends: the other order can deadlock.
+    Entry.objects.select_for_update(no_key=True).get(pk=entry.pk)
     # The director ends a round under this lock, so a submission is either seen by it or refused.
     if Event.objects.locked(event.pk).stages.filter(index=index, finished_at__isnull=False).exists():
         raise RefusedError("This round has just ended.")

@@ -223,6 +223,6 @@ def _readable(request: HttpRequest, slug: str, pk: int) -> Flag:
     judge = caller(request)
     flag = get_object_or_404(judging.flags_for(find_event(slug), judge), pk=pk)
     if not judging.may_read(judge, flag.version):
-        raise PermissionDenied("This flag has been decided, so its files are closed again.")
+        raise PermissionDenied("This flag is no longer before a judge, so its files are closed again.")
     judging.note_reading(flag, judge, timezone.now())
     return flag

@@ -123,7 +123,8 @@ def record_check(
 ) -> None:
     """The first verdict stands. Checks may end in any order; the newest version that passed plays."""
     now = now or timezone.now()
-    entry = Entry.objects.select_for_update().get(pk=version.entry_id)
+    # A full lock would deadlock with a director that is adding a game for this entry.
+    entry = Entry.objects.select_for_update(no_key=True).get(pk=version.entry_id)
     changed = Version.objects.filter(pk=version.pk, checked_at=None).update(
         status=status,
         checked_at=now,

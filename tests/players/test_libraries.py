@@ -1,5 +1,8 @@
 """Agents that use the promised libraries, and their own requirements."""
 
+import time
+from dataclasses import replace
+
 import pytest
 
 from tests.players.test_champion_contract import champion
@@ -136,3 +139,29 @@ def test_requirements_that_cannot_be_met_are_refused(arena, line, words):
     spec = arena.spec(arena.shuffler(files={"requirements.txt": line}))
     with pytest.raises(RefusedError, match=words):
         arena.supervisor.prepare(spec.white, "chess")
+
+
+@pytest.mark.parametrize("backport", ["dataclasses==0.6", "enum34"])
+def test_a_requirement_does_not_shadow_the_standard_library(arena, backport):
+    agent = arena.shuffler("import chess, dataclasses, enum", files={"requirements.txt": backport})
+    assert_played(arena.play(agent))
+
+
+def test_installing_one_agents_library_is_not_the_others_start_up_time(arena, monkeypatch):
+    with Supervisor() as supervisor:
+        launcher = supervisor.launcher
+        resolve = launcher.runtime_for
+
+        def install_slowly(launch, library):
+            time.sleep(4)
+            monkeypatch.setattr(launcher, "runtime_for", lambda launch: replace(resolve(launch), withheld=()))
+
+        monkeypatch.setattr(launcher.runtimes, "is_built", lambda name, python: False)
+        monkeypatch.setattr(launcher, "require", install_slowly)
+        white = arena.shuffler(
+            "import importlib.util, time; time.sleep(0.2); importlib.util.find_spec('numb' + 'a')"
+        )
+        record = supervisor.play(
+            arena.spec(white, arena.shuffler("import time; time.sleep(0.6)"), init_limit_s=3)
+        )
+    assert_played(record)

@@ -9,6 +9,7 @@ count = 0
 open("/tmp/made-at-import", "w").write("0")
 held = open(__file__, "rb", buffering=0)
 own, generator = random.Random(), numpy.random.default_rng()
+import gc; gc.freeze()
 """
 LEAVES_TRACES = """
 global count
@@ -66,12 +67,13 @@ def test_limits_and_crashes_hold_in_each_game(arena, failing, termination, words
         ("import subprocess; subprocess.Popen(['sleep', '600'])", "processes"),
         ("import mmap; table = mmap.mmap(-1, 4096)", "shared memory"),
         ("import os; pipe = os.pipe()", "pipe"),
+        ("table = b'x' * 70_000_000", "might not fit"),
     ],
 )
 def test_an_agent_that_cannot_be_forked_starts_cold_and_is_told(arena, monkeypatch, setup, words):
     notices = []
     monkeypatch.setattr(arena.supervisor.launcher, "on_notice", notices.append)
-    records = games(arena, arena.shuffler(setup), 2)
+    records = games(arena, arena.shuffler(setup), 2, memory_mb=128)
     assert all(record.seats["white"].init_ms is not None and not record.failures for record in records)
     assert "starts cold" in notices[0] and words in notices[0]
 

@@ -115,7 +115,7 @@ class _Check:
                 raise PlatformFault(record.reason)
             seat = record.seats[colour]
             self.report.log += seat.output
-            self.init_times_s += [seat.init_ms / 1000] if seat.init_ms else []
+            self.init_times_s += [seat.init_ms / 1000] if seat.init_ms is not None else []
             self.peaks_mb += [seat.peak_memory_mb] if seat.peak_memory_mb else []
             self.move_times_s += [move.ms / 1000 for move in record.moves[colour is Colour.BLACK :: 2]]
             if ours:
@@ -136,7 +136,7 @@ class _Check:
                     self._ask(player, fen)
             except EntrantFault as fault:
                 self._fail(fault.kind, f"The agent {fault.reason} {where}")
-            self.init_times_s += [player.init_s] if player.init_s else []
+            self.init_times_s += [player.init_s] if player.init_s is not None else []
             self.report.log = player.all_output()
         self.peaks_mb += [keeper.peak_memory_mb] if keeper.peak_memory_mb else []
 

@@ -71,7 +71,7 @@ class Launcher:
             "runner": launch.runner,
             "config": {**launch.config, "paths": dict(sandbox.paths)},
             "cache": sandbox.paths.get(_CACHE_MOUNT),
-            "site": "requirements" in plan.runtime.layers,
+            "memory_mb": plan.limits.memory_mb,
             "withheld": plan.runtime.withheld,
             "snapshot": plan.seat.snapshot and self.backend.forks and portability.passes_descriptors(),
             "mark_output": not portability.passes_descriptors(),

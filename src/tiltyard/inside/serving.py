@@ -42,14 +42,13 @@ def main() -> NoReturn:
     _prepare_interpreter(orders, wire)
     wire.send({"hello": True})
     try:
-        if orders["site"]:
-            site.addsitedir(sys.path[0])
+        _order_packages()
         handler = runner.load(orders["config"])
     except BaseException as error:
         wire.send(_report(error) | {"python": _may_need_another_python(error)})
         os._exit(1)
     if orders["snapshot"]:
-        orders["forker"].serve_copies(wire, orders["isolated"])
+        orders["forker"].serve_copies(wire, orders["isolated"], orders["memory_mb"])
     else:
         wire.send({"ready": True})
     _answer_requests(handler, wire)
@@ -67,6 +66,15 @@ def _prepare_interpreter(orders: dict[str, Any], wire: Wire) -> None:
     # Imported now, while none of the agent's files can stand in for what it needs.
     if orders["snapshot"]:
         orders["forker"] = importlib.import_module(".snapshot", __package__)
+
+
+def _order_packages() -> None:
+    """As in a virtual environment: the standard library, then the entrant's packages, then ours."""
+    if requirements := os.environ.pop("TILTYARD_REQUIREMENTS", ""):
+        ours = os.environ["PYTHONPATH"].split(os.pathsep)
+        sys.path[:] = [*(path for path in sys.path if path not in ours), requirements, *ours]
+        os.environ["PYTHONPATH"] = os.pathsep.join([requirements, *ours])
+        site.addsitedir(requirements)
 
 
 def _answer_requests(handler: Handler, wire: Wire) -> NoReturn:

@@ -17,12 +17,14 @@ from .wire import Wire
 assert sys.platform != "win32", "a snapshot is never asked for where there is no fork"
 
 _POLL_S = 0.02
+# A page that the copy writes to exists twice, and both count against the limit.
+_MOST_MEMORY_SHARE = 0.45
 
 
-def serve_copies(wire: Wire, isolated: bool) -> None:
+def serve_copies(wire: Wire, isolated: bool, memory_mb: int) -> None:
     """Returns in each copy, on its own wire. If forking is unsound, says why, and returns at once."""
     scratch = Scratch([os.environ["TMPDIR"], *(["/dev/shm"] if isolated else [])])
-    if obstacle := _obstacle(wire, scratch):
+    if obstacle := _obstacle(wire, scratch, memory_mb):
         wire.send({"ready": True, "forks": obstacle})
         return
     scratch.remember()
@@ -77,7 +79,7 @@ def _end_others(copy: int | None, isolated: bool) -> None:
         os.waitpid(copy, 0)
 
 
-def _obstacle(wire: Wire, scratch: Scratch) -> str | None:
+def _obstacle(wire: Wire, scratch: Scratch, memory_mb: int) -> str | None:
     threading = sys.modules.get("threading")
     threads = len(_listing("/proc/self/task")) or (threading.active_count() if threading else 1)
     if threads > 1:
@@ -88,6 +90,8 @@ def _obstacle(wire: Wire, scratch: Scratch) -> str | None:
         return "it holds a pipe or socket, which copies would share"
     if _shares_memory():
         return "it holds shared memory, which copies would share"
+    if _private_memory_mb() > _MOST_MEMORY_SHARE * memory_mb:
+        return "it uses so much of its memory that a copy might not fit beside it"
     return "its import left too much in scratch space" if scratch.is_too_large() else None
 
 
@@ -98,6 +102,12 @@ def _has_children() -> bool:
     except ChildProcessError:
         return False
     return True
+
+
+def _private_memory_mb() -> float:
+    with suppress(OSError), open("/proc/self/status") as status:  # noqa: PTH123
+        return sum(int(line.split()[1]) for line in status if line.startswith("RssAnon:")) / 1024
+    return 0
 
 
 def _shares_memory() -> bool:
@@ -130,6 +140,8 @@ def _random_generators() -> list[Any]:
         kinds.append(numpy_random.BitGenerator)
     if generator := getattr(sys.modules.get("torch"), "Generator", None):
         kinds.append(generator)
+    # Objects that the agent froze are not listed.
+    gc.unfreeze()
     return [thing for thing in gc.get_objects() if issubclass(type(thing), tuple(kinds))]
 
 

@@ -38,6 +38,8 @@ class ProcessPlayer(Player):
         self._loan: Loan | None = None
         self._connection: Connection | None = None
         self._hello_at: float | None = None
+        # When it was last seen to be still loading.
+        self._loading_at = 0.0
         self._early_answer: tuple[dict[str, Any], float] | None = None
         self._ready = False
         self._forked = False
@@ -77,8 +79,14 @@ class ProcessPlayer(Player):
         except HungUp:
             self._raise_death(connection.charged_s)
         except _LibraryAdded:
+            self.host.notice(
+                f"{self.seat.agent.name} first imported a library in mid-game, so it was restarted with it. "
+                "`tiltyard runtime build` prevents that."
+            )
             self._become_ready()
-            return self.exchange(message, limit_s, limit_bytes)
+            spent_s = connection.charged_s
+            answer, charged_s = self.exchange(message, max(0, limit_s - spent_s), limit_bytes)
+            return answer, spent_s + charged_s
         return answer, connection.charged_s
 
     def launch(self) -> None:
@@ -129,12 +137,14 @@ class ProcessPlayer(Player):
                 answer = self._connection.poll(_CONTROL_BYTES)
             except (HungUp, Garbled):
                 return
+            if answer is not None and self._hello_at is not None:
+                # We may have been busy for long since it came, as when its opponent needed a library.
+                self._early_answer = answer, max(0, self._loading_at - self._hello_at)
+                return
+            self._loading_at = perf_counter()
             if answer is None:
                 return
-            if self._hello_at is None:
-                self._hello_at = perf_counter()
-            else:
-                self._early_answer = answer, perf_counter() - self._hello_at
+            self._hello_at = self._loading_at
 
     def confirm_death(self) -> None:
         self._examine(0)
@@ -165,6 +175,7 @@ class ProcessPlayer(Player):
     def _load(self) -> None:
         assert self._connection is not None
         self._await_hello()
+        self.tend()
         limit_s = self.seat.rules.init_limit_s
         try:
             answer, self.init_s = self._early_answer or self._await_loaded(limit_s)

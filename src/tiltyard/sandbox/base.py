@@ -76,8 +76,13 @@ class Backend(ABC):
         """Call it once every sandbox is destroyed."""
 
 
-def environment(program: Program, scratch: str, import_path: str) -> dict[str, str]:
-    """One thread for each library, and every cache in the scratch folder."""
+def environment(
+    program: Program, scratch: str, locate: Callable[[str], object], separator: str = ":"
+) -> dict[str, str]:
+    """One thread for each library, and every cache in the scratch folder. `locate` finds a layer by name."""
+    paths = {name: str(locate(name)) for name in program.runtime.layers}
+    # The runner adds the entrant's packages itself, after its hello and behind the standard library.
+    requirements = paths.pop("requirements", "")
     return {
         **{f"{library}_NUM_THREADS": "1" for library in _THREAD_COUNTS},
         **dict.fromkeys(("HOME", "TMPDIR"), scratch),
@@ -89,7 +94,8 @@ def environment(program: Program, scratch: str, import_path: str) -> dict[str, s
         "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONPATH": import_path,
+        "PYTHONPATH": separator.join(paths.values()),
+        "TILTYARD_REQUIREMENTS": requirements,
         **program.env,
     }
 

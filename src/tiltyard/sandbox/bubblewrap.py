@@ -73,8 +73,8 @@ class Bubblewrap(Backend):
         ]
         if self._filter:
             command += ["--seccomp", str(_FILTER_DESCRIPTOR)]
-        import_path = ":".join(map(mounts.layer_path, program.runtime.layers))
-        for name, value in {"PATH": "/usr/bin:/bin", **environment(program, "/tmp", import_path)}.items():
+        variables = {"PATH": "/usr/bin:/bin", **environment(program, "/tmp", mounts.layer_path)}
+        for name, value in variables.items():
             command += ["--setenv", name, value]
         if "pids" not in self._guardian.tree.folders:
             # Set inside the user namespace, this limit counts the sandbox's own processes only.

@@ -70,7 +70,7 @@ class Containers(Backend):
             *(["--security-opt", f"seccomp={_seccomp_file()}"] if self._machine.has_seccomp else []),
             *("--workdir", program.workdir or "/tmp"),
         ]
-        variables = environment(program, "/tmp", ":".join(map(layer_path, runtime.layers)))
+        variables = environment(program, "/tmp", layer_path)
         python = runtime.python.executable.as_posix()
         # `env -i` drops what the engine and the image add, such as a proxy's password.
         return [

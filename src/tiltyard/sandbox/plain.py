@@ -74,7 +74,7 @@ class PlainProcess(Sandbox):
     def _spawn(self, program: Program, scratch: str, wire: int) -> "subprocess.Popen[bytes]":
         runtime = program.runtime
         env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        env |= environment(program, scratch, os.pathsep.join(map(str, runtime.layers.values())))
+        env |= environment(program, scratch, runtime.layers.get, os.pathsep)
         # A group of its own keeps Ctrl-C from it, which would look like a crash.
         apart: dict[str, Any] = {"process_group": 0}
         if sys.platform == "win32":

@@ -200,6 +200,19 @@ def test_only_superseded_bundles_that_never_played_are_pruned(user):
     assert stored("bundles") == [f"{digest}.zip" for digest in kept]
 
 
+def test_old_commits_that_played_are_kept_only_within_the_storage_cap(user, configure):
+    configure(limits={"storage_mb": 1})
+    commits = []
+    for finished in (False, True, True):
+        commits.append(version := make_version(user))
+        game = make_game(version, version, rated=False)
+        if finished:
+            finish(game)
+    Version.objects.update(source=Version.Source.HUB, size_bytes=MB * 2 // 3)
+    make_version(user)
+    assert list(Version.objects.filter(pruned_at__isnull=False)) == [commits[1]]
+
+
 def test_an_owner_may_remove_old_files_but_not_those_in_use(user):
     old = make_version(user)
     game = make_game(old)

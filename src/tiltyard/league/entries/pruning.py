@@ -2,10 +2,12 @@
 
 from datetime import datetime
 
+from django.conf import settings
 from django.db import models, transaction
 from django.db.models import Q
 
 from tiltyard.faults import RefusedError
+from tiltyard.files import MB
 from tiltyard.league.entries import bundles
 from tiltyard.league.entries.models import Entry, Version
 
@@ -16,6 +18,17 @@ def prune_superseded(entry: Entry, now: datetime) -> None:
     newest = settled.order_by("number").last()
     for version in settled.filter(pruned_at=None):
         if version.pk != entry.current_id and version != newest and not _holders(version):
+            prune(version, now)
+    _prune_old_commits(entry, now)
+
+
+def _prune_old_commits(entry: Entry, now: datetime) -> None:
+    """A commit is never refused for room, since its repo still has the old ones. So the oldest copies go."""
+    room = settings.SITE.limits.storage_mb * MB
+    copies = entry.versions.filter(source=Version.Source.HUB, pruned_at=None)
+    for version in copies.order_by("-number"):
+        room -= version.size_bytes
+        if room < 0 and not why_needed(version):
             prune(version, now)
 
 

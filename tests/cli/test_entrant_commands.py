@@ -98,3 +98,9 @@ def test_the_manuals_table_holds_the_shipped_values():
         rules = load_rules(name)
         keys = set(type(rules).model_fields) - {"format", "name"}
         assert load_rules(name, [f"{key}={table[key][column]}" for key in keys]) == rules
+
+
+def test_redirected_output_keeps_every_letter_whatever_the_locale(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    (tmp_path / "club.toml").write_text('name = "Zoë"', encoding="utf-8")
+    assert 'name = "Zoë"' in tiltyard("rules", tmp_path / "club.toml", "--toml", encoding="utf-8").stdout

@@ -9,9 +9,9 @@ from rich.console import Console
 from tiltyard.files import printable
 
 for _stream in (sys.stdout, sys.stderr):
-    # A Windows pipe is cp1252, which cannot hold every name.
+    # Not every locale can hold every name, and what goes to a file or a pipe must lose nothing.
     if isinstance(_stream, io.TextIOWrapper):
-        _stream.reconfigure(errors="replace")
+        _stream.reconfigure(encoding=None if _stream.isatty() else "utf-8", errors="replace")
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Self
 
 from tiltyard.arena.compiled_cache import with_cache
+from tiltyard.arena.demand import Demand
 from tiltyard.arena.launcher import Launcher, Plan
 from tiltyard.arena.leases import Lease, Leases
 from tiltyard.arena.referees import RefereePool
@@ -81,10 +82,12 @@ class Supervisor:
 
     def capacity(self, spec: GameSpec) -> int:
         """How many such games fit at once."""
-        if self._shares_a_core(spec):
+        demand = Demand.of(
+            spec, [adapter_for(seat).describe(seat, spec.game) for seat in spec.seats.values()]
+        )
+        if demand.shares_a_core:
             return self._shared.capacity
-        cores, spare, memory_mb = self._demand(spec)
-        return self.leases.capacity(cores + spare, memory_mb)
+        return self.leases.capacity(demand.cores + demand.spare, demand.memory_mb)
 
     def play(
         self,
@@ -172,18 +175,18 @@ class Supervisor:
         background: bool,
     ) -> GameRecord:
         plans = {colour: self._plan(seat, spec.game) for colour, seat in spec.seats.items()}
-        cores, spare, memory_mb = self._demand(spec)
-        if cores > self.core_count:
+        demand = Demand.of(spec, [plan.launch if plan else None for plan in plans.values()])
+        if demand.cores > self.core_count:
             self._notice("There is only one core, so agents are suspended off their turn and cannot ponder.")
         with ExitStack() as held:
-            if self._shares_a_core(spec):
+            if demand.shares_a_core:
                 leasing = self._shared.lease(should_stop)
             else:
                 leasing = self.leases.lease(
-                    cores,
-                    memory_mb,
+                    demand.cores,
+                    demand.memory_mb,
                     should_stop,
-                    spare=spare,
+                    spare=demand.spare,
                     background=background,
                     on_wait=lambda: relay(Waiting()),
                 )
@@ -213,21 +216,6 @@ class Supervisor:
             return None
         plan = Plan(seat, launch, self.launcher.runtime_for(launch))
         return with_cache(plan, self.launcher, self._host) if launch.build_cache else plan
-
-    def _demand(self, spec: GameSpec) -> tuple[int, int, int]:
-        """The cores that a game needs, those that it would like as well, and its memory."""
-        seats = [(seat, adapter_for(seat).describe(seat, spec.game)) for seat in spec.seats.values()]
-        off_turn = {launch.off_turn for seat, launch in seats if launch and seat.rules.ponder}
-        cores = 2 if "needs a core" in off_turn else 1
-        spare = int(cores == 1 and "likes a core" in off_turn)
-        return cores, spare, sum(seat.rules.memory_mb for seat, launch in seats if launch)
-
-    def _shares_a_core(self, spec: GameSpec) -> bool:
-        seats = spec.seats.values()
-        launches = [launch for seat in seats if (launch := adapter_for(seat).describe(seat, spec.game))]
-        return {launch.mostly_waits for launch in launches} == {True} and not any(
-            s.rules.clock for s in seats
-        )
 
     @contextmanager
     def _host(

@@ -11,7 +11,6 @@ from typing import Any
 
 from tiltyard.faults import PlatformFault
 
-ENGINES = ("docker", "podman")
 _LIMIT_S = 120
 
 

@@ -8,7 +8,6 @@ from tiltyard.faults import InputError
 from tiltyard.games import Colour
 from tiltyard.scoring.crosstable import Cell, Crosstable, Kind, Row
 
-PLAYER_LIMIT = 9999
 ROUND_LIMIT = 999
 _FIRST_ROUND_COLUMN = 91
 _ROUND_WIDTH = 10

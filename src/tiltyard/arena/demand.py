@@ -1,0 +1,31 @@
+"""What one game asks of the machine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tiltyard.players.launch import Launch
+from tiltyard.referee.spec import GameSpec
+
+
+@dataclass(frozen=True)
+class Demand:
+    cores: int
+    # Taken as well, if they are free.
+    spare: int
+    memory_mb: int
+    shares_a_core: bool
+
+    @staticmethod
+    def of(spec: GameSpec, launches: Sequence[Launch | None]) -> "Demand":
+        """`launches` are White's and Black's."""
+        seats = spec.seats.values()
+        sandboxed = [(seat, launch) for seat, launch in zip(seats, launches, strict=True) if launch]
+        off_turn = {launch.off_turn for seat, launch in sandboxed if seat.rules.ponder}
+        cores = 2 if "needs a core" in off_turn else 1
+        only_waits = {launch.mostly_waits for _, launch in sandboxed} == {True}
+        return Demand(
+            cores,
+            spare=int(cores == 1 and "likes a core" in off_turn),
+            memory_mb=sum(seat.rules.memory_mb for seat, _ in sandboxed),
+            shares_a_core=only_waits and not any(seat.rules.clock for seat in seats),
+        )

@@ -117,6 +117,41 @@ def test_games_agree_with_python_chess(fen, random):
         board.push_uci(move)
 
 
+@settings(max_examples=300)
+@given(st.randoms(note_method_calls=False, use_true_random=True))
+def test_pins_checks_and_stalemates_are_judged_as_python_chess_does(random):
+    board = chess.Board.empty()
+    while not board.is_valid():
+        symbols = "Kk" + "".join(random.choices("QRBNPPqqrrbbnpp", k=random.randint(1, 12)))
+        squares = random.sample(chess.SQUARES, len(symbols))
+        board.set_piece_map(dict(zip(squares, map(chess.Piece.from_symbol, symbols), strict=True)))
+    board = random.choice([board, board.mirror()])
+    position = CHESS.start(board.fen())
+    for _ in range(8):
+        legal = list(board.legal_moves)
+        assert [move for move in board.pseudo_legal_moves if position.is_legal(move.uci())] == [
+            move for move in board.pseudo_legal_moves if move in legal
+        ]
+        assert (position.ending(LATE) is not None) == board.is_game_over()
+        if not legal:
+            break
+        move = random.choice(legal)
+        position.push(move.uci())
+        board.push(move)
+
+
+def test_en_passant_may_not_uncover_the_king():
+    assert not after(["c7c5"], "7k/2p5/8/KP5r/8/8/8/8 b - - 0 1").is_legal("b5c6")
+    assert not CHESS.start("b6k/8/8/2Pp4/8/8/8/7K w - d6 0 1").is_legal("c5d6")
+
+
+@pytest.mark.parametrize("fen", ["k7/8/8/8/8/1r6/r5PK/5q2 w - - 0 1", "k7/8/8/8/8/8/r7/r5NK w - - 0 1"])
+def test_a_pinned_piece_is_no_way_out_of_stalemate(fen):
+    board = chess.Board(fen)
+    assert any(board.is_pinned(chess.WHITE, move.from_square) for move in board.pseudo_legal_moves)
+    assert CHESS.start(fen).ending(USUAL).termination is Termination.STALEMATE
+
+
 @given(st.from_regex(r"[a-h][178][a-h][1-8][qk]?", fullmatch=True) | st.text(max_size=6))
 def test_a_string_is_legal_only_if_it_is_listed(move):
     position = CHESS.start(KIWIPETE)

@@ -10,6 +10,12 @@ from tiltyard.games.base import Colour, DrawRules, Ending, Game, Result, Termina
 
 _VALUES = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 _CASTLING_ROOKS = {"K": chess.BB_H1, "Q": chess.BB_A1, "k": chess.BB_H8, "q": chess.BB_A8}
+# The rank and file through each square, and its diagonals.
+_LINES = [
+    (chess.BB_RANK_ATTACKS[at][0] | chess.BB_FILE_ATTACKS[at][0], chess.BB_DIAG_ATTACKS[at][0])
+    for at in chess.SQUARES
+]
+_COLOURS = {chess.WHITE: Colour.WHITE, chess.BLACK: Colour.BLACK}
 _LONGEST_FEN = 120
 _LONGEST_MOVE = 5
 
@@ -25,7 +31,7 @@ class ChessPosition:
 
     @property
     def turn(self) -> Colour:
-        return Colour.WHITE if self._board.turn == chess.WHITE else Colour.BLACK
+        return _COLOURS[self._board.turn]
 
     def fen(self) -> str:
         return f"{self._epd} {self._board.halfmove_clock} {self._board.fullmove_number}"
@@ -39,9 +45,11 @@ class ChessPosition:
     def is_legal(self, move: str) -> bool:
         if len(move) > _LONGEST_MOVE or not (parsed := _parse_move(move)):
             return False
+        board = self._board
+        if self._free & chess.BB_SQUARES[parsed.from_square] and parsed.to_square != board.ep_square:
+            return board.is_pseudo_legal(parsed)
         # python-chess also takes castling written as the king capturing its own rook.
-        onto_own_piece = self._board.color_at(parsed.to_square) == self._board.turn
-        return not onto_own_piece and self._board.is_legal(parsed)
+        return board.color_at(parsed.to_square) != board.turn and board.is_legal(parsed)
 
     def is_capture(self, move: str) -> bool:
         return self._board.is_capture(chess.Move.from_uci(move))
@@ -62,7 +70,7 @@ class ChessPosition:
 
     def ending(self, draws: DrawRules) -> Ending | None:
         board = self._board
-        if not any(board.generate_legal_moves()):
+        if not self._has_plain_move() and not any(board.generate_legal_moves()):
             if not board.is_check():
                 return _draw(Termination.STALEMATE, f"{self.turn.label} is stalemated.")
             winner = self.turn.other
@@ -89,6 +97,14 @@ class ChessPosition:
             chess.WHITE if colour is Colour.WHITE else chess.BLACK
         )
 
+    def _has_plain_move(self) -> bool:
+        """Whether a free pawn can step, or one free piece can move. That settles most positions."""
+        board = self._board
+        pawns, pieces = self._free & board.pawns, self._free & ~board.pawns
+        if (pawns << 8 if board.turn == chess.WHITE else pawns >> 8) & ~board.occupied:
+            return True
+        return bool(pieces and board.attacks_mask(chess.msb(pieces)) & ~board.occupied_co[board.turn])
+
     def _note_position(self) -> None:
         """Counting as we go spares python-chess's replay of the whole game at every ply."""
         board = self._board
@@ -96,10 +112,11 @@ class ChessPosition:
         passed = board.ep_square
         en_passant = chess.SQUARE_NAMES[passed] if passed and board.has_legal_en_passant() else "-"
         placement = "/".join(map(_shorten, reversed(self._ranks)))
-        self._epd = f"{placement} {turn} {_castling_field(board.clean_castling_rights())} {en_passant}"
+        self._epd = f"{placement} {turn} {_castling_field(board.castling_rights)} {en_passant}"
         if board.halfmove_clock == 0:
             self._occurrences.clear()
         self._repeats = self._occurrences[self._epd] = self._occurrences.get(self._epd, 0) + 1
+        self._free = _free_pieces(board)
 
     def _place(self, square: chess.Square, symbol: str) -> str:
         """Returns what stood there."""
@@ -109,9 +126,27 @@ class ChessPosition:
         return row[file]
 
 
+def _free_pieces(board: chess.Board) -> chess.Bitboard:
+    """Some of the mover's pieces that cannot be pinned, and none in check. python-chess judges the rest."""
+    own, enemy = board.occupied_co[board.turn], board.occupied_co[not board.turn]
+    king = (board.kings & own).bit_length() - 1
+    straight, diagonal = _LINES[king]
+    aimed = (straight & (board.rooks | board.queens) | diagonal & (board.bishops | board.queens)) & enemy
+    knights = chess.BB_KNIGHT_ATTACKS[king] & board.knights
+    pawns = chess.BB_PAWN_ATTACKS[board.turn][king] & board.pawns
+    if (knights | pawns) & enemy or (aimed and board.is_check()):
+        return 0
+    return own & ~(board.kings | straight | diagonal if aimed else board.kings)
+
+
 def _ranks_of(board: chess.Board) -> list[str]:
     """Rank 1 first, with a dot for each empty square."""
-    return str(board).replace(" ", "").split()[::-1]
+    squares = ["."] * 64
+    for colour, symbols in ((chess.WHITE, "PNBRQK"), (chess.BLACK, "pnbrqk")):
+        for kind, symbol in zip(chess.PIECE_TYPES, symbols, strict=True):
+            for square in chess.scan_reversed(board.pieces_mask(kind, colour)):
+                squares[square] = symbol
+    return ["".join(squares[first : first + 8]) for first in range(0, 64, 8)]
 
 
 @lru_cache(maxsize=4096)

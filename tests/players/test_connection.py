@@ -1,5 +1,6 @@
 """The stopwatch and the line reader, against a socket that the test writes to."""
 
+import fcntl
 import json
 import os
 import socket
@@ -60,6 +61,19 @@ def test_a_waiting_reply_is_read_before_a_flag():
 def test_an_agent_that_does_not_read_cannot_block_us():
     with Wires() as wires, pytest.raises(Silence):
         wires.connect().ask({"fen": "x" * 5_000_000}, 0.1, 100)
+
+
+def test_all_that_was_printed_before_a_reply_is_read_with_it():
+    with Wires() as wires:
+        fcntl.fcntl(wires.write_end, fcntl.F_SETPIPE_SZ, 256 * 1024)
+        output = Output()
+        connection = Connection(wires.ours, wires.stream, output, lambda: None)
+        for printed in (b"", b"short", b"x" * 200_000 + b"long", b""):
+            os.write(wires.write_end, printed)
+            wires.agent.send(b"{}\n")
+            connection.wait(5, 100)
+            connection.finish_reading()
+            assert output.take_recent()[-5:] == printed[-5:].decode()
 
 
 @given(

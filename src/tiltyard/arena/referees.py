@@ -16,7 +16,7 @@ from tiltyard.records.events import Event
 from tiltyard.records.game import GameRecord
 from tiltyard.referee import process, spawning
 from tiltyard.referee.game import Stopped
-from tiltyard.referee.messages import Assignment, Call, Offer, Stop
+from tiltyard.referee.messages import Assignment, Call, Finished, Offer, Stop
 from tiltyard.sandbox import portability
 from tiltyard.sandbox.channel import Channel
 
@@ -53,8 +53,8 @@ class RefereeLink:
             while True:
                 if selector.select(_CHECK_PERIOD_S):
                     message = self._receive()
-                    if isinstance(message, GameRecord):
-                        return message
+                    if isinstance(message, Finished):
+                        return message.record()
                     if isinstance(message, Call):
                         self._answer(message, keepers[message.colour])
                     else:
@@ -88,9 +88,9 @@ class RefereeLink:
         with suppress(ConnectionError):
             self._channel.send(message, descriptors)
 
-    def _receive(self) -> GameRecord | Call | Event:
+    def _receive(self) -> Finished | Call | Event:
         try:
-            message: GameRecord | Call | Event = self._channel.receive()[0]
+            message: Finished | Call | Event = self._channel.receive()[0]
         except (EOFError, OSError):
             raise PlatformFault("The referee's process died.") from None
         return message

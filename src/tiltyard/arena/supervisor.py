@@ -107,7 +107,7 @@ class Supervisor:
 
         def relay(event: Event) -> None:
             if isinstance(event, Moved):
-                sheet.moves.append(event.move)
+                sheet.moves.append(vars(event.move))
             elif isinstance(event, Failed):
                 sheet.failures.append(event.failure)
             if on_event:

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 # Bound now, in case the agent patches the json module.
-_decode = JSONDecoder().decode
+_decode = JSONDecoder().raw_decode
 _encode = JSONEncoder().encode
+_MOVE_ONLY = {"move"}
 
 
 class Wire:
@@ -52,11 +53,13 @@ class Wire:
                 return None
             self._pending += chunk
         line, _, self._pending = self._pending.partition(b"\n")
-        message: dict[str, Any] = _decode(line.decode())
+        message: dict[str, Any] = _decode(line.decode())[0]
         return message
 
     def send(self, message: dict[str, Any]) -> None:
-        line = _encode(message).encode() + b"\n"
+        # A string is encoded far sooner than an object is, and the agent's clock is running.
+        text = f'{{"move":{_encode(message["move"])}}}' if message.keys() == _MOVE_ONLY else _encode(message)
+        line = text.encode() + b"\n"
         try:
             if self._output is not None:
                 os.write(self._output, b"\x1e")

@@ -28,7 +28,8 @@ class NewGame:
     seed: int
 
 
-@dataclass(frozen=True)
+# This and Reply are made at every ply, and a frozen class takes four times as long to make.
+@dataclass(slots=True)
 class Request:
     """Everything known about a turn. Each contract shows its agent a part."""
 
@@ -45,7 +46,7 @@ class Request:
     limit_s: float
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Reply:
     # None resigns.
     move: str | None

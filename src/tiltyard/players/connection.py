@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from time import perf_counter
 from typing import Any
 
+from pydantic_core import to_json
+
 from tiltyard.faults import PlatformFault
 from tiltyard.files import KB, MB
 from tiltyard.players.output import Output
@@ -17,7 +19,7 @@ SLICE_S = 0.025
 TOLERATED_LATENESS_S = 0.010
 STALL_S = 0.25
 
-_encode = json.JSONEncoder(check_circular=False).encode
+_decode = json.JSONDecoder().raw_decode
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
@@ -46,13 +48,14 @@ class Connection:
         self._pending = b""
         self._hung_up = False
         self._stream_open = True
+        self._was_quiet = False
         wire.setblocking(False)
         self._selector: selectors.BaseSelector = _Selector()
         self._selector.register(wire, selectors.EVENT_READ)
         self._selector.register(stream, selectors.EVENT_READ)
 
     def ask(self, message: Mapping[str, object], limit_s: float, limit_bytes: int) -> dict[str, Any]:
-        line = _encode(message).encode() + b"\n"
+        line = to_json(message) + b"\n"
         self._pending = b""
         return self._exchange(line, limit_s, limit_bytes)
 
@@ -78,13 +81,21 @@ class Connection:
             if not self._read_output():
                 return
 
+    def finish_reading(self) -> None:
+        """Reads what was printed before the last reply, unless the wait for it showed that nothing was."""
+        if not self._was_quiet:
+            self.drain_output()
+        self._was_quiet = False
+
     def _exchange(self, unsent: bytes, limit_s: float, limit_bytes: int) -> dict[str, Any]:
         self.charged_s = 0.0
+        self._was_quiet = quiet = False
         tended = mark = perf_counter()
         while True:
             if unsent:
                 unsent = self._send(unsent)
             elif (message := self._take_message(limit_bytes)) is not None:
+                self._was_quiet = quiet
                 return message
             if self.charged_s >= limit_s:
                 # A reply that is waiting always counts before a flag does.
@@ -96,6 +107,7 @@ class Connection:
             slice_s = min(left_s, 0.001 if unsent else SLICE_S)
             ready = self._selector.select(slice_s)
             now = perf_counter()
+            quiet = len(ready) == 1
             for key, _ in ready:
                 self._receive(limit_bytes) if key.fileobj is self.wire else self._read_output()
             self._charge(now - mark, slice_s, left_s)
@@ -143,10 +155,10 @@ class Connection:
             return None
         self._pending = rest
         try:
-            message = json.loads(line)
+            message, end = _decode(text := line.decode())
         except (ValueError, RecursionError):
             message = None
-        if not isinstance(message, dict):
+        if not isinstance(message, dict) or end < len(text):
             raise Garbled("sent a reply that is not a JSON object")
         return message
 

@@ -151,7 +151,7 @@ class ProcessPlayer(Player):
 
     def take_output(self) -> str:
         if self._connection:
-            self._connection.drain_output()
+            self._connection.finish_reading()
         return self._output.take_recent()
 
     def all_output(self) -> str:

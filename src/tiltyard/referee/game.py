@@ -117,24 +117,26 @@ class Referee:
         if not side.ponders:
             side.player.suspend()
         assert reply.move is not None
-        output = self._sheet.allowed(side.colour, side.player.take_output())
+        if output := side.player.take_output():
+            output = self._sheet.allowed(side.colour, output)
         if side.seat.thinking_s and side.player.paced:
             self._pace(side, side.seat.thinking_s)
         side.clock.add_increment()
-        move = MoveRecord(
-            uci=reply.move,
-            ms=round(side.spent_s * 1000, 3),
-            clock_ms=side.clock.left_ms,
-            substituted=substituted,
-            output=output or (self._sheet.failures[-1].output if substituted else ""),
-            notes=reply.notes,
-        )
+        move = {
+            "uci": reply.move,
+            "ms": int(side.spent_s * 1_000_000 + 0.5) / 1000,
+            "clock_ms": side.clock.left_ms,
+            "substituted": substituted,
+            "output": output or (self._sheet.failures[-1].output if substituted else ""),
+            "notes": reply.notes,
+        }
         self._position.push(reply.move)
         self._fen = self._position.fen()
         self._history.append(reply.move)
         self._sheet.moves.append(move)
         if self._on_event:
-            self._on_event(Moved(len(self._history), side.colour, move, self._fen, self._clocks()))
+            record = MoveRecord.model_validate(move)
+            self._on_event(Moved(len(self._history), side.colour, record, self._fen, self._clocks()))
 
     def _obtain_move(self, side: _Side) -> tuple[Reply, bool]:
         rules = side.seat.rules

@@ -1,4 +1,4 @@
-"""What a supervisor and a referee say to each other, beside events and the final record."""
+"""What a supervisor and a referee say to each other, beside events."""
 
 import io
 import os
@@ -9,6 +9,7 @@ from typing import Any
 
 from tiltyard.games import Colour
 from tiltyard.players.launch import Loan
+from tiltyard.records.game import GameRecord
 from tiltyard.referee.spec import GameSpec
 from tiltyard.sandbox.base import Sandbox
 
@@ -23,6 +24,20 @@ class Assignment:
 @dataclass(frozen=True)
 class Stop:
     """May arrive at any time, even just after the game that it was meant for."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The record on its way. Its moves travel as plain values, since models are slow to pickle."""
+
+    fields: dict[str, Any]
+
+    @staticmethod
+    def of(record: GameRecord) -> "Finished":
+        return Finished(vars(record) | {"moves": [vars(move) for move in record.moves]})
+
+    def record(self) -> GameRecord:
+        return GameRecord.model_validate(self.fields)
 
 
 @dataclass(frozen=True)

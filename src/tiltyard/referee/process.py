@@ -15,7 +15,7 @@ from tiltyard.players.contracts import adapter_for
 from tiltyard.players.launch import Loan
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.game import Referee, Stopped
-from tiltyard.referee.messages import Assignment, Call, Offer, Stop
+from tiltyard.referee.messages import Assignment, Call, Finished, Offer, Stop
 from tiltyard.referee.scoresheet import Scoresheet, cancelled
 from tiltyard.sandbox.channel import Channel
 from tiltyard.sandbox.portability import pin_thread
@@ -88,7 +88,9 @@ def serve(channel: Channel) -> None:
         while True:
             message, _ = channel.receive()
             if isinstance(message, Assignment):
-                channel.send(_referee(message, channel))
+                channel.send(Finished.of(_referee(message, channel)))
+                if not gc.isenabled():
+                    gc.collect()
 
 
 def _referee(assignment: Assignment, channel: Channel) -> GameRecord:
@@ -113,6 +115,7 @@ def _referee(assignment: Assignment, channel: Channel) -> GameRecord:
 
 
 if __name__ == "__main__":
-    # A full collection over all that was imported would take milliseconds from someone's clock.
+    # Garbage is collected between games, when nobody's clock runs.
     gc.freeze()
+    gc.disable()
     serve(Channel(socket.socket(fileno=sys.stdin.fileno())))

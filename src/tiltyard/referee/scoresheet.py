@@ -1,6 +1,9 @@
 """Writes a game down as it is played, keeping only the output that each seat's rules allow."""
 
 from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from tiltyard.files import KB
 from tiltyard.games import Colour, Ending, Result, Termination, get_game
@@ -11,6 +14,7 @@ from tiltyard.referee.spec import GameSpec
 # For all of one seat's moves and failures in one game.
 OUTPUT_BUDGET = 512 * KB
 STOPPED = Ending(Result.NONE, Termination.STOPPED, "The game was stopped.")
+_MOVES = TypeAdapter(list[MoveRecord])
 
 
 def cancelled(cause: object) -> Ending:
@@ -19,7 +23,8 @@ def cancelled(cause: object) -> Ending:
 
 class Scoresheet:
     def __init__(self, spec: GameSpec) -> None:
-        self.moves: list[MoveRecord] = []
+        # The fields of each MoveRecord. Making them all at the end is far quicker than making one a ply.
+        self.moves: list[dict[str, Any]] = []
         self.failures: list[Failure] = []
         self.start_fen = get_game(spec.game).start(spec.start_fen).fen()
         self._spec = spec
@@ -49,7 +54,7 @@ class Scoresheet:
             result=ending.result,
             termination=ending.termination,
             reason=ending.reason,
-            moves=self.moves,
+            moves=_MOVES.validate_python(self.moves),
             failures=self.failures,
             seats={colour: self._seat(colour, players.get(colour)) for colour in Colour},
             rules=spec.rules,

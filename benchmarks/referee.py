@@ -2,7 +2,8 @@
 
     python benchmarks/referee.py [--games 30] [--rounds 3] [--fastchess PATH] [--no-import]
 
-Each figure is the best of its rounds. All include the start of the command and of its processes.
+Each time is the best of its rounds, and each round also gives a ratio of its own.
+All include the start of the command and of its processes.
 """
 
 import argparse
@@ -96,15 +97,24 @@ def referee_peak_mb(agent):
     return peak
 
 
-def best_times(contenders, rounds):
+def timed_rounds(contenders, rounds):
     """Rounds are interleaved, so that a busy spell slows every contender alike."""
-    best = dict.fromkeys(contenders, float("inf"))
+    times = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, run in contenders.items():
             began = time.perf_counter()
             run()
-            best[name] = min(best[name], time.perf_counter() - began)
-    return best
+            times[name].append(time.perf_counter() - began)
+    return times
+
+
+def report(times, reference):
+    for name, own in times.items():
+        ratios = [theirs / ours for theirs, ours in zip(times[reference], own, strict=True)]
+        print(
+            f"{name:<30}{min(own):6.2f} s  {min(times[reference]) / min(own):5.2f} times the baseline's speed"
+            f"  (by round: median {statistics.median(ratios):.2f}, {min(ratios):.2f} to {max(ratios):.2f})"
+        )
 
 
 def main():
@@ -130,10 +140,7 @@ def main():
         if binary := options.fastchess and options.fastchess.resolve():
             contenders["fastchess, engines restarted"] = lambda: fastchess(binary, python, agent, games, "on")
             contenders["fastchess, engines kept"] = lambda: fastchess(binary, python, agent, games, "off")
-        times = best_times(contenders, options.rounds)
-        for contender, seconds in times.items():
-            speed = times["baseline, no sandbox"] / seconds
-            print(f"{contender:<30}{seconds:6.2f} s  {speed:5.2f} times the baseline's speed")
+        report(timed_rounds(contenders, options.rounds), "baseline, no sandbox")
         for label, file in (("cold", cold), ("snapshot", forked)):
             cuts = statistics.quantiles(charged_ms(file, games), n=100)
             print(f"charged for a move, {label}: median {cuts[49]:.3f} ms, 99th percentile {cuts[98]:.3f} ms")

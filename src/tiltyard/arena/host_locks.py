@@ -13,11 +13,16 @@ def try_lock(name: str, shared: bool = False) -> int | None:
     default = tempfile.gettempdir() if sys.platform == "win32" else "/tmp"
     path = Path(os.environ.get("TILTYARD_LEASE_DIR") or default, f"tiltyard-{name}.lock")
     try:
-        descriptor = _open(path)
+        return try_lock_file(path, shared)
     except OSError as error:
         raise PlatformFault(
             f"{path}: {error.strerror}. Set TILTYARD_LEASE_DIR to a folder of yours."
         ) from None
+
+
+def try_lock_file(path: Path, shared: bool = False) -> int | None:
+    """Like `try_lock`. Raises OSError if the file cannot be made."""
+    descriptor = _open(path)
     try:
         _lock(descriptor, shared)
     except OSError:

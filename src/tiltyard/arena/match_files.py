@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from tiltyard.arena.host_locks import try_lock_file
 from tiltyard.arena.match import SEED_TAG, Match
 from tiltyard.faults import InputError
 from tiltyard.files import cache_dir
@@ -193,19 +194,14 @@ def _begins_with(whole: Path, start: Path) -> bool:
 
 @contextmanager
 def _lock(path: Path) -> Iterator[None]:
-    import filelock
-
-    folder = cache_dir() / "locks"
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / f"match-{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]}")
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        raise InputError(f"{path}: another match is writing to it. Wait, or name another file.") from None
+    name = f"match-{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]}"
+    descriptor = try_lock_file(cache_dir() / "locks" / name)
+    if descriptor is None:
+        raise InputError(f"{path}: another match is writing to it. Wait, or name another file.")
     try:
         yield
     finally:
-        lock.release()
+        os.close(descriptor)
 
 
 @contextmanager

@@ -1,55 +1,29 @@
-"""The entry point. Every module here whose name is in COMMANDS defines `command`."""
+"""The entry point. It imports little, so that helper processes can load while the command does."""
 
 import gc
-import importlib
+import os
 import sys
-from typing import Annotated
 
-import typer
-
-from tiltyard.cli.terminal import fail
 from tiltyard.faults import InputError, PlatformFault, RefusedError
 
-COMMANDS = [
-    "init", "check", "match", "compare", "review", "replay", "pack", "submit", "uci", "evaluate",
-    "tournament", "standings", "serve", "worker", "backup", "restore", "rules", "runtime", "doctor",
-]  # fmt: skip
 EXIT_REFUSED, EXIT_BAD_INPUT, EXIT_PLATFORM_FAULT = 1, 2, 3
+_PLAY_AT_ONCE = ("match", "compare")
 _ALLOCATIONS_PER_COLLECTION = 50_000
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"tiltyard {version('tiltyard')}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show it.")] = False,
-) -> None:
-    """Competitions between game-playing programs."""
-
-
-def build_app(arguments: list[str]) -> typer.Typer:
-    """Imports only the command that was asked for, so that it starts quickly."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(_root)
-    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        command = importlib.import_module(f"tiltyard.cli.{name}").command
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
-    return app
 
 
 def main() -> None:
     # Collections during the imports, and the last one at exit, slow a short command noticeably.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    # So does pydantic's search of every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    arguments = sys.argv[1:]
+    if len(arguments) > 2 and arguments[0] in _PLAY_AT_ONCE:
+        _give_head_start(usual_sandbox=not any(word.startswith("--sandbox") for word in arguments))
+    from tiltyard.cli.commands import build_app
+    from tiltyard.cli.terminal import fail
+
     try:
-        build_app(sys.argv[1:])()
+        build_app(arguments)()
     except RefusedError as error:
         fail(f"Refused: {error}", EXIT_REFUSED)
     except InputError as error:
@@ -58,3 +32,14 @@ def main() -> None:
         fail(f"Platform fault: {error}", EXIT_PLATFORM_FAULT)
     finally:
         gc.freeze()
+
+
+def _give_head_start(usual_sandbox: bool) -> None:
+    """Each ends by itself if the command never gets to use it."""
+    from tiltyard.referee import spawning
+
+    spawning.give_head_start()
+    if sys.platform == "linux" and usual_sandbox:
+        from tiltyard.sandbox import guardian_link
+
+        guardian_link.give_head_start()

@@ -6,7 +6,6 @@ import typer
 
 from tiltyard.cli import match_options as shared
 from tiltyard.cli import model_options, options
-from tiltyard.referee import spawning
 
 AGENT_HELP = "A folder, a zip, house:NAME, uci:COMMAND, hf:owner/repo, git:REV or a .jinja template."
 
@@ -35,7 +34,6 @@ def command(
     key_variables: model_options.KeyVariables = None,
 ) -> None:
     """Play games between two agents."""
-    spawning.give_head_start()
     from tiltyard.arena.match_files import MatchFiles
     from tiltyard.arena.match_setup import MatchRequest
     from tiltyard.cli.match_running import connections_of, run

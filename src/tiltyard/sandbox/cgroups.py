@@ -95,7 +95,7 @@ class Group:
         """A kill that came before the agent reached its own limit was the machine's, not the agent's."""
         if self._is_v1:
             kills = self._counters("memory.oom_control")["oom_kill"]
-            at_limit = (self.peak_memory_mb() or 0) * _MB >= 0.95 * int(self._read("memory.limit_in_bytes"))
+            at_limit = kills and self._peaked_at_its_limit()
         else:
             events = self._counters("memory.events")
             kills, at_limit = events["oom_kill"], events["oom"] > 0
@@ -107,6 +107,9 @@ class Group:
         for controller in reversed(cgroup_tree.CONTROLLERS):
             if controller in self.folders:
                 cgroup_tree.remove(self.folders[controller])
+
+    def _peaked_at_its_limit(self) -> bool:
+        return (self.peak_memory_mb() or 0) * _MB >= 0.95 * int(self._read("memory.limit_in_bytes"))
 
     def _set(self, controller: str, name: str, value: object, optional: bool = False) -> None:
         if controller in self.folders:

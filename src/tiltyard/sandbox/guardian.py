@@ -177,3 +177,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    # The supervisor waits for us, and an interpreter takes long to tidy up.
+    os._exit(0)

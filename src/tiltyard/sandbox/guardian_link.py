@@ -15,6 +15,13 @@ from tiltyard.faults import PlatformFault
 from tiltyard.sandbox import cgroup_tree
 from tiltyard.sandbox.channel import Channel
 
+_early: list[tuple["subprocess.Popen[bytes]", socket.socket]] = []
+
+
+def give_head_start() -> None:
+    """The first guardian then loads while the command does."""
+    _early.append(_spawn(_prefixes()[0]))
+
 
 class GuardianLink:
     tree: cgroup_tree.Tree
@@ -22,16 +29,8 @@ class GuardianLink:
     def __init__(self, meanwhile: Callable[[], object] = lambda: None) -> None:
         """`meanwhile` is called while the guardian starts."""
         self._lock = threading.Lock()
-        for prefix in (*_systemd_scope(), []):
-            ours, theirs = socket.socketpair()
-            with theirs:
-                self._process = subprocess.Popen(
-                    [*prefix, sys.executable, "-P", "-m", "tiltyard.sandbox.guardian"],
-                    stdin=theirs.fileno(),
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL if prefix else None,
-                    start_new_session=True,
-                )
+        for prefix in _prefixes():
+            self._process, ours = _early.pop() if _early else _spawn(prefix)
             self._channel = Channel(ours)
             meanwhile()
             with suppress(EOFError, OSError):
@@ -59,11 +58,30 @@ class GuardianLink:
         self._process.wait()
 
 
+def _spawn(prefix: Sequence[str]) -> tuple["subprocess.Popen[bytes]", socket.socket]:
+    ours, theirs = socket.socketpair()
+    with theirs:
+        return subprocess.Popen(
+            [*prefix, sys.executable, "-P", "-m", "tiltyard.sandbox.guardian"],
+            stdin=theirs.fileno(),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL if prefix else None,
+            start_new_session=True,
+        ), ours
+
+
+def _prefixes() -> list[list[str]]:
+    """The ways to start a guardian, best first."""
+    return [*_systemd_scope(), []]
+
+
 def _systemd_scope() -> list[list[str]]:
     """Where systemd manages cgroup v2, it is asked for a group, unless this is a service that has one."""
+    if not Path("/run/systemd/system").exists():
+        return []
     version, homes = cgroup_tree.own_groups()
     systemd_run = shutil.which("systemd-run")
-    if version == 1 or not systemd_run or not Path("/run/systemd/system").exists():
+    if version == 1 or not systemd_run:
         return []
     if any(home.suffix == ".service" and os.access(home, os.W_OK) for home in homes.values()):
         return []

@@ -1,6 +1,7 @@
 """Finds the interpreters on this machine, and fetches one if it can."""
 
 import ast
+import hashlib
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from tiltyard.sandbox.installers import run_uv
 from tiltyard.sandbox.spec import Python
@@ -34,7 +36,7 @@ class Pythons:
 
     def find(self, release: str) -> Python | None:
         if release not in self._found:
-            probed = map(_probe, self._candidates(release))
+            probed = map(self._probe, self._candidates(release))
             self._found[release] = next((p for p in probed if p and p.release == release), None)
         return self._found[release]
 
@@ -66,13 +68,29 @@ class Pythons:
         yield shutil.which(f"python{release}") or ""
         yield run_uv(["python", "find", "--system", "--no-python-downloads", release], 60).stdout.strip()
 
+    def _probe(self, executable: str) -> Python | None:
+        """What an interpreter says of itself is kept until its file changes, which spares starting it."""
+        try:
+            info = Path(executable).stat()
+            identity = repr(
+                (os.path.realpath(executable), info.st_ino, info.st_size, info.st_ctime_ns, _PROBE)
+            )
+            kept = self._fetched_dir / "probed" / hashlib.sha256(identity.encode()).hexdigest()[:16]
+            with suppress(OSError, ValueError, SyntaxError):
+                return _described(ast.literal_eval(kept.read_text()))
+            done = subprocess.run([executable, "-I", "-S", "-c", _PROBE], capture_output=True, timeout=60)
+            python = _described(ast.literal_eval(done.stdout.decode()))
+        except (OSError, ValueError, SyntaxError, subprocess.TimeoutExpired):
+            return None
+        # A launcher, such as pyenv's, may start another interpreter next time.
+        if python.executable == Path(executable).resolve():
+            with suppress(OSError):
+                kept.parent.mkdir(parents=True, exist_ok=True)
+                kept.write_bytes(done.stdout)
+        return python
 
-def _probe(executable: str) -> Python | None:
-    try:
-        done = subprocess.run([executable, "-I", "-S", "-c", _PROBE], capture_output=True, timeout=60)
-        facts = ast.literal_eval(done.stdout.decode())
-    except (OSError, ValueError, SyntaxError, subprocess.TimeoutExpired):
-        return None
+
+def _described(facts: dict[str, Any]) -> Python:
     return Python(
         version=tuple(facts["version"]),
         executable=Path(facts["executable"]),

@@ -37,6 +37,7 @@ class Runtimes:
         self.pythons = pythons or Pythons(cache_dir() / "pythons")
         self._on_notice = on_notice
         self._failures: dict[Path, tuple[float, PlatformFault]] = {}
+        self._libraries: dict[object, Path] = {}
         self._runners: dict[Python, Path] = {}
         self._locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 
@@ -59,6 +60,8 @@ class Runtimes:
 
     def library(self, name: str, python: Python) -> Path:
         folder = self._library_folder(name, python)
+        if folder.exists():
+            return folder
         with self._locks[folder]:
             failed_at, failure = self._failures.get(folder, (0, None))
             if failure and monotonic() - failed_at < _RETRY_AFTER_S and not folder.exists():
@@ -113,7 +116,10 @@ class Runtimes:
         return folder, *requirements.summary(folder)
 
     def _library_folder(self, name: str, python: Python) -> Path:
-        return self.folder / layers.layer_name(name, python, layers.pins(name))
+        pins = layers.pins(name)
+        if (key := (name, python.tag, pins)) not in self._libraries:
+            self._libraries[key] = self.folder / layers.layer_name(name, python, pins)
+        return self._libraries[key]
 
     def _runner_layer(self, python: Python) -> Path:
         sources = self._runner_sources

@@ -12,11 +12,14 @@ class Colour(StrEnum):
 
     @property
     def other(self) -> "Colour":
-        return Colour.BLACK if self is Colour.WHITE else Colour.WHITE
+        return _OTHERS[self]
 
     @property
     def label(self) -> str:
         return self.capitalize()
+
+
+_OTHERS = {Colour.WHITE: Colour.BLACK, Colour.BLACK: Colour.WHITE}
 
 
 class Result(StrEnum):

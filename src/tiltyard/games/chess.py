@@ -15,17 +15,24 @@ _LINES = [
     (chess.BB_RANK_ATTACKS[at][0] | chess.BB_FILE_ATTACKS[at][0], chess.BB_DIAG_ATTACKS[at][0])
     for at in chess.SQUARES
 ]
+_BITBOARDS = {
+    symbol: f"{chess.piece_name(chess.Piece.from_symbol(symbol).piece_type)}s" for symbol in "PNBRQKpnbrqk"
+}
 _COLOURS = {chess.WHITE: Colour.WHITE, chess.BLACK: Colour.BLACK}
 _LONGEST_FEN = 120
 _LONGEST_MOVE = 5
 
 
 class ChessPosition:
-    """It keeps its own FEN, move by move: python-chess takes as long to write one as to do all the rest."""
+    """Takes short cuts for plain moves, and leaves every other case to python-chess.
+
+    Its general code for a move, a FEN and an ending takes longer than all the rest of a quick ply.
+    The board's move stack is not kept up.
+    """
 
     def __init__(self, board: chess.Board) -> None:
         self._board = board
-        self._ranks = _ranks_of(board)
+        self._read_board()
         self._occurrences: dict[str, int] = {}
         self._note_position()
 
@@ -60,12 +67,16 @@ class ChessPosition:
     def push(self, move: str) -> None:
         board, parsed = self._board, _parse_move(move)
         assert parsed is not None
-        is_special = parsed.promotion or parsed.to_square == board.ep_square or board.is_castling(parsed)
-        board.push(parsed)
-        if is_special:
-            self._ranks = _ranks_of(board)
+        moved = self._squares[parsed.from_square]
+        if (
+            parsed.promotion
+            or parsed.to_square == board.ep_square
+            or (moved in "Kk" and board.castling_rights)
+        ):
+            board.push(parsed)
+            self._read_board()
         else:
-            self._place(parsed.to_square, self._place(parsed.from_square, "."))
+            self._move_piece(parsed.from_square, parsed.to_square)
         self._note_position()
 
     def ending(self, draws: DrawRules) -> Ending | None:
@@ -111,19 +122,43 @@ class ChessPosition:
         turn = "w" if board.turn == chess.WHITE else "b"
         passed = board.ep_square
         en_passant = chess.SQUARE_NAMES[passed] if passed and board.has_legal_en_passant() else "-"
-        placement = "/".join(map(_shorten, reversed(self._ranks)))
+        placement = "/".join(self._ranks)
         self._epd = f"{placement} {turn} {_castling_field(board.castling_rights)} {en_passant}"
         if board.halfmove_clock == 0:
             self._occurrences.clear()
         self._repeats = self._occurrences[self._epd] = self._occurrences.get(self._epd, 0) + 1
         self._free = _free_pieces(board)
 
-    def _place(self, square: chess.Square, symbol: str) -> str:
-        """Returns what stood there."""
-        rank, file = divmod(square, 8)
-        row = self._ranks[rank]
-        self._ranks[rank] = f"{row[:file]}{symbol}{row[file + 1 :]}"
-        return row[file]
+    def _read_board(self) -> None:
+        self._squares = ["."] * 64
+        for colour, symbols in ((chess.WHITE, "PNBRQK"), (chess.BLACK, "pnbrqk")):
+            for kind, symbol in zip(chess.PIECE_TYPES, symbols, strict=True):
+                for square in chess.scan_reversed(self._board.pieces_mask(kind, colour)):
+                    self._squares[square] = symbol
+        # As the FEN has them.
+        self._ranks = [_shorten("".join(self._squares[first : first + 8])) for first in range(56, -1, -8)]
+
+    def _move_piece(self, origin: chess.Square, target: chess.Square) -> None:
+        board, squares, mover = self._board, self._squares, self._board.turn
+        moved, taken = squares[origin], squares[target]
+        squares[origin], squares[target] = ".", moved
+        for first in (origin & ~7, target & ~7):
+            self._ranks[7 - first // 8] = _shorten("".join(squares[first : first + 8]))
+        arrival = chess.BB_SQUARES[target]
+        both = chess.BB_SQUARES[origin] | arrival
+        if taken != ".":
+            setattr(board, _BITBOARDS[taken], getattr(board, _BITBOARDS[taken]) ^ arrival)
+            board.occupied_co[not mover] ^= arrival
+        setattr(board, _BITBOARDS[moved], getattr(board, _BITBOARDS[moved]) ^ both)
+        board.occupied_co[mover] ^= both
+        board.occupied = board.occupied_co[chess.WHITE] | board.occupied_co[chess.BLACK]
+        if board.castling_rights:
+            board.castling_rights &= ~both
+        is_pawn = moved in "Pp"
+        board.ep_square = (origin + target) // 2 if is_pawn and abs(origin - target) == 16 else None
+        board.halfmove_clock = 0 if is_pawn or taken != "." else board.halfmove_clock + 1
+        board.fullmove_number += mover == chess.BLACK
+        board.turn = not mover
 
 
 def _free_pieces(board: chess.Board) -> chess.Bitboard:
@@ -137,16 +172,6 @@ def _free_pieces(board: chess.Board) -> chess.Bitboard:
     if (knights | pawns) & enemy or (aimed and board.is_check()):
         return 0
     return own & ~(board.kings | straight | diagonal if aimed else board.kings)
-
-
-def _ranks_of(board: chess.Board) -> list[str]:
-    """Rank 1 first, with a dot for each empty square."""
-    squares = ["."] * 64
-    for colour, symbols in ((chess.WHITE, "PNBRQK"), (chess.BLACK, "pnbrqk")):
-        for kind, symbol in zip(chess.PIECE_TYPES, symbols, strict=True):
-            for square in chess.scan_reversed(board.pieces_mask(kind, colour)):
-                squares[square] = symbol
-    return ["".join(squares[first : first + 8]) for first in range(0, 64, 8)]
 
 
 @lru_cache(maxsize=4096)

@@ -14,6 +14,7 @@ def give_head_start() -> None:
     """The first referee then loads while the command does, on another core."""
     if portability.passes_descriptors():
         _early.append(spawn())
+        portability.keep_apart(_early[-1][0].pid)
 
 
 def spawn() -> Spawned:

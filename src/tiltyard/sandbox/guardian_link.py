@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tiltyard.faults import PlatformFault
-from tiltyard.sandbox import cgroup_tree
+from tiltyard.sandbox import cgroup_tree, portability
 from tiltyard.sandbox.channel import Channel
 
 _early: list[tuple["subprocess.Popen[bytes]", socket.socket]] = []
@@ -21,6 +21,7 @@ _early: list[tuple["subprocess.Popen[bytes]", socket.socket]] = []
 def give_head_start() -> None:
     """The first guardian then loads while the command does."""
     _early.append(_spawn(_prefixes()[0]))
+    portability.keep_apart(_early[-1][0].pid)
 
 
 class GuardianLink:
@@ -35,6 +36,7 @@ class GuardianLink:
             meanwhile()
             with suppress(EOFError, OSError):
                 self.tree, _ = self._channel.receive()
+                portability.pin_thread(portability.allowed_cores(), self._process.pid)
                 return
             self.close()
         raise PlatformFault("The sandboxes' guardian did not start.")

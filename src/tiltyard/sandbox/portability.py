@@ -17,7 +17,17 @@ def allowed_cores() -> list[int]:
     return list(range(os.cpu_count() or 1))
 
 
-def pin_thread(cores: Iterable[int]) -> None:
+def pin_thread(cores: Iterable[int], thread: int = 0) -> None:
+    """The default is the caller's thread."""
     if sys.platform == "linux":
         with suppress(OSError):
-            os.sched_setaffinity(0, cores)
+            os.sched_setaffinity(thread, cores)
+
+
+def keep_apart(pid: int) -> None:
+    """Confines a new child to other cores than ours, where the scheduler may leave it for a while."""
+    first, *others = allowed_cores()
+    if others:
+        pin_thread(others, pid)
+        pin_thread([first])
+        pin_thread([first, *others])

@@ -132,6 +132,7 @@ def test_dangerous_system_calls_are_refused(arena):
             seen["new user namespace"] = error(libc.unshare(0x10000000))
             # With CLONE_FS beside it, an unfiltered kernel would say EINVAL and start nothing.
             seen["clone into one"] = error(libc.syscall(numbers["clone"], 0x10000200, 0, 0, 0, 0))
+            seen["the limits of process 1"] = error(libc.prlimit(1, 9, (ctypes.c_ulong * 2)(), None))
             return seen, attempt(lambda: socket.socket(40, socket.SOCK_STREAM))
     """)
     assert set(seen[0].values()) == {"EPERM"}, seen

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tiltyard.sandbox.container_engine import Engine, Machine
-from tiltyard.sandbox.seccomp import DENIED, DENIED_FCNTLS, IGNORED, IGNORED_FCNTLS, TIOCSTI
+from tiltyard.sandbox.seccomp import DENIED, DENIED_FCNTLS, IGNORED, IGNORED_FCNTLS, OUR_PROCESS, TIOCSTI
 from tiltyard.sandbox.spec import Gap, Limits
 
 NOBODY = "65534:65534"
@@ -98,6 +98,7 @@ def seccomp_profile() -> str:
         *(answer(0, ["fcntl"], masked(1, command)) for command in IGNORED_FCNTLS),
         *(answer(_EPERM, ["fcntl"], masked(1, command)) for command in DENIED_FCNTLS),
         answer(_EPERM, ["ioctl"], masked(1, TIOCSTI)),
+        answer(_EPERM, ["prlimit64"], masked(0, OUR_PROCESS)),
         answer(_EPERM, ["clone"], masked(0, _CLONE_NEWUSER, _CLONE_NEWUSER)),
         answer(_ENOSYS, ["clone3"]),
         family("GT", max(_FAMILIES)),

@@ -21,6 +21,8 @@ _F_SETLK, _F_SETLKW, _F_OFD_SETLK, _F_OFD_SETLKW, _F_SETLEASE, _F_NOTIFY = 6, 7,
 IGNORED_FCNTLS = (_F_SETLK, _F_SETLKW, _F_OFD_SETLK, _F_OFD_SETLKW)
 DENIED_FCNTLS = (_F_SETLEASE, _F_NOTIFY)
 TIOCSTI = 0x5412
+# Process 1 is ours, and shares the agent's user. With a lowered limit it would die as if by our fault.
+OUR_PROCESS = 1
 # The network namespace holds these. It does not hold vsock.
 _AF_UNIX, _AF_INET, _AF_INET6 = 1, 2, 10
 _FAMILIES = (_AF_UNIX, _AF_INET, _AF_INET6)
@@ -52,6 +54,7 @@ def compile_filter() -> bytes:
     for command in DENIED_FCNTLS:
         answer(errno.EPERM, "fcntl", int_argument(1, command))
     answer(errno.EPERM, "ioctl", int_argument(1, TIOCSTI))
+    answer(errno.EPERM, "prlimit64", int_argument(0, OUR_PROCESS))
     answer(errno.EPERM, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_NEWUSER, _CLONE_NEWUSER))
     # A filter cannot read clone3's flags. The C library falls back to clone.
     answer(errno.ENOSYS, "clone3")

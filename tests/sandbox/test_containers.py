@@ -14,12 +14,14 @@ import pytest
 from tests.playing import Arena, marked, marker
 from tests.podman import podman, podman_settings
 from tests.support import eventually
+from tiltyard.arena.health import runtimes_of
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import PlatformFault
 from tiltyard.records.events import Moved
 from tiltyard.sandbox import container_options, layers, portability
 from tiltyard.sandbox.container_engine import Engine, describe_docker
 from tiltyard.sandbox.container_groups import Groups
+from tiltyard.sandbox.runtimes import Needs
 from tiltyard.sandbox.spec import Limits, Python
 
 DOCKER_DESKTOP = {
@@ -110,11 +112,21 @@ def test_a_container_killed_from_outside_is_not_the_agents_loss(boxed):
         ("os.kill(1, 9); os.kill(1, 2); os.kill(os.getpid(), 9)", "White was killed by SIGKILL."),
         ("os._exit(125)", "White exited with status 107."),
         ("open('/proc/1/mem', 'r+b')", "White raised PermissionError."),
+        ("import resource; resource.prlimit(1, resource.RLIMIT_AS, (0, 0))", "White raised PermissionError."),
     ],
 )
 def test_an_agent_cannot_pass_its_crash_off_as_ours(boxed, move, reason):
     record = boxed.play(boxed.shuffler("import os", move))
     assert (record.result, record.reason) == ("0-1", reason)
+
+
+@pytest.mark.slow
+def test_runtimes_are_built_for_the_python_that_will_play(boxed):
+    playing = boxed.supervisor.prepare(boxed.spec(boxed.shuffler()).white, "chess")
+    for sandbox in ("podman", None):
+        with runtimes_of(sandbox, print) as runtimes:
+            base = runtimes.resolve(Needs("3.12")).layers["base"]
+        assert (base == playing.layers["base"]) == (sandbox == "podman")
 
 
 @pytest.mark.slow

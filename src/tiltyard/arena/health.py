@@ -1,6 +1,7 @@
 """Proves that this machine can play, and builds all that the contracts promise."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from tiltyard.arena.supervisor import Supervisor
@@ -11,6 +12,7 @@ from tiltyard.players import champion, zip_agent
 from tiltyard.players.base import Seat
 from tiltyard.referee.spec import GameSpec
 from tiltyard.rulesets import load_rules
+from tiltyard.sandbox.backends import open_backend
 from tiltyard.sandbox.runtimes import Needs, Runtimes
 
 PROMISES = {"zip": (zip_agent.PYTHON, zip_agent.LIBRARIES), "champion": (champion.PYTHON, champion.LIBRARIES)}
@@ -32,6 +34,16 @@ def play_trial(supervisor: Supervisor) -> None:
     record = supervisor.play(GameSpec("breakthrough", seat, seat, rules))
     if record.termination is not Termination.PLY_CAP:
         raise PlatformFault(record.reason)
+
+
+@contextmanager
+def runtimes_of(sandbox: str | None, on_notice: Callable[[str], None]) -> Iterator[Runtimes]:
+    """A container has its image's Pythons, and so layers of its own. The others share this machine's."""
+    if sandbox in ("docker", "podman"):
+        with closing(open_backend(sandbox)) as backend:
+            yield Runtimes(on_notice, backend.pythons(on_notice))
+    else:
+        yield Runtimes(on_notice)
 
 
 def runtime_statuses(runtimes: Runtimes) -> Iterator[RuntimeStatus]:

@@ -2,7 +2,8 @@
 
 import typer
 
-from tiltyard.arena.health import build_runtimes, runtime_statuses
+from tiltyard.arena.health import build_runtimes, runtime_statuses, runtimes_of
+from tiltyard.cli import options
 from tiltyard.cli.terminal import notify, say
 from tiltyard.faults import PlatformFault
 from tiltyard.sandbox.runtimes import Runtimes
@@ -11,11 +12,11 @@ command = typer.Typer(no_args_is_help=True, help="Build the Pythons and librarie
 
 
 @command.command()
-def build() -> None:
+def build(sandbox: options.SandboxName = None) -> None:
     """Install every promised library now, so that no game waits for one."""
-    runtimes = Runtimes(notify)
-    shortfalls = build_runtimes(runtimes)
-    show_runtimes(runtimes)
+    with runtimes_of(sandbox, notify) as runtimes:
+        shortfalls = build_runtimes(runtimes)
+        show_runtimes(runtimes)
     if shortfalls:
         raise PlatformFault(" ".join(shortfalls))
 

@@ -1,7 +1,6 @@
 import json
 import os
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from django.core.files.storage import default_storage
@@ -28,6 +27,8 @@ from tiltyard.league.entries.models import Entry, Version
 from tiltyard.league.entries.versions import record_check, upload_to_league
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.running import run_due_jobs
+from tiltyard.players.base import Seat
+from tiltyard.sandbox.layers import requirements_label
 
 pytestmark = pytest.mark.django_db
 PASSED, FAILED = Version.Status.PASSED, Version.Status.FAILED
@@ -146,27 +147,37 @@ def test_installed_requirements_are_capped_per_entrant(user, configure):
         validation.count_requirements(make_version(user), 5 * MB)
 
 
-def test_packages_go_when_no_version_that_can_play_names_them(user, tmp_path):
+def test_packages_go_when_no_version_that_can_play_names_them(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(packages, "runtimes_folder", lambda: tmp_path)
+    names = {name: f"{requirements_label([name])}-0123" for name in ("old", "new", "not the site's")}
+    for name in names.values():
+        write_files(tmp_path / name, {"module.py": ""})
     for name in ("old", "new"):
         version = make_version(user)
         finish(make_game(version))
-        Version.objects.filter(pk=version.pk).update(manifest=version.manifest | {"requirements": [name]})
-        packages.note_installation((name,), write_files(tmp_path / name, {"module.py": ""}))
+        version.manifest |= {"requirements": [name]}
+        version.save(update_fields=["manifest"])
+        version.agent()
     packages.remove_unwanted()
-    assert [path.name for path in tmp_path.iterdir()] == ["new"]
+    assert {path.name for path in tmp_path.iterdir()} == {names["new"], names["not the site's"]}
 
 
 @pytest.mark.slow
-def test_real_requirements_are_installed_counted_and_removed(worker, user, settings):
+def test_real_requirements_are_installed_counted_fixed_and_removed(worker, user):
     version = checked(
         user, {"agent.py": f"\n    import iniconfig{ZIP_AGENT}", "requirements.txt": "iniconfig>=1.0.1"}
     )
     assert version.status == "passed" and version.requirements_bytes > 0, version.problems
-    (note,) = (settings.DATA_DIR / "packages").iterdir()
-    folder = Path(json.loads(note.read_text())["folder"])
-    assert (folder / "iniconfig").is_dir()
+    (newest,) = version.manifest["packages"]
+    folders = []
+    # The second stands for a version that was checked before the newest release.
+    for pin in (newest, "iniconfig==1.1.1"):
+        version.manifest["packages"] = [pin]
+        runtime = worker.prepare(Seat(version.agent(), version.entry.rule_set()), "chess")
+        folders.append(runtime.layers["requirements"])
+        assert (folders[-1] / f"{pin.replace('==', '-')}.dist-info").is_dir()
     checked(user, {"agent.py": ZIP_AGENT})
-    assert not folder.exists()
+    assert [folder.exists() for folder in folders] == [False, False]
 
 
 def test_uploads_are_limited_by_the_hour_and_by_the_queue(user, configure):

@@ -41,8 +41,9 @@ class Plan:
 
     def _folder_identities(self) -> list[int]:
         """A folder that was removed and fetched again is empty to a sandbox that mounted the old one."""
+        folders = [*self.launch.mounts.values(), self.runtime.layers.get("requirements")]
         try:
-            return [folder.stat().st_ino for folder in self.launch.mounts.values()]
+            return [folder.stat().st_ino for folder in folders if folder]
         except OSError:
             return []
 

@@ -80,6 +80,16 @@ class Supervisor:
         plan = self._plan(seat, game)
         return plan.runtime if plan else None
 
+    def exact_packages(self, seat: Seat, game: str) -> tuple[str, ...]:
+        """The versions that the seat's requirements come to today. Raises as `prepare` does."""
+        from tiltyard.sandbox.requirements import exact_versions
+
+        launch = adapter_for(seat).describe(seat, game)
+        if launch is None or not launch.requirements:
+            return ()
+        python = self.launcher.runtime_for(replace(launch, requirements=())).python
+        return exact_versions(launch.requirements, launch.promised, python)
+
     def capacity(self, spec: GameSpec) -> int:
         """How many such games fit at once."""
         demand = Demand.of(

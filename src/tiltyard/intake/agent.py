@@ -35,6 +35,8 @@ class Agent(BaseModel):
     modules: tuple[str, ...] = ()
     # The checked lines of requirements.txt.
     requirements: tuple[str, ...] = ()
+    # The exact versions that they came to when a site checked it.
+    packages: tuple[str, ...] = ()
     # Which of torch, onnxruntime and numba the source mentions.
     libraries: tuple[str, ...] = ()
     # The top-level modules that the source imports and the bundle does not hold.

@@ -26,7 +26,7 @@ def describe(seat: Seat, game: str) -> Launch:
         python=PYTHON,
         promised=LIBRARIES,
         mentioned=agent.libraries,
-        requirements=agent.requirements,
+        requirements=(*agent.requirements, *agent.packages),
         mounts=mounts,
         workdir="/model",
         off_turn="needs a core",

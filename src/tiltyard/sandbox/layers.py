@@ -30,6 +30,11 @@ def layer_name(label: str, python: Python, contents: Iterable[str | bytes]) -> s
     return f"{label}-{digest.hexdigest()[:12]}"
 
 
+def requirements_label(lines: Iterable[str]) -> str:
+    """Begins the name of every layer for these lines, whichever Python and runtime it is for."""
+    return "requirements-" + hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()[:12]
+
+
 def ensure(folder: Path, fill: Callable[[Path], None]) -> Path:
     """Fills the folder unless it exists. Of two processes that try at once, one waits for the other."""
     if folder.exists():

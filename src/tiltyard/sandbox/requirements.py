@@ -22,13 +22,16 @@ _RESOLVE_LIMIT_S = 300
 _ALWAYS_OURS = ("chess", "torch")
 
 
+def exact_versions(lines: Sequence[str], promised: Sequence[str], python: Python) -> tuple[str, ...]:
+    """What the lines come to today. The runtime's own pins are left out, so that they can move with it."""
+    libraries = _libraries_by_pin(promised)
+    return tuple(pin for pin in _resolve(lines, list(libraries), python) if pin not in libraries)
+
+
 def install(lines: Sequence[str], promised: Sequence[str], python: Python, target: Path) -> None:
-    libraries = {pin: library for library in (*promised, "base") for pin in pins(library)}
+    libraries = _libraries_by_pin(promised)
     versions = dict(pin.split("==") for pin in libraries)
-    _refuse_other_versions(lines, versions)
     resolved = _resolve(lines, list(libraries), python)
-    if len(resolved) > MOST_PACKAGES:
-        raise RefusedError(f"requirements.txt needs more than {MOST_PACKAGES} packages. Remove some.")
     # A promised library at our own version is mounted, not installed twice.
     used = [library for library in promised if f"{library}=={versions[library]}" in resolved]
     packages = [pin for pin in resolved if libraries.get(pin) not in (*used, "base")]
@@ -53,6 +56,10 @@ def summary(layer: Path) -> tuple[int, list[str]]:
     return facts["bytes"], facts["libraries"]
 
 
+def _libraries_by_pin(promised: Sequence[str]) -> dict[str, str]:
+    return {pin: library for library in (*promised, "base") for pin in pins(library)}
+
+
 def _refuse_other_versions(lines: Sequence[str], versions: Mapping[str, str]) -> None:
     for requirement in map(Requirement, lines):
         name = canonicalize_name(requirement.name)
@@ -67,6 +74,7 @@ def _refuse_other_versions(lines: Sequence[str], versions: Mapping[str, str]) ->
 
 def _resolve(lines: Sequence[str], preferred: Sequence[str], python: Python) -> list[str]:
     """Keeps to the runtime's versions if the requirements allow it."""
+    _refuse_other_versions(lines, dict(pin.split("==") for pin in preferred))
     with tempfile.TemporaryDirectory() as scratch:
         wanted, overrides, constraints = (Path(scratch, f"{name}.txt") for name in ("in", "over", "pins"))
         wanted.write_text("\n".join(lines))
@@ -77,8 +85,14 @@ def _resolve(lines: Sequence[str], preferred: Sequence[str], python: Python) -> 
         for extra in (["--constraints", str(constraints)], []):
             done = installers.run_uv(command + extra, _RESOLVE_LIMIT_S)
             if done.returncode == 0:
-                return done.stdout.split()
+                return _within_limit(done.stdout.split())
     raise _failure(installers.complaint(done), unsolvable="No solution found" in done.stderr)
+
+
+def _within_limit(resolved: list[str]) -> list[str]:
+    if len(resolved) > MOST_PACKAGES:
+        raise RefusedError(f"requirements.txt needs more than {MOST_PACKAGES} packages. Remove some.")
+    return resolved
 
 
 def _failure(complaint: str, unsolvable: bool = False) -> Exception:

@@ -29,11 +29,15 @@ class Needs:
     requirements: tuple[str, ...] = ()
 
 
+def runtimes_folder() -> Path:
+    return cache_dir() / "runtimes"
+
+
 class Runtimes:
     """Safe to use from many threads and processes."""
 
     def __init__(self, on_notice: Callable[[str], None], pythons: Pythons | None = None) -> None:
-        self.folder = cache_dir() / "runtimes"
+        self.folder = runtimes_folder()
         self.pythons = pythons or Pythons(cache_dir() / "pythons")
         self._on_notice = on_notice
         self._failures: dict[Path, tuple[float, PlatformFault]] = {}
@@ -109,7 +113,7 @@ class Runtimes:
         from tiltyard.sandbox import requirements
 
         ours = [pin for name in ("base", *needs.promised) for pin in layers.pins(name)]
-        folder = self.folder / layers.layer_name("requirements", python, [*sorted(needs.requirements), *ours])
+        folder = self.folder / layers.layer_name(layers.requirements_label(needs.requirements), python, ours)
         if not folder.exists():
             self._on_notice(f"Installing requirements.txt: {', '.join(needs.requirements)}")
         layers.ensure(folder, partial(requirements.install, needs.requirements, needs.promised, python))

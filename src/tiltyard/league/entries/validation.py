@@ -1,6 +1,7 @@
 """Checking a version, on a worker: intake for an upload, and then the contract's own check in a sandbox."""
 
 import shutil
+from contextlib import suppress
 from functools import partial
 
 from django.conf import settings
@@ -11,8 +12,8 @@ from tiltyard.arena.check import check_agent
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import MB, format_size
 from tiltyard.intake.admit import admit
-from tiltyard.intake.agent import Agent, Problem
-from tiltyard.league.entries import bundles, caps, packages
+from tiltyard.intake.agent import Problem
+from tiltyard.league.entries import bundles, caps
 from tiltyard.league.entries.entering import describe
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress
@@ -27,6 +28,8 @@ def validate_version(version: Version) -> None:
         if version.upload:
             report_progress(version, "Unpacking and reading the files")
             _admit_upload(version)
+        if version.manifest.get("requirements"):
+            _fix_packages(version)
         agent = version.agent()
         report = check_agent(
             supervisor(),
@@ -39,8 +42,6 @@ def validate_version(version: Version) -> None:
         if stopping.is_set():
             raise PlatformFault("The worker stopped during the check.")
         bundles.confirm_intact(blaming=not report.passed)
-        if report.requirements_mb:
-            _note_packages(version, agent)
         if report.passed:
             count_requirements(version, round(report.requirements_mb * MB))
     except RefusedError as error:
@@ -88,10 +89,14 @@ def _admit_upload(version: Version) -> None:
             release_bundle.enqueue(agent.code.digest)
 
 
-def _note_packages(version: Version, agent: Agent) -> None:
-    runtime = supervisor().prepare(Seat(agent, version.entry.rule_set()), version.entry.game_type)
-    if runtime:
-        packages.note_installation(agent.requirements, runtime.layers["requirements"])
+def _fix_packages(version: Version) -> None:
+    """Every worker then installs what was checked, whatever has been released since."""
+    seat = Seat(version.agent().model_copy(update={"packages": ()}), version.entry.rule_set())
+    # The check itself says why requirements cannot be met.
+    with suppress(RefusedError):
+        packages = supervisor().exact_packages(seat, version.entry.game_type)
+        version.manifest |= {"packages": list(packages)}
+        Version.objects.filter(pk=version.pk).update(manifest=version.manifest)
 
 
 def count_requirements(version: Version, size: int) -> None:

@@ -217,12 +217,15 @@ def main():
         set_up(folder / "site")
         from django.conf import settings
         from django.db import connection
+        from django.utils import timezone
 
         from tests.league.factories import make_version
+        from tiltyard.league.operations.owning import settle
         from tiltyard.league.serving import migrate
 
         settings.PASSWORD_HASHERS = ["tests.league.hashers.QuickHasher"]
         migrate()
+        settle(timezone.now())
         versions = [make_version(source=f"{AGENT}# {number}\n") for number in range(ENTRANTS)]
         recorded = measure_recording(versions, options.games, options.processes)
         measure_whole_path(versions, options.games // 2, options.processes, folder, database)

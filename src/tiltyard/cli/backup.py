@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from tiltyard.cli.site_options import ConfigFile, DataDir
-from tiltyard.cli.terminal import notify, say
-from tiltyard.faults import InputError
+from tiltyard.cli.terminal import say
+from tiltyard.faults import InputError, PlatformFault
 from tiltyard.files import format_size
+
+_NAMES_SHOWN = 5
 
 
 def command(
@@ -27,11 +29,15 @@ def command(
         raise InputError(f"{file}: name a new file, in a folder that exists.")
     set_up(data, config)
     from tiltyard.league.operations.backups import back_up
+    from tiltyard.league.operations.owning import places
 
+    say(places())
     manifest = back_up(file)
     size = format_size(file.stat().st_size)
     say(f"Wrote {file} ({size}): {sum(manifest.rows.values())} rows and {manifest.files} stored files.")
     if manifest.missing:
-        notify(
-            f"The database names {len(manifest.missing)} files that storage lacks: {manifest.missing[0]}, …"
+        raise PlatformFault(
+            "The backup is not whole, so keep the older ones. Check that the storage is mounted. "
+            f"Missing or damaged there ({len(manifest.missing)} in all, listed in the zip's manifest.json): "
+            + ", ".join(manifest.missing[:_NAMES_SHOWN])
         )

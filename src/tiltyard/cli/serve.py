@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from tiltyard.cli.site_options import TakeStorage
 from tiltyard.cli.terminal import notify, say
 
 
@@ -25,6 +26,7 @@ def command(
     organiser_link: Annotated[
         bool, typer.Option("--organiser-link", help="Print a link that makes one more organiser.")
     ] = False,
+    take_storage: TakeStorage = False,
 ) -> None:
     """Run the league site."""
     from tiltyard.league.bootstrap import set_up
@@ -42,12 +44,17 @@ def command(
     from tiltyard.league import serving
     from tiltyard.league.accounts import invitations
     from tiltyard.league.entries.models import site_rules
+    from tiltyard.league.operations import joining, owning
 
     site = settings.SITE
     for name in (site.league_rules, site.guest_rules):
         site_rules(name)
     with serving.sole_server(), serving.listen(host, port) as listener:
+        if not take_storage:
+            owning.refuse_new_site_on_used_storage()
         serving.migrate()
+        owning.settle(timezone.now(), take=take_storage)
+        joining.publish_rules()
         local_host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         address = f"{f'[{local_host}]' if ':' in local_host else local_host}:{listener.getsockname()[1]}"
         if site.public_url:
@@ -78,8 +85,11 @@ def _go_public(public_url: str, address: str, *, build_runtimes: bool) -> None:
 
 
 def _build_runtimes() -> None:
-    from tiltyard.arena.health import build_runtimes
-    from tiltyard.sandbox.runtimes import Runtimes
+    from django.conf import settings
 
-    for shortfall in build_runtimes(Runtimes(notify)):
-        notify(shortfall)
+    from tiltyard.arena.health import build_runtimes, runtimes_of
+
+    settings.SITE.container.export()
+    with runtimes_of(settings.SITE.sandbox or None, notify) as runtimes:
+        for shortfall in build_runtimes(runtimes):
+            notify(shortfall)

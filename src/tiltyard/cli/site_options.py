@@ -9,6 +9,9 @@ DataDir = Annotated[
     Path | None,
     typer.Option("--data", metavar="DIR", help="The data folder. The default is ./tiltyard-data."),
 ]
+TakeStorage = Annotated[
+    bool, typer.Option("--take-storage", help="Make the storage this database's, even if it was another's.")
+]
 ConfigFile = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", help="Settings. The default is tiltyard.toml in DIR."),

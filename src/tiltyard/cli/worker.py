@@ -34,7 +34,7 @@ def command(
     set_up(data, config)
 
     from tiltyard.league.jobs.worker import run_worker
-    from tiltyard.league.operations.joining import require_site
+    from tiltyard.league.operations.joining import require_site, rules_difference
 
     require_site()
-    run_worker(name, list(dict.fromkeys(chosen)), cores)
+    run_worker(name, list(dict.fromkeys(chosen)), cores, why_leave=rules_difference)

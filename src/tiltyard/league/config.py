@@ -85,6 +85,11 @@ class Container(Section):
     runtime: str = ""
     image: str = ""
 
+    def export(self) -> None:
+        """The sandbox knows nothing of the site, and reads these from the environment."""
+        for key, value in self:
+            os.environ[f"TILTYARD_CONTAINER_{key.upper()}"] = value
+
 
 class SiteConfig(Section):
     format: Literal[1] = 1

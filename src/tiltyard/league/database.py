@@ -1,9 +1,10 @@
 """What PostgreSQL adds for a site on many machines. On SQLite each of these has a plain stand-in."""
 
+import hashlib
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, Literal
@@ -21,6 +22,15 @@ _MIGRATION_LOCK = 0x7117_7A2D
 
 def is_postgresql() -> bool:
     return connection.vendor == "postgresql"
+
+
+def place() -> str:
+    """Where the database is, without its password."""
+    address = connection.settings_dict
+    if not is_postgresql():
+        return f"SQLite, {address['NAME']}"
+    server = ":".join(str(part) for part in (address["HOST"] or "localhost", address["PORT"]) if part)
+    return f"PostgreSQL, {address['NAME']} on {server}"
 
 
 def now() -> datetime:
@@ -64,6 +74,16 @@ def sole_migrator() -> Iterator[None]:
     with _connect() as holder:
         holder.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
         yield
+
+
+def lock(names: Iterable[str]) -> None:
+    """Holds the names until the transaction ends. Outside one, only waits for whoever holds them.
+
+    On SQLite every transaction holds the whole database.
+    """
+    for name in sorted(names) if is_postgresql() else ():
+        key = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+        _ask("SELECT pg_advisory_xact_lock(%s::bigint)", str(key))
 
 
 def name_sessions(name: str, *, more: int = 0) -> None:

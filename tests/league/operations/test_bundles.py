@@ -20,7 +20,7 @@ from tiltyard.league.entries.versions import upload_to_league
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.context import job_scope
 from tiltyard.league.jobs.running import run_due_jobs
-from tiltyard.league.operations import stored
+from tiltyard.league.operations import owning, stored
 from tiltyard.league.play.playing import play_attempt
 from tiltyard.rulesets import load_rules
 
@@ -121,6 +121,7 @@ def test_damage_during_a_game_is_our_fault_and_the_replay_is_sound(worker, monke
 
 
 def test_clean_up_removes_only_old_files_that_nothing_names(storage):
+    owning.settle(timezone.now() - stored.PROBATION)
     version = make_version()
     waiting = upload_to_league(make_user(), "chess", zip_upload())
     orphan = bundles.storage_name(published())

@@ -144,3 +144,34 @@ def test_workers_that_claim_at_once_never_share_a_job():
     [thread.start() for thread in threads], [thread.join() for thread in threads]
     taken = [job.pk for machine in machines for job in machine.held]
     assert sorted(taken) == sorted(Job.objects.values_list("pk", flat=True))
+
+
+def refusing(cores):
+    machine = Machine(cores)
+    machine.claimer.worker.refusal, machine.claimer.worker.home = "No control groups.", "here"
+    machine.claimer.worker.save()
+    return machine
+
+
+def test_a_worker_that_refuses_entrants_code_leaves_it_to_one_that_is_only_restarting():
+    for queue in Queue:
+        add(queue.value, queue=queue)
+    good, gapped = Machine(8), refusing(8)
+    an_hour_ago = timezone.now() - timedelta(hours=1)
+    Worker.objects.filter(refusal="").update(heartbeat_at=an_hour_ago, stopped_at=an_hour_ago)
+    assert set(gapped.fill()) == {"analysis", "chores", "background"}
+    assert set(good.fill()) == {"games", "validation", "serving"}
+
+
+def test_a_worker_that_refuses_answers_what_nobody_else_would_take():
+    Worker.objects.create(home="here", queues=list(Queue))
+    Machine(1, queues=[Queue.GAMES])
+    add("game")
+    add("upload", queue=Queue.VALIDATION)
+    assert refusing(2).fill() == ["upload"]
+
+
+def test_a_large_game_is_not_left_to_a_worker_that_refuses_it():
+    refusing(8)
+    add("pondering", cores=2)
+    assert Machine(1).fill() == ["pondering"]

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import tempfile
 import zipfile
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -14,9 +15,10 @@ from tiltyard.faults import PlatformFault
 from tiltyard.files import MB
 from tiltyard.intake.agent import Agent, Bundle
 from tiltyard.intake.store import BundleStore, files_in, hash_folder
-from tiltyard.league import hooks
+from tiltyard.league import database, hooks
 from tiltyard.league.entries.bundle_cache import Cache
 from tiltyard.league.jobs.context import this_worker
+from tiltyard.league.operations import marker
 
 if TYPE_CHECKING:
     from tiltyard.league.entries.models import Version
@@ -37,7 +39,25 @@ def storage_name(digest: str) -> str:
 
 
 def is_stored(digest: str) -> bool:
-    return default_storage.exists(storage_name(digest))
+    """Raises NotHereNow if the storage is away, so False means that the bundle itself is gone."""
+    with _reaching_storage():
+        if default_storage.exists(storage_name(digest)):
+            return True
+        marker.require()
+    return False
+
+
+def require_storage() -> None:
+    with _reaching_storage():
+        marker.require()
+
+
+@contextlib.contextmanager
+def _reaching_storage() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NotHereNow(f"The bundles' storage cannot be reached: {error}") from error
 
 
 def size_of(bundle: Bundle | None) -> int:
@@ -45,8 +65,11 @@ def size_of(bundle: Bundle | None) -> int:
 
 
 def publish(bundle: Bundle) -> None:
-    """Makes the bundle available to every machine."""
+    """Makes the bundle available to every machine. It stays if a version names it already."""
     name = storage_name(bundle.digest)
+    require_storage()
+    # A removal that looked before the version named it must be over first.
+    database.lock([bundle.digest])
     try:
         if hash_folder(bundle.path) != bundle.digest:
             # The store had a damaged copy already, and kept that.
@@ -56,17 +79,17 @@ def publish(bundle: Bundle) -> None:
             with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
                 for relative, path in files_in(bundle.path).items():
                     archive.write(path, relative)
-            if default_storage.exists(name):
-                if default_storage.size(name) == packed.tell():
-                    return
-                # A process was killed while it wrote this one.
-                default_storage.delete(name)
-            saved = default_storage.save(name, File(packed))
+            if not (default_storage.exists(name) and default_storage.size(name) == packed.tell()):
+                default_storage.save(name, File(packed))
     except OSError as error:
-        raise PlatformFault(f"The bundle {bundle.digest[:12]} could not be stored: {error}") from error
-    if saved != name:
-        # Another process stored the same files meanwhile.
-        default_storage.delete(saved)
+        raise NotHereNow(f"The bundle {bundle.digest[:12]} could not be stored: {error}") from error
+
+
+def hold_published(digests: Collection[str]) -> None:
+    """In the transaction that names bundles which were published before it."""
+    database.lock(digests)
+    if not all(map(is_stored, digests)):
+        raise NotHereNow("A bundle was removed just after it was stored.")
 
 
 def fetch(digest: str) -> Bundle:
@@ -89,6 +112,7 @@ def _download(digest: str, cache: Cache) -> None:
                 archive.extractall(folder)
                 bundle = cache.store.keep(folder)
     except FileNotFoundError:
+        require_storage()
         raise PlatformFault(
             f"The bundle {digest[:12]} could not be read from storage: it is missing."
         ) from None
@@ -117,14 +141,17 @@ def confirm_intact(*, blaming: bool) -> None:
 def tidy_cache() -> None:
     cache = Cache(local_store())
     if cache.store.digests():
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, NotHereNow):
+            marker.require()
             cache.keep_only({name.removesuffix(".zip") for name in default_storage.listdir("bundles")[1]})
             _make_room(cache, 0)
 
 
 def discard(digest: str) -> None:
-    """Removes the files, whoever names them. `versions.release` first asks whether anyone does."""
-    default_storage.delete(storage_name(digest))
+    """Removes the files, whoever names them. The caller has locked the digest, and asked who does."""
+    with _reaching_storage():
+        marker.require()
+        default_storage.delete(storage_name(digest))
     local_store().remove(digest)
 
 

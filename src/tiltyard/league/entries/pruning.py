@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from tiltyard.faults import RefusedError
 from tiltyard.files import MB
+from tiltyard.league import database
 from tiltyard.league.entries import bundles
 from tiltyard.league.entries.models import Entry, Version
 
@@ -67,6 +68,7 @@ def prune(version: Version, now: datetime) -> None:
 @transaction.atomic
 def release(digest: str) -> bool:
     """Removes a bundle, unless a version that is kept has the same files."""
+    database.lock([digest])
     if Version.objects.filter(Q(code_digest=digest) | Q(data_digest=digest), pruned_at=None).exists():
         return False
     bundles.discard(digest)

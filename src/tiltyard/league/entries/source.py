@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from django.core.files.storage import default_storage
 
 from tiltyard.files import KB, decode_text, printable
-from tiltyard.league.entries.bundles import is_stored, storage_name
+from tiltyard.league.entries.bundles import NotHereNow, is_stored, storage_name
 from tiltyard.league.entries.models import Version
 
 SHOWN_BYTES = 512 * KB
@@ -27,7 +27,10 @@ class SourceFile:
 
 
 def has_files(version: Version) -> bool:
-    return bool(version.code_digest) and version.pruned_at is None and is_stored(version.code_digest)
+    try:
+        return bool(version.code_digest) and version.pruned_at is None and is_stored(version.code_digest)
+    except NotHereNow:
+        return False
 
 
 def list_files(version: Version) -> list[SourceFile]:

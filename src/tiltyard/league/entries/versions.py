@@ -45,8 +45,9 @@ def submit(
     _check_upload(entry, file)
     size = file.size or 0
     try:
+        bundles.require_storage()
         name = default_storage.save(f"uploads/{uuid.uuid4().hex}.zip", file)
-    except OSError:
+    except (OSError, bundles.NotHereNow):
         raise RefusedError(
             "The site could not store the upload. That is our fault: try again later."
         ) from None
@@ -88,7 +89,9 @@ def add_version(
         "created_by": by,
         "size_bytes": sum(map(bundles.size_of, files)),
     }
-    return _create(entry, fields, same_lineage=same_lineage, check=check, now=now)
+    with transaction.atomic():
+        bundles.hold_published({bundle.digest for bundle in files})
+        return _create(entry, fields, same_lineage=same_lineage, check=check, now=now)
 
 
 def check_again(version: Version) -> None:

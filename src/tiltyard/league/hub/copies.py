@@ -12,6 +12,7 @@ from tiltyard.files import MB
 from tiltyard.intake.admit import admit_code, admit_data
 from tiltyard.intake.hub import Commit
 from tiltyard.intake.hub_names import RepoRef
+from tiltyard.league import database
 from tiltyard.league.entries import bundles
 from tiltyard.league.entries.jobs import release_bundle
 from tiltyard.league.entries.models import Entry, Version
@@ -55,6 +56,10 @@ def prepare(version: Version, now: datetime, *, with_data: bool = True) -> None:
         note_use(link, now)
     try:
         restore(version, with_data=with_data)
+    except OSError as error:
+        raise bundles.NotHereNow(
+            f"The files of {version.entry.name} could not be fetched: {error}"
+        ) from error
     except RefusedError as error:
         # Its games would all be cancelled, so it sits out until its owner has looked.
         if link and version.pk == link.entry.current_id:
@@ -82,6 +87,7 @@ def release(link_id: int, now: datetime) -> set[str]:
     if link is None:
         return set()
     digests = _spare_digests(link.entry)
+    database.lock(digests)
     versions = _naming(digests)
     entries = Entry.objects.select_for_update().filter(
         pk__in=[link.entry_id, *(v.entry_id for v in versions)]

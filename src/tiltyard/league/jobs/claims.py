@@ -14,12 +14,14 @@ from django.db import transaction
 from django.db.models import Min
 
 from tiltyard.league.jobs.models import Job, Worker
-from tiltyard.league.jobs.registry import CORE_QUEUES, Priority, Queue
+from tiltyard.league.jobs.registry import CORE_QUEUES, ENTRANT_QUEUES, Priority, Queue
 
 # How many jobs a worker runs at once, from the queues that cores alone do not limit.
 _SLOTS = {Queue.SERVING: 1, Queue.CHORES: 6, Queue.BACKGROUND: 4}
 # A larger worker that is only restarting should still get the games that need it.
 _LARGER_WORKER_PATIENCE = timedelta(minutes=5)
+# Long enough for an upgrade or a repair, since a worker that refuses could only cancel the work.
+_WILLING_WORKER_PATIENCE = timedelta(days=1)
 _OWNERS_REMEMBERED = 10_000
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -47,7 +49,7 @@ class Claimer:
         is_full = sum(job.cores for job in held) >= self.worker.cores
         open_queues = [
             queue
-            for queue in queues
+            for queue in self._not_left_to_others(queues, now)
             if counts[queue] < _SLOTS.get(queue, self.worker.cores) and not (is_full and queue in CORE_QUEUES)
         ]
         waiting = Job.objects.filter(delivered_at=None, due_at__lte=now, queue__in=open_queues)
@@ -64,6 +66,16 @@ class Claimer:
                 self._remember(job.owner, now)
             return job
         return None
+
+    def _not_left_to_others(self, queues: Collection[Queue], now: datetime) -> Collection[Queue]:
+        """With nobody to leave it to, it does take entrants' work, so that its owner hears at once."""
+        if not self.worker.refusal:
+            return queues
+        willing = Worker.objects.filter(refusal="", heartbeat_at__gt=now - _WILLING_WORKER_PATIENCE)
+        if self.worker.home:
+            willing = willing.exclude(home=self.worker.home)
+        covered = {queue for theirs in willing.values_list("queues", flat=True) for queue in theirs}
+        return [queue for queue in queues if queue not in ENTRANT_QUEUES or queue not in covered]
 
     def _startable(self, lines: list[Line], held: Sequence[Job], now: datetime) -> Iterator[Line]:
         yield from sorted((line for line in lines if not line.cores), key=lambda it: (it.priority, it.since))
@@ -107,7 +119,7 @@ class Claimer:
             memory_mb__gte=line.memory_mb,
             heartbeat_at__gt=now - _LARGER_WORKER_PATIENCE,
         )
-        return any(line.queue in queues for queues in larger.values_list("queues", flat=True))
+        return any(worker.can_do(line.queue) for worker in larger)
 
     def _remember(self, owner: str, now: datetime) -> None:
         self.served.pop(owner, None)

@@ -6,7 +6,6 @@ import tempfile
 import time
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 
 from tiltyard.arena.health import play_trial
 from tiltyard.faults import PlatformFault
@@ -19,8 +18,8 @@ _CHECKING = "It is checking its machine."
 
 
 def check_machine() -> None:
-    """`tiltyard doctor`'s trial game, and room for a bundle. Raises PlatformFault."""
-    from tiltyard.league.entries.bundles import local_store
+    """`tiltyard doctor`'s trial game, room for a bundle, and the site's storage. Raises PlatformFault."""
+    from tiltyard.league.entries.bundles import local_store, require_storage
 
     folder = local_store().root
     try:
@@ -30,10 +29,7 @@ def check_machine() -> None:
             os.write(probe.fileno(), b"\0")
     except OSError as error:
         raise PlatformFault(f"Cannot write to {folder}: {error.strerror}.") from None
-    try:
-        default_storage.exists("bundles/probe")
-    except OSError as error:
-        raise PlatformFault(f"The bundles' storage cannot be reached: {error}") from None
+    require_storage()
     play_trial(supervisor(for_entrants=False))
 
 

@@ -4,6 +4,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from tiltyard.league.jobs.registry import ENTRANT_QUEUES
+
 
 def silence_limit() -> timedelta:
     """A worker that has been silent for this long is taken for dead."""
@@ -43,6 +45,9 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def can_do(self, queue: str) -> bool:
+        return queue in self.queues and not (self.refusal and queue in ENTRANT_QUEUES)
 
     @property
     def session_name(self) -> str:

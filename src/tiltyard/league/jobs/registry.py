@@ -22,6 +22,8 @@ class Queue(StrEnum):
 
 
 CORE_QUEUES = (Queue.GAMES, Queue.VALIDATION, Queue.ANALYSIS, Queue.SERVING)
+# Those whose work runs entrants' code.
+ENTRANT_QUEUES = (Queue.GAMES, Queue.VALIDATION, Queue.SERVING)
 
 
 class Priority(IntEnum):

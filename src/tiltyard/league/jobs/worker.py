@@ -43,8 +43,7 @@ _draining = threading.Event()
 def open_supervisor(cores: int | None = None) -> Supervisor:
     """Gives this process its cores and sandboxes, and decides whether entrants' code may run in them."""
     site = settings.SITE
-    for key, value in site.container:
-        os.environ[f"TILTYARD_CONTAINER_{key.upper()}"] = value
+    site.container.export()
     supervisor = Supervisor(
         site.sandbox or None, cores=cores, warm_limit=site.limits.warm_sandboxes, on_notice=log.info
     )
@@ -63,11 +62,15 @@ def open_supervisor(cores: int | None = None) -> Supervisor:
 
 
 def run_worker(
-    name: str | None = None, queues: Collection[Queue] = tuple(Queue), cores: int | None = None
+    name: str | None = None,
+    queues: Collection[Queue] = tuple(Queue),
+    cores: int | None = None,
+    why_leave: Callable[[], str] | None = None,
 ) -> NoReturn:
     """Runs until SIGTERM or SIGINT, or until `stopping` is set.
 
     A worker with a name is one of many: it must pass its check to start, and SIGTERM lets it finish its work.
+    It also drains once `why_leave` gives a reason.
     """
     signal.signal(signal.SIGINT, lambda *_: stopping.set())
     signal.signal(
@@ -90,10 +93,16 @@ def run_worker(
             return ()
         return {Queue.CHORES} & set(queues) if fitness.problem else queues
 
+    def leave_if_told() -> None:
+        if why_leave and not _draining.is_set() and (reason := why_leave()):
+            log.error("this worker stops: %s", reason)
+            _draining.set()
+
     dispatcher = Dispatcher(worker, open_queues)
     engine.launch(folder, queues, dispatcher.run)
     _repeat(heart.period_s, lambda: heart.beat(withdrawn=fitness.problem, draining=_draining.is_set()))
     _repeat(heart.period_s, heart.retire_silent)
+    _repeat(heart.period_s, leave_if_told)
     _repeat(0, dispatcher.step)
     _repeat(0.2, fitness.tend)
     _repeat(0.5, lambda: run_due_ticks(timezone.now()))

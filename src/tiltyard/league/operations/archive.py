@@ -27,7 +27,7 @@ class Manifest(BaseModel):
     migrations: list[tuple[str, str]]
     rows: dict[str, int]
     files: int
-    # Named by the database, but not in storage.
+    # Needed by the site, but not in storage, or damaged there.
     missing: list[str] = []
 
 

@@ -69,7 +69,7 @@ def queues(now: datetime, staff: list[WorkerStatus]) -> list[QueueStatus]:
     found = []
     for queue in Queue:
         waiting, delayed, running, oldest = counts.get(queue, (0, 0, 0, None))
-        takers = sum(status.is_alive and queue in status.worker.queues for status in staff)
+        takers = sum(status.is_alive and status.worker.can_do(queue) for status in staff)
         found.append(
             QueueStatus(queue, waiting, delayed, running, (now - (oldest or now)).total_seconds(), takers)
         )

@@ -6,21 +6,32 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Q
 
+from tiltyard.league import database
 from tiltyard.league.entries.bundles import storage_name
 from tiltyard.league.entries.models import Version
+from tiltyard.league.operations import marker
+from tiltyard.league.operations.models import Site
 
 log = logging.getLogger(__name__)
 # A file is stored before the row that names it is committed.
 GRACE = timedelta(days=1)
+# The time that an organiser has to notice that the wrong database took the storage.
+PROBATION = timedelta(days=14)
 
 
 def names(folder: str = "") -> Iterator[str]:
     with contextlib.suppress(FileNotFoundError):
         folders, files = default_storage.listdir(folder)
-        yield from (f"{folder}{name}" for name in files)
+        yield from (f"{folder}{name}" for name in files if f"{folder}{name}" != marker.NAME)
         for name in folders:
             yield from names(f"{folder}{name}/")
+
+
+def entrants_files() -> set[str]:
+    return {*names("bundles/"), *names("uploads/")}
 
 
 def kept_digests() -> set[str]:
@@ -29,20 +40,41 @@ def kept_digests() -> set[str]:
 
 
 def referenced() -> set[str]:
-    uploads = Version.objects.exclude(upload="").values_list("upload", flat=True)
-    return {*map(storage_name, kept_digests()), *uploads}
+    return {*map(storage_name, kept_digests()), *_uploads()}
+
+
+def irreplaceable() -> set[str]:
+    """Not copies of Hub commits, which are let go on purpose, nor a bundle whose upload is still there."""
+    from_repos = Q(source=Version.Source.HUB, contract="champion")
+    made = Version.objects.filter(pruned_at=None, upload="").exclude(from_repos)
+    pairs = made.values_list("code_digest", "data_digest")
+    return {*(storage_name(digest) for pair in pairs for digest in pair if digest), *_uploads()}
 
 
 def remove_unreferenced(now: datetime) -> list[str]:
     """Removes the bundles and uploads that a crash left without a row. Returns their names."""
-    strays = {*names("bundles/"), *names("uploads/")} - referenced()
-    old = {name for name in strays if _is_older(name, now - GRACE)}
-    # Asked again, because someone may just have uploaded the same files.
-    removed = sorted(old - referenced())
-    for name in removed:
-        default_storage.delete(name)
-        log.info("removed %s, which no version names", name)
-    return removed
+    if not Site.objects.filter(took_storage_at__lt=now - PROBATION).exists():
+        return []
+    marker.require()
+    strays = sorted(entrants_files() - referenced())
+    return [name for name in strays if _is_older(name, now - GRACE) and _remove_if_stray(name)]
+
+
+@transaction.atomic
+def _remove_if_stray(name: str) -> bool:
+    """Asks again, because someone may just have uploaded the same files."""
+    digest = name.removeprefix("bundles/").removesuffix(".zip")
+    database.lock([digest])
+    naming = Q(code_digest=digest) | Q(data_digest=digest) | Q(upload=name)
+    if Version.objects.filter(naming, pruned_at=None).exists():
+        return False
+    default_storage.delete(name)
+    log.info("removed %s, which no version names", name)
+    return True
+
+
+def _uploads() -> list[str]:
+    return list(Version.objects.exclude(upload="").values_list("upload", flat=True))
 
 
 def _is_older(name: str, moment: datetime) -> bool:

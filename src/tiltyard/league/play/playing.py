@@ -63,6 +63,9 @@ def _attempt(game_id: int, attempt: int) -> None:
         is_free = isinstance(fault, bundles.NotHereNow) and attempt <= _FREE_ATTEMPTS
         record_fault(game_id, attempt, str(fault), interrupted=stopping.is_set() or is_free)
         return
+    except Exception as error:
+        this_worker.note_game(f"{type(error).__name__}: {error}")
+        raise
     if record is None:
         return
     if record.termination is not Termination.STOPPED:

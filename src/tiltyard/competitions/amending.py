@@ -1,6 +1,6 @@
 """What may change in a competition file once people have joined, and once play has begun."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -16,23 +16,30 @@ _FROZEN_BY_PLAY = (*_FROZEN_BY_ENTRANTS, "start", "openings", "seed", "entry.con
 _LONG_TEXT = ("overview", "rules_text", "openings")
 # A change to these alone asks nobody to accept the rules again.
 _NOT_RULES = ("name", "overview")
+_ALL_ALIKE = "it has submissions, whose scores compare only if all are made alike"
 
 Change = tuple[str, Any, Any]
 
 
-def check_amendment(old: Plan, new: Plan, *, stages_begun: int, has_entrants: bool) -> None:
-    frozen = _FROZEN_BY_PLAY if stages_begun else _FROZEN_BY_ENTRANTS if has_entrants else ()
-    since = "the first stage has begun" if stages_begun else "entrants have joined"
+def check_amendment(
+    old: Plan, new: Plan, *, stages_begun: int, has_entrants: bool, submitted_to: Collection[int] = ()
+) -> None:
+    """An evaluation opens by the calendar, so a stage in `submitted_to` may be in play before it begins."""
+    in_play = bool(stages_begun or submitted_to)
+    frozen = _FROZEN_BY_PLAY if in_play else _FROZEN_BY_ENTRANTS if has_entrants else ()
+    since = "the first stage has begun" if in_play else "entrants have joined"
     problems = [
         f"{key} cannot change now that {since}. Put it back to {_show(before, old)}."
         for key, before, _ in _changes(old, new)
         if key.startswith(frozen)
     ]
-    if stages_begun and [each.format for each in old.stages] != [each.format for each in new.stages]:
+    if in_play and [each.format for each in old.stages] != [each.format for each in new.stages]:
         problems.append("Stages cannot be added, removed or given another format now that play has begun.")
-    elif stages_begun:
+    elif in_play:
         for index, (before, after) in enumerate(zip(old.stages, new.stages, strict=True)):
-            problems += _stage_problems(index + 1, before, after, begun=index < stages_begun)
+            is_fixed = index < stages_begun or index in submitted_to
+            since = _ALL_ALIKE if index in submitted_to else "play has begun"
+            problems += _stage_problems(index + 1, before, after, is_fixed, since)
     is_final_under_way = any(isinstance(each, PointsStage | Knockout) for each in old.stages[:stages_begun])
     if is_final_under_way and old.entry.lock != new.entry.lock:
         problems.append("entry.lock cannot change now that the locked versions are playing. Put it back.")
@@ -51,13 +58,13 @@ def changes_rules(old: Plan, new: Plan) -> bool:
     return any(key not in _NOT_RULES for key, _, _ in _changes(old, new))
 
 
-def _stage_problems(number: int, old: Stage, new: Stage, begun: bool) -> Iterator[str]:
+def _stage_problems(number: int, old: Stage, new: Stage, is_fixed: bool, since: str) -> Iterator[str]:
     for key, before, after in _differences("", old, new):
         if key == "tiebreaks":
             if after[: len(before)] != before:
                 yield f"stage {number}: tiebreaks can only be added, after {', '.join(before)}."
-        elif key.startswith("armageddon") or (begun and key not in old.amendable):
-            yield f"stage {number}: {key} cannot change now that play has begun. Put it back."
+        elif key.startswith("armageddon") or (is_fixed and key not in old.amendable):
+            yield f"stage {number}: {key} cannot change now that {since}. Put it back."
 
 
 def _changes(old: Plan, new: Plan) -> Iterator[Change]:

@@ -7,11 +7,18 @@ from django.utils import timezone
 from tests.league.events.running import Run
 from tests.league.factories import make_user
 from tests.model_standin import model_files
+from tiltyard.analysis import Evaluation
+from tiltyard.analysis.assessment import ENTRANT_TAG
 from tiltyard.competitions.loading import preset_text
+from tiltyard.games import CHESS
+from tiltyard.league.entries.versions import record_check
 from tiltyard.league.events import director
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.running import run_due_jobs
-from tiltyard.league.language_models import submitting
+from tiltyard.league.language_models import playing, scoring, submitting
+from tiltyard.league.language_models.models import Evaluator
+from tiltyard.records.game import GameRecord, MoveRecord
+from tiltyard.records.turns import Attempt, Turn
 
 BASELINE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEMPLATE = "Secret recipe.\n{{ FEN }}"
@@ -52,3 +59,27 @@ class Contest(Run):
 
     def stage(self, index):
         return self.event.stages.get(index=index)
+
+
+def score_by_script(submission, now):
+    """One game of one move, with no server and no Stockfish."""
+    turn = Turn(prompt="secret_heuristic", attempts=[Attempt(reply="secret_heuristic")])
+    record = GameRecord(
+        game="chess",
+        white="a",
+        black="b",
+        start_fen=CHESS.start_fen,
+        result="1/2-1/2",
+        termination="ply_cap",
+        reason="",
+        moves=[MoveRecord(uci="e2e4", notes=turn.notes())],
+        tags={ENTRANT_TAG: "white"},
+    )
+    record_check(submission.version, "passed", now=now)
+    playing.store_game(submission, record)
+    Evaluator.objects.get_or_create(event=submission.event, engine="Stockfish")
+    for fen in submission.games.get().positions.split("\n"):
+        scoring.DatabaseCache().write("Stockfish", 3, fen, Evaluation(0))
+    scoring.begin_analysis(submission, now)
+    submission.refresh_from_db()
+    scoring.score_if_analysed(submission, now)

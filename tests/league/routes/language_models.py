@@ -1,14 +1,7 @@
 """The owner has a scored submission, and one that is still being checked."""
 
-from tests.league.language_models.contest import Contest
+from tests.league.language_models.contest import Contest, score_by_script
 from tests.league.routes import PUBLIC, SIGN_IN, USERS, Route
-from tiltyard.analysis import Evaluation
-from tiltyard.analysis.assessment import ENTRANT_TAG
-from tiltyard.games import CHESS
-from tiltyard.league.language_models import playing, scoring
-from tiltyard.league.language_models.models import Evaluator
-from tiltyard.records.game import GameRecord, MoveRecord
-from tiltyard.records.turns import Attempt, Turn
 
 
 def prepare(w):
@@ -18,28 +11,11 @@ def prepare(w):
     w.scored, w.unscored = (
         contest.submit(w.owner, "a/b", template="secret_heuristic {{ FEN }}") for _ in "12"
     )
-    turn = Turn(prompt="secret_heuristic", attempts=[Attempt(reply="secret_heuristic")])
-    record = GameRecord(
-        game="chess",
-        white="a",
-        black="b",
-        start_fen=CHESS.start_fen,
-        result="1/2-1/2",
-        termination="ply_cap",
-        reason="",
-        moves=[MoveRecord(uci="e2e4", notes=turn.notes())],
-        tags={ENTRANT_TAG: "white"},
-    )
-    playing.store_game(w.scored, record)
-    Evaluator.objects.create(event=contest.event, engine="Stockfish")
-    for fen in w.scored.games.get().positions.split("\n"):
-        scoring.DatabaseCache().write("Stockfish", 3, fen, Evaluation(0))
-    scoring.begin_analysis(w.scored, contest.now)
-    w.scored.refresh_from_db()
-    scoring.score_if_analysed(w.scored, contest.now)
+    score_by_script(w.scored, contest.now)
 
 
 SCORED, UNSCORED = "/models/{w.scored.pk}", "/models/{w.unscored.pk}"
+REASON = {"reason": "Because."}
 ORGANISERS_REDIRECTED = (SIGN_IN, 403, 403, 302)
 
 ROUTES = [
@@ -51,9 +27,18 @@ ROUTES = [
     Route(f"{SCORED}/games.jsonl", (SIGN_IN, 404, 200, 200)),
     Route(f"{UNSCORED}/", (404, 404, 200, 200)),
     Route(f"{UNSCORED}/try-again/", ORGANISERS_REDIRECTED, method="POST"),
-    Route(f"{UNSCORED}/set-aside/", ORGANISERS_REDIRECTED, method="POST", data={"reason": "Because."}),
+    Route(f"{UNSCORED}/set-aside/", ORGANISERS_REDIRECTED, method="POST", data=REASON),
     Route("/competitions/gcc/manage/score-again/", ORGANISERS_REDIRECTED, method="POST"),
+    Route(f"{SCORED}/games/1/flag/", (SIGN_IN, 403, 200, 200)),
+    Route(f"{SCORED}/games/1/flag/", (SIGN_IN, 403, 302, 302), method="POST", data=REASON),
+    Route(f"{UNSCORED}/games/1/flag/", (SIGN_IN, 404, 404, 404)),
     Route(f"/api{SCORED}", (401, 404, 200, 200)),
+    Route(f"/api{SCORED}/games/1/flag", (401, 403, 201, 201), method="POST", json=REASON),
+    Route(f"/api{SCORED}/games/2/flag", (401, 404, 404, 404), method="POST", json=REASON),
+    Route(f"/api{UNSCORED}/try-again", (401, 403, 403, 409), method="POST"),
+    Route(f"/api{UNSCORED}/set-aside", (401, 403, 403, 200), method="POST", json=REASON),
+    Route("/api/competitions/gcc/score-again", (401, 403, 403, 204), method="POST"),
+    Route("/api/competitions/gcc/models", (401, 403, 403, 200)),
     # The first round has not opened by the real clock.
     Route(
         "/api/competitions/gcc/models",

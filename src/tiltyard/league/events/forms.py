@@ -104,11 +104,15 @@ class RulingForm(forms.Form):
     reason = _reason()
 
 
-class FlagForm(forms.Form):
+class SuspicionForm(forms.Form):
+    reason = _reason("What did you see?", "Only judges and organisers read this.")
+
+
+class FlagForm(SuspicionForm):
     colour = forms.ChoiceField(
         label="Which side", choices=[(each.value, each.label) for each in Colour], widget=forms.RadioSelect
     )
-    reason = _reason("What did you see?", "Only judges and organisers read this.")
+    field_order = ["colour", "reason"]
 
 
 class VerdictForm(forms.Form):

@@ -31,26 +31,37 @@ def require_may_flag(event: Event, user: User) -> None:
         raise PermissionDenied("Only those who take part can flag a game.")
 
 
-@transaction.atomic
 def raise_flag(event: Event, user: User, game: Game, colour: Colour, reason: str, now: datetime) -> Flag:
+    flag = Flag(game=game, version=game.seat(colour).version, reason=reason, created_at=now)
+    return _raise(event, user, flag, game.competition_id)
+
+
+def flag_evaluation_game(
+    event: Event, user: User, version: Version, number: int, reason: str, now: datetime
+) -> Flag:
+    flag = Flag(evaluation_game=number, version=version, reason=reason, created_at=now)
+    return _raise(event, user, flag, version.entry.competition_id)
+
+
+@transaction.atomic
+def _raise(event: Event, user: User, flag: Flag, competition_id: int) -> Flag:
     event = Event.objects.locked(event.pk)
     require_may_flag(event, user)
     _require_not_final(event)
-    seat = game.seat(colour)
-    accused = event.registrations.entrants().filter(entry=seat.entry_id).first()
-    if accused is None or game.competition_id != event.competition_id:
+    accused = event.registrations.entrants().filter(entry=flag.version.entry_id).first()
+    if accused is None or competition_id != event.competition_id:
         raise RefusedError("Only an entrant's side of one of this competition's games can be flagged.")
-    if event.flags.filter(game=game, registration=accused, raised_by=user).exists():
+    same_side = {"game": flag.game, "evaluation_game": flag.evaluation_game, "version": flag.version}
+    if event.flags.filter(raised_by=user, **same_side).exists():
         raise RefusedError("You have already flagged this side of this game.")
     if membership := event.membership_of(user):
         team = membership.registration.memberships.values("user")
         if event.flags.filter(raised_by__in=team, verdict=Flag.Verdict.OPEN).count() >= OPEN_FLAG_LIMIT:
             raise RefusedError(f"{OPEN_FLAG_LIMIT} of your flags still wait for a judge. Wait for a verdict.")
-    audit.record(event, user, "flagged", f"{accused} in game {game.pk}. {reason}", now, private=True)
-    flag = event.flags.create(
-        game=game, registration=accused, version=seat.version, raised_by=user, reason=reason, created_at=now
-    )
-    if seat.version.manifest.get("requirements"):
+    flag.event, flag.registration, flag.raised_by = event, accused, user
+    flag.save()
+    audit.record(event, user, "flagged", f"{flag}. {flag.reason}", flag.created_at, private=True)
+    if flag.version.manifest.get("requirements"):
         gather_packages.enqueue(flag.pk)
     return flag
 

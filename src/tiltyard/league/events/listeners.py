@@ -52,5 +52,7 @@ def export_competitions(user: User) -> dict[str, Any]:
             }
             for each in user.event_memberships.all()
         ],
-        "flags": list(Flag.objects.filter(raised_by=user).values("game", "reason", "verdict")),
+        "flags": list(
+            Flag.objects.filter(raised_by=user).values("game", "evaluation_game", "reason", "verdict")
+        ),
     }

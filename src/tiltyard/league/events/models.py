@@ -275,7 +275,9 @@ class Flag(models.Model):
         DISQUALIFIED = "disqualified"
 
     event = models.ForeignKey(Event, models.CASCADE, related_name="flags")
-    game = models.ForeignKey(Game, models.PROTECT, related_name="flags")
+    # One of these two is set. An evaluation's games are kept with the version that played them, by number.
+    game = models.ForeignKey(Game, models.PROTECT, null=True, blank=True, related_name="flags")
+    evaluation_game = models.PositiveIntegerField(null=True, blank=True)
     registration = models.ForeignKey(Registration, models.PROTECT, related_name="flags")
     version = models.ForeignKey(Version, models.PROTECT, related_name="flags")
     raised_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -288,7 +290,19 @@ class Flag(models.Model):
     packages_fault = models.TextField(blank=True)
 
     def __str__(self) -> str:
-        return f"{self.registration} in game {self.game_id}"
+        return f"{self.registration} in {self.game_name}"
+
+    @property
+    def game_name(self) -> str:
+        if self.game_id:
+            return f"game {self.game_id}"
+        return f"game {self.evaluation_game} of submission {self.version.number}"
+
+    @property
+    def game_url(self) -> str:
+        if self.game:
+            return self.game.get_absolute_url()
+        return reverse("language_models:game", args=[self.version_id, self.evaluation_game])
 
 
 class AuditEntry(models.Model):

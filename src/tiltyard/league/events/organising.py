@@ -20,6 +20,7 @@ from tiltyard.league.entries.models import LEAGUE_SLUG, Competition
 from tiltyard.league.events import audit, fixtures
 from tiltyard.league.events.leaving import set_status
 from tiltyard.league.events.models import Event, Flag, Registration
+from tiltyard.league.events.plugins import stages_submitted_to
 from tiltyard.league.events.submissions import choose_version
 from tiltyard.league.events.waking import changed
 from tiltyard.league.jobs.models import Worker
@@ -53,9 +54,12 @@ def check_file(text: str, now: datetime, event: Event | None = None) -> Plan:
     """With an event, as an amendment to it."""
     plan = parse_plan(text, SOURCE, event.plan.start if event else now)
     if event:
-        has_entrants = event.registrations.exists()
         amending.check_amendment(
-            event.plan, plan, stages_begun=event.stages.count(), has_entrants=has_entrants
+            event.plan,
+            plan,
+            stages_begun=event.stages.count(),
+            has_entrants=event.registrations.exists(),
+            submitted_to=stages_submitted_to(event),
         )
     if plan.start < now - _PAST and not (event and event.plan.start == plan.start):
         raise InputError(f"{SOURCE}: start is in the past. Set a time ahead; it is read in {plan.timezone}.")

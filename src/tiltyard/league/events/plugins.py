@@ -7,7 +7,7 @@ from typing import Any, Protocol, cast
 from django.http import HttpRequest
 
 from tiltyard.league.entries.models import Version
-from tiltyard.league.events.models import Stage
+from tiltyard.league.events.models import Event, Stage
 
 # The module that runs each external format.
 STAGE_RUNNERS = {"evaluation": "tiltyard.league.language_models.stage"}
@@ -23,6 +23,9 @@ class StageRunner(Protocol):
     def advance(self, stage: Stage, now: datetime) -> list[Version] | None:
         """None while the stage goes on. Then the versions that qualified, best first."""
 
+    def submitted_to(self, event: Event) -> set[int]:
+        """The indexes of its stages that have taken a submission, whether or not they have begun."""
+
     def table(self, stage: Stage) -> tuple[list[str], list[list[Any]]]: ...
 
     def context(self, stage: Stage, request: HttpRequest) -> dict[str, Any]: ...
@@ -30,4 +33,12 @@ class StageRunner(Protocol):
 
 def runner_of(stage: Stage) -> StageRunner | None:
     module = STAGE_RUNNERS.get(stage.plan.format)
-    return cast(StageRunner, importlib.import_module(module)) if module else None
+    return _runner(module) if module else None
+
+
+def stages_submitted_to(event: Event) -> set[int]:
+    return {index for module in STAGE_RUNNERS.values() for index in _runner(module).submitted_to(event)}
+
+
+def _runner(module: str) -> StageRunner:
+    return cast(StageRunner, importlib.import_module(module))

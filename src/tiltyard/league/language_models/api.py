@@ -1,14 +1,23 @@
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import Field, Router, Schema, Status
 from pydantic import ConfigDict
 
 from tiltyard.league.api.auth import caller
-from tiltyard.league.api.paging import Id
+from tiltyard.league.api.errors import checked
+from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit, Offset
+from tiltyard.league.events import judging
+from tiltyard.league.events.api.managing import ReasonIn
+from tiltyard.league.events.api.schemas import FlagOut
+from tiltyard.league.events.models import Flag
+from tiltyard.league.events.organising import require_organiser
 from tiltyard.league.events.pages.common import find_event
-from tiltyard.league.language_models import reading, submitting
+from tiltyard.league.language_models import organising, reading, submitting
+from tiltyard.league.language_models.forms import SetAsideForm
 from tiltyard.league.language_models.models import Submission
 
 router = Router(tags=["Language models"])
@@ -27,6 +36,7 @@ class ModelIn(Schema):
 
 class ModelOut(Schema):
     id: int = Field(alias="pk")
+    team: str = Field(alias="version.entry.name")
     number: int = Field(alias="version.number")
     status: str
     repo: str
@@ -52,3 +62,61 @@ def read_model(request: HttpRequest, id: Id) -> Submission:
     if not private:
         raise Http404
     return submission
+
+
+@router.post(
+    "/models/{int:id}/games/{int:number}/flag", response={201: FlagOut}, summary="Flag an evaluation's game"
+)
+def flag_game(request: HttpRequest, id: Id, number: Id, body: ReasonIn) -> Status[Flag]:
+    user = caller(request)
+    submission, _ = reading.find_submission(id, user)
+    get_object_or_404(submission.games.only("pk"), number=number)
+    event, version = submission.event, submission.version
+    return Status(
+        201, judging.flag_evaluation_game(event, user, version, number, body.reason, timezone.now())
+    )
+
+
+@router.get(
+    "/competitions/{slug}/models",
+    response=list[ModelOut],
+    summary="For organisers: submissions, newest first",
+)
+def list_models(
+    request: HttpRequest,
+    slug: str,
+    status: Submission.Status | None = None,
+    offset: Offset = 0,
+    limit: Limit = DEFAULT_LIMIT,
+) -> QuerySet[Submission]:
+    require_organiser(caller(request))
+    found = find_event(slug).model_submissions.select_related("version__entry__entrant").order_by("-pk")
+    return (found.filter(status=status) if status else found)[offset : offset + limit]
+
+
+@router.post("/models/{int:id}/try-again", response=ModelOut, summary="Have a submission tried again")
+def try_again(request: HttpRequest, id: Id) -> Submission:
+    organising.try_again(_for_organiser(request, id), caller(request), timezone.now())
+    return _for_organiser(request, id)
+
+
+@router.post("/models/{int:id}/set-aside", response=ModelOut, summary="Stop a submission from counting")
+def set_aside(request: HttpRequest, id: Id, body: ReasonIn) -> Submission:
+    submission = _for_organiser(request, id)
+    reason = checked(SetAsideForm, body).cleaned_data["reason"]
+    organising.set_aside(submission, caller(request), reason, timezone.now())
+    return _for_organiser(request, id)
+
+
+@router.post(
+    "/competitions/{slug}/score-again", response={204: None}, summary="Analyse every stored game again"
+)
+def score_again(request: HttpRequest, slug: str) -> Status[None]:
+    organising.score_again(find_event(slug), caller(request), timezone.now())
+    return Status(204, None)
+
+
+def _for_organiser(request: HttpRequest, pk: int) -> Submission:
+    """Others are refused first, so that they cannot learn which submissions exist."""
+    require_organiser(caller(request))
+    return get_object_or_404(Submission, pk=pk)

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from tiltyard.competitions.evaluation import EvaluationStage, Scored, best_of_each_team, qualifiers
 from tiltyard.league.entries.models import Version
-from tiltyard.league.events.models import Stage
+from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.language_models import jobs
 from tiltyard.league.language_models.models import Submission
 from tiltyard.league.language_models.submitting import ensure_baseline
@@ -28,6 +28,10 @@ def advance(stage: Stage, now: datetime) -> list[Version] | None:
     if _rules(stage).qualify == "below-baseline" and not (baseline and baseline.status == Status.SCORED):
         return None
     return [each.item.version for each in _qualified(stage, _ranked(stage))]
+
+
+def submitted_to(event: Event) -> set[int]:
+    return set(event.model_submissions.values_list("stage_index", flat=True).distinct())
 
 
 def table(stage: Stage) -> tuple[list[str], list[list[Any]]]:

@@ -5,7 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from tiltyard.faults import RefusedError
@@ -15,7 +15,10 @@ from tiltyard.intake.llm_template import read_template
 from tiltyard.league.accounts.access import SignedIn, organisers_only, signed_in
 from tiltyard.league.accounts.limits import spend_for_request
 from tiltyard.league.entries.models import Entry
-from tiltyard.league.events.pages.common import find_event, show, succeeds
+from tiltyard.league.events import judging
+from tiltyard.league.events.forms import SuspicionForm
+from tiltyard.league.events.models import Event
+from tiltyard.league.events.pages.common import find_event, form_for, show, succeeds
 from tiltyard.league.hub.client import ownership_code
 from tiltyard.league.language_models import organising, reading, submitting
 from tiltyard.league.language_models.forms import SetAsideForm, SubmissionForm
@@ -84,9 +87,29 @@ def show_game(request: HttpRequest, version_id: int, number: int) -> HttpRespons
     asked = request.GET.get("ply", "")[:6]
     [assessed] = assess(submission, [game])
     viewer = game_viewer(assessed, private=private, ply=int(asked) if asked.isdecimal() else None)
-    return render(
-        request, "language_models/game.html", {"submission": submission, "game": game, "viewer": viewer}
-    )
+    event = submission.event
+    is_open = not submission.is_baseline and event.phase not in (Event.Phase.CONFIRMED, Event.Phase.CANCELLED)
+    context = {"game": game, "viewer": viewer, "may_flag": is_open and judging.may_flag(event, request.user)}
+    return render(request, "language_models/game.html", context | {"submission": submission})
+
+
+@signed_in
+@require_http_methods(["GET", "HEAD", "POST"])
+def flag_game(request: SignedIn, version_id: int, number: int) -> HttpResponse:
+    submission, _ = reading.find_submission(version_id, request.user)
+    event, user, version = submission.event, request.user, submission.version
+    judging.require_may_flag(event, user)
+    game = get_object_or_404(submission.games.defer("record", "positions"), number=number)
+    form = form_for(request, SuspicionForm)
+    if succeeds(
+        form,
+        lambda v: judging.flag_evaluation_game(event, user, version, number, v["reason"], timezone.now()),
+    ):
+        messages.success(
+            request, "Flagged. A judge will read the template, and the verdict will be in the log."
+        )
+        return redirect("language_models:game", version_id, number)
+    return show(request, event, "flag_evaluation_game", submission=submission, game=game, form=form)
 
 
 @signed_in

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from ninja import Field, Schema
 from pydantic import StringConstraints
 
-from tiltyard.league.events.models import Event, Registration
+from tiltyard.league.events.models import Event, Flag, Registration
 
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000, pattern=r"^[^\x00]*$")
@@ -63,10 +63,16 @@ class EntrantOut(Schema):
 
 class FlagOut(Schema):
     id: int
-    game: int = Field(alias="game_id")
+    game: int | None = Field(alias="game_id", description="None for a game of an evaluation")
+    model: int | None = Field(description="The id of the language model that was flagged, if it is one")
+    evaluation_game: int | None = Field(description="The game's number in that model's evaluation")
     entrant: int = Field(alias="registration_id")
     version: int = Field(alias="version.number")
     reason: str
     verdict: str
     finding: str
     created_at: datetime
+
+    @staticmethod
+    def resolve_model(flag: Flag) -> int | None:
+        return flag.version_id if flag.version.contract == "llm" else None

@@ -2,7 +2,7 @@
 
 import uuid
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -73,12 +73,14 @@ def add_version(
     by: User | None = None,
     same_lineage: bool = False,
     check: bool = True,
+    confirm: Callable[[Entry], None] | None = None,
     now: datetime | None = None,
 ) -> Version:
     """For an agent that is already admitted. Storing its bundles is slow: do it in a job.
 
     With `same_lineage`, the current version's qualifying games still count.
     Without `check`, the caller checks the version itself, and calls `record_check`.
+    `confirm` gets the locked entry once the bundles are stored. If it raises, no version is made.
     """
     files = [bundle for bundle in (agent.code, agent.data) if bundle]
     for bundle in files:
@@ -90,6 +92,8 @@ def add_version(
         "size_bytes": sum(map(bundles.size_of, files)),
     }
     with transaction.atomic():
+        if confirm:
+            confirm(Entry.objects.select_for_update().get(pk=entry.pk))
         bundles.hold_published({bundle.digest for bundle in files})
         return _create(entry, fields, same_lineage=same_lineage, check=check, now=now)
 

@@ -1,6 +1,7 @@
 """A Hugging Face Hub on loopback: repos, gating, paged lists, downloads, sign-in, and its ways of failing."""
 
 import base64
+import contextlib
 import hashlib
 import html
 import json
@@ -27,9 +28,10 @@ class Repo:
     approved: set = field(default_factory=set)
     commits: dict = field(default_factory=dict)
     sha: str | None = None
+    refs: dict = field(default_factory=dict)
 
-    def push(self, files):
-        """Commits these changes. None deletes a file."""
+    def push(self, files, ref=None):
+        """Commits these changes, to the main branch unless a ref is named. None deletes a file."""
         changed = {**self.commits.get(self.sha, {".gitattributes": b"*.bin filter=lfs\n"}), **files}
         sha = secrets.token_hex(20)
         self.commits[sha] = {
@@ -37,8 +39,14 @@ class Repo:
             for name, content in changed.items()
             if content is not None
         }
-        self.sha = sha
+        if ref:
+            self.refs[ref] = sha
+        else:
+            self.sha = sha
         return sha
+
+    def resolve(self, revision):
+        return self.sha if revision in (None, "main") else self.refs.get(unquote(revision), revision)
 
 
 class StandInHub:
@@ -73,7 +81,7 @@ class StandInHub:
         return repo
 
     def on(self, part_of_path, mishap, times=1):
-        """A mishap is a status to answer with, "cut", "garble", or a function to call first."""
+        """A mishap is a status to answer with, "cut", "garble", "lose", or a function to call first."""
         self.mishaps += [(part_of_path, mishap)] * times
 
     def downloads(self):
@@ -83,6 +91,11 @@ class StandInHub:
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
+
+    def handle(self):
+        # A client may give up before its answer.
+        with contextlib.suppress(ConnectionError):
+            super().handle()
 
     def do_GET(self):
         self.hub = hub = self.server.hub
@@ -133,7 +146,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send(307, b"", {"Location": self.path.replace(repo_id, repo.id, 1)})
         elif reading and repo.gated and not is_owner and account not in repo.approved:
             self.send(403 if account else 401, {}, {"X-Error-Code": "GatedRepo"})
-        elif (sha := repo.sha if revision in (None, "main") else revision) not in repo.commits:
+        elif (sha := repo.resolve(revision)) not in repo.commits:
             self.send(404, {}, {"X-Error-Code": "RevisionNotFound"})
         else:
             return repo, sha
@@ -168,7 +181,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def download(self, kind, repo_id, revision, name):
         repo, sha = self.find(kind, repo_id, revision, reading=True)
-        if repo and name not in repo.commits[sha]:
+        if repo and (name not in repo.commits[sha] or self.mishap == "lose"):
             self.send(404, {}, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": sha})
         elif repo:
             content = repo.commits[sha][name]

@@ -1,16 +1,21 @@
 import os
 import subprocess
 import sys
+import threading
+from types import SimpleNamespace
 
 import pytest
+from huggingface_hub import close_session
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.hub_standin import PLATFORM_ACCOUNT, PLATFORM_TOKEN, StandInHub
+from tests.model_standin import model_files
 from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.files import MB
 from tiltyard.intake.hub import Hub, NotApproved, RepoMissing
 from tiltyard.intake.hub_names import RepoRef, parse_repo
+from tiltyard.intake.llm_hub import inspect_model
 from tiltyard.intake.store import files_in
 
 BOT = RepoRef("ada/bot")
@@ -109,6 +114,60 @@ def test_a_lasting_mishap_is_our_fault(server, tmp_path, name, mishap):
     server.on(name, mishap, times=3)
     with pytest.raises(PlatformFault):
         fetch(client(server), tmp_path)
+
+
+@pytest.mark.parametrize("mishap", [429, 500])
+@pytest.mark.parametrize("where", ["/tree/", "cursor="])
+def test_a_client_without_back_off_asks_for_a_list_only_once(server, where, mishap):
+    server.add("ada/bot", FILES)
+    server.page_size = 2
+    server.on(where, mishap)
+    hub = Hub(False, endpoint=server.url, back_off_s=())
+    with pytest.raises(PlatformFault):
+        hub.files(hub.commit(BOT), 100)
+
+
+def test_a_page_that_fails_is_asked_for_again_alone(server):
+    server.add("ada/bot", FILES)
+    server.page_size = 2
+    server.on("cursor=", 500, times=2)
+    hub = client(server)
+    assert len(hub.files(hub.commit(BOT), 100)) == 3
+    assert ["cursor=" in path for _, path, _ in server.requests[1:]] == [False, True, True, True]
+
+
+def test_a_list_that_never_ends_is_our_fault(server):
+    server.add("ada/bot", FILES)
+    server.page_size = 0
+    hub = client(server)
+    with pytest.raises(PlatformFault):
+        hub.files(hub.commit(BOT), 2)
+
+
+def test_the_time_limit_holds_after_the_library_has_made_a_new_client(server, monkeypatch):
+    server.add("ada/bot", FILES)
+    monkeypatch.setattr("tiltyard.intake.hub._TIMEOUT_S", 0.2)
+    answer = threading.Event()
+    server.on("/api/", lambda: answer.wait(5), times=3)
+    monkeypatch.setattr("tiltyard.intake.hub.time", SimpleNamespace(sleep=lambda _: close_session()))
+    with pytest.raises(PlatformFault, match="could not be reached"):
+        client(server).commit(BOT)
+    answer.set()
+
+
+@pytest.mark.parametrize("mishap", ["lose", "garble"])
+def test_a_listed_file_that_does_not_arrive_is_not_blamed_on_its_owner(server, mishap):
+    server.add("ada/bot", model_files() | {"AGL_VERIFY.txt": CODE})
+    hub = client(server)
+    commit = hub.commit(BOT)
+    for name, read in [
+        ("/config.json", lambda: inspect_model(hub, commit)),
+        ("/AGL_VERIFY.txt", lambda: hub.check_ownership(commit, CODE)),
+    ]:
+        server.on(name, mishap, times=5)
+        with pytest.raises(PlatformFault):
+            read()
+        read()
 
 
 def test_a_hub_that_is_down_is_our_fault():

@@ -12,6 +12,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeVar
 
@@ -34,6 +35,7 @@ BACK_OFF_S = (1.0, 3.0, 9.0)
 _LONGEST_WAIT_S = 60
 _TIMEOUT_S = 30
 _OWNERSHIP_LIMIT = 16 * KB
+_MOST_AT_THE_TOP = 100_000
 
 logging.getLogger("httpx2").setLevel(logging.WARNING)
 
@@ -103,20 +105,18 @@ class Hub:
             repo = commit.repo
             self._retry(repo, lambda: self._api.auth_check(repo.id, repo_type=repo.kind))
 
-    def files(self, commit: Commit, max_files: int) -> list[HubFile]:
-        repo = commit.repo
-
-        def ask() -> list[HubFile]:
-            found = []
-            tree = self._api.list_repo_tree(repo.id, repo_type=repo.kind, revision=commit.sha, recursive=True)
-            for seen, item in enumerate(tree):
-                if isinstance(item, RepoFile) and not any(map(is_junk, item.path.split("/"))):
-                    found.append(HubFile(item.path, item.size, item.lfs.sha256 if item.lfs else item.blob_id))
-                if len(found) > max_files or seen > 4 * max_files:
-                    raise Listing(repo.id, max_files).too_many()
-            return found
-
-        return self._retry(repo, ask)
+    def files(self, commit: Commit, max_files: int, *, recursive: bool = True) -> list[HubFile]:
+        """Pages through the list itself: the client's own call sleeps out rate limits, whoever is waiting."""
+        repo, found, seen = commit.repo, [], 0
+        tree = f"{self._api.endpoint}/api/{repo.kind}s/{repo.id}/tree/{commit.sha}"
+        url: str | None = f"{tree}?recursive={str(recursive).lower()}"
+        while url:
+            files, count, url = self._retry(repo, partial(self._page, url))
+            found += [file for file in files if not any(map(is_junk, file.name.split("/")))]
+            seen += count
+            if len(found) > max_files or seen > 4 * max_files:
+                raise Listing(repo.id, max_files).too_many()
+        return found
 
     def download(
         self,
@@ -147,27 +147,39 @@ class Hub:
             with (folder / name).open("w+b") as target:
                 done += self._fetch(commit, file, target, count)
 
-    def read(self, commit: Commit, name: str, limit_bytes: int) -> bytes | None:
-        """One small file, or None if the repo has none of that name."""
+    def read(self, commit: Commit, file: HubFile, limit_bytes: int) -> bytes:
+        """One small file of the list."""
 
         def count(received: int) -> None:
             if received > limit_bytes:
-                raise RefusedError(f"{name} in {commit.repo.id} is over {format_size(limit_bytes)}.")
+                raise RefusedError(f"{file.name} in {commit.repo.id} is over {format_size(limit_bytes)}.")
 
         content = io.BytesIO()
-        try:
-            self._fetch(commit, HubFile(name), content, count)
-        except _FileMissing:
-            return None
+        self._fetch(commit, file, content, count)
         return content.getvalue()
 
     def check_ownership(self, commit: Commit, code: str) -> None:
-        raw = self.read(commit, OWNERSHIP_FILE, _OWNERSHIP_LIMIT)
+        """Only the list shows that the file is missing: a download that fails may be the Hub's fault."""
         repo_id = commit.repo.id
-        if raw is None:
+        top = {file.name: file for file in self.files(commit, _MOST_AT_THE_TOP, recursive=False)}
+        if OWNERSHIP_FILE not in top:
             raise RefusedError(f"{repo_id} has no {OWNERSHIP_FILE}. Add it at the top, holding your code.")
+        raw = self.read(commit, top[OWNERSHIP_FILE], _OWNERSHIP_LIMIT)
         if re.sub(r"[\s\u200b\ufeff]", "", decode_text(raw)).lower() != code.lower():
             raise RefusedError(f"{OWNERSHIP_FILE} in {repo_id} does not hold your code. Put only that in it.")
+
+    def _page(self, url: str) -> tuple[list[HubFile], int, str | None]:
+        """Its files, its length with the folders, and the next page's address."""
+        response = get_session().get(url, headers=build_hf_headers(token=self._token))
+        hf_raise_for_status(response)
+        items, following = response.json(), response.links.get("next", {}).get("url")
+        if following and not items:
+            raise HubUnavailable("Hugging Face gave an answer that we cannot read.")
+        files = (RepoFile(**item) for item in items if item["type"] == "file")
+        listed = [
+            HubFile(file.path, file.size, file.lfs.sha256 if file.lfs else file.blob_id) for file in files
+        ]
+        return listed, len(items), following
 
     def _fetch(self, commit: Commit, file: HubFile, target: BinaryIO, count: Callable[[int], None]) -> int:
         """Streams, unlike the client's cache, so that bytes are counted as they come."""
@@ -192,19 +204,22 @@ class Hub:
         return self._retry(repo, ask)
 
     def _retry(self, repo: RepoRef, ask: Callable[[], Result]) -> Result:
-        hooks = get_session().event_hooks["request"]
-        if _bound_waiting not in hooks:
-            hooks.append(_bound_waiting)
+        def attempt() -> Result:
+            # Each time, because the library replaces its shared client when it sees fit.
+            hooks = get_session().event_hooks["request"]
+            if _bound_waiting not in hooks:
+                hooks.append(_bound_waiting)
+            with _blame(repo, has_token=bool(self._token)):
+                return ask()
+
         for pause_s in self._back_off_s:
             try:
-                with _blame(repo, has_token=bool(self._token)):
-                    return ask()
+                return attempt()
             except HubUnavailable as fault:
                 if fault.retry_after_s > _LONGEST_WAIT_S:
                     raise
                 time.sleep(max(pause_s, fault.retry_after_s))
-        with _blame(repo, has_token=bool(self._token)):
-            return ask()
+        return attempt()
 
 
 def check_size(commit: Commit, files: Sequence[HubFile], max_bytes: int) -> int:
@@ -219,10 +234,6 @@ def check_not_empty(commit: Commit, files: Sequence[HubFile]) -> None:
     if all(file.name.startswith(".") or file.name in ("README.md", OWNERSHIP_FILE) for file in files):
         wanted = "code and config_model.json" if commit.repo.kind == "model" else "data"
         raise RefusedError(f"{commit.repo.id} is empty. Upload your {wanted} to it.")
-
-
-class _FileMissing(PlatformFault):
-    """Our fault if the file was listed."""
 
 
 def _too_large(commit: Commit, max_bytes: int) -> RefusedError:
@@ -263,7 +274,7 @@ def _blame(repo: RepoRef, *, has_token: bool) -> Iterator[None]:
         revision = repo.revision or "that was asked for"
         raise RefusedError(f"{repo.id} has no branch, tag or commit {revision}.") from None
     except errors.EntryNotFoundError:
-        raise _FileMissing(f"Hugging Face lists a file of {repo.id} that it does not serve.") from None
+        raise HubUnavailable(f"Hugging Face lists a file of {repo.id} that it does not serve.") from None
     except errors.DisabledRepoError:
         raise RefusedError(f"Hugging Face has disabled {repo.id}. Ask its support why.") from None
     except errors.HFValidationError:

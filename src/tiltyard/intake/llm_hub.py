@@ -25,7 +25,7 @@ def inspect_model(
     facts = check_model(
         commit.repo.id,
         sizes,
-        lambda name: hub.read(commit, name, JSON_BYTES) or b"",
+        lambda name: hub.read(commit, files[name], JSON_BYTES),
         types=types,
         max_gb=max_gb,
     )

@@ -37,7 +37,8 @@ def inspect_repo(submission: Submission) -> None:
     if submission.gated and not submission.is_baseline:
         if version.created_by is None:
             raise RefusedError("The account that made this submission was deleted. Submit it again.")
-        hub.check_ownership(commit, ownership_code(version.created_by))
+        # On the main branch, since anyone can put a file in a pull request.
+        hub.check_ownership(hub.commit(commit.repo), ownership_code(version.created_by))
     facts, _ = inspect_model(hub, commit, types=policy.types, max_gb=policy.max_gb)
     measures = {
         "type": facts.model_type,

@@ -107,9 +107,9 @@ class Owner:
             model, data = self.model.id, self.data and self.data.id
         return self.page(action="connect", model_repo=model, data_repo=data or "")
 
-    def recheck(self, verdict=Version.Status.PASSED):
+    def recheck(self, verdict=Version.Status.PASSED, action="recheck"):
         """With a verdict, the model check is taken as done."""
-        self.page(action="recheck")
+        self.page(action=action)
         do_chores()
         for version in self.entry.versions.filter(checked_at=None) if verdict else ():
             record_check(version, verdict)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from tiltyard.competitions.knockout import winner
 from tiltyard.competitions.stages import Knockout
@@ -44,10 +44,10 @@ def commit_to_pin(entry: Entry) -> str:
     return approved.model if approved else ""
 
 
-def has_moved_on(entry: Entry, commit: str) -> str | None:
+def has_moved_on(entry: Entry, commit: str, *, with_data: bool = True) -> str | None:
     """Asks the Hub, so call it outside a transaction. Gives the new commit. A Hub that is down gives none."""
     try:
-        current = hub.current_commits(entry) if commit else None
+        current = hub.current_commits(entry, with_data=with_data) if commit else None
     except PlatformFault as fault:
         log.warning("entry %s: the Hub did not answer, so its pinned copy stands: %s", entry.pk, fault)
         return None
@@ -55,8 +55,11 @@ def has_moved_on(entry: Entry, commit: str) -> str | None:
 
 
 def check_commits(registrations: Iterable[Registration], now: datetime) -> None:
+    """A data commit disqualifies nobody, and asking for one uses the anonymous quota that guests need."""
     for registration in registrations:
-        if registration.is_active and (commit := has_moved_on(registration.entry, registration.commit)):
+        if not registration.is_active:
+            continue
+        if commit := has_moved_on(registration.entry, registration.commit, with_data=False):
             change = (
                 f"The model repo moved to commit {commit[:7]} after {registration.commit[:7]} was pinned."
             )
@@ -65,10 +68,7 @@ def check_commits(registrations: Iterable[Registration], now: datetime) -> None:
 
 def note_new_version(version: Version) -> None:
     """A change to the data repo alone keeps the lineage, and disqualifies nobody."""
-    pinned = Registration.objects.active().filter(
-        entry=version.entry_id, event__phase__in=Event.LIVE, pinned=True
-    )
-    for registration in pinned.exclude(version__lineage=version.lineage):
+    for registration in _pinned(version.entry_id).exclude(version__lineage=version.lineage):
         what = "upload" if version.source == Version.Source.UPLOAD else "model commit"
         _disqualify(
             registration, f"A new {what} came after the agent was pinned at registration.", version.created_at
@@ -86,6 +86,11 @@ def is_registered(entry: Entry) -> bool:
     return entry.registrations.filter(status=Status.ACTIVE, event__phase__in=Event.LIVE).exists()
 
 
+def is_held(entry: Entry) -> bool:
+    """Whether another agent in its place would be disqualified."""
+    return any(_is_still_in(registration.event, registration) for registration in _pinned(entry.pk))
+
+
 def playing_now() -> Iterable[Registration]:
     """Those with a Hub commit to hold to, and a game that is running."""
     running = Fixture.objects.filter(
@@ -93,6 +98,10 @@ def playing_now() -> Iterable[Registration]:
     )
     seated = Q(pk__in=running.values("white")) | Q(pk__in=running.values("black"))
     return Registration.objects.active().exclude(commit="").filter(seated)
+
+
+def _pinned(entry_id: int) -> QuerySet[Registration]:
+    return Registration.objects.active().filter(entry=entry_id, event__phase__in=Event.LIVE, pinned=True)
 
 
 def _too_few_games(event: Event, entry: Entry) -> str | None:

@@ -8,6 +8,7 @@ from tiltyard.league.hub import pins
 from tiltyard.league.hub.diagnostics import LIVE_CHECK, QUALIFYING_GAMES
 from tiltyard.league.hub.models import Diagnosis, Link
 from tiltyard.league.hub.origins import Origin, origin_of
+from tiltyard.league.hub.taking import fetch_button, leading_upload
 from tiltyard.league.play.ratings import qualifying_games
 
 
@@ -26,7 +27,7 @@ class Checklist:
     # The newest version from the repos, whatever its verdict.
     version: Version | None
     approved: Origin | None
-    # Set if an upload plays instead.
+    # Set if an upload plays instead, or is about to.
     upload: Version | None
     tournament_bar: str | None
     games: int
@@ -36,6 +37,10 @@ class Checklist:
     def next_step(self) -> Step:
         """When all is done, the last: there is always another game."""
         return next((step for step in self.steps if not step.is_done), self.steps[-1])
+
+    @property
+    def fetch_button(self) -> str:
+        return fetch_button(self.upload)
 
     @property
     def is_working(self) -> bool:
@@ -49,6 +54,7 @@ def checklist(user: User, entry: Entry | None) -> Checklist:
     approved = origin_of(entry.current) if entry else None
     bar = pins.tournament_bar(entry) if entry and not user.is_guest else None
     games = qualifying_games(entry) if entry and approved else 0
+    upload = leading_upload(entry) if entry else None
 
     stage = link.problem_stage if link else ""
     is_linked = link is not None and stage != Link.Stage.REPOS
@@ -68,11 +74,18 @@ def checklist(user: User, entry: Entry | None) -> Checklist:
             Step("repos", "Create your Hugging Face repos", is_linked),
             Step("champion", "Write your champion", link is not None and not is_broken),
             Step("register", "Register your repos", link is not None),
-            Step("prove", "Prove that they are yours", is_approved),
-            Step("diagnose", "Run Diagnostics", is_approved and _has_passed_diagnostics(version)),
-            Step("play", "Play rated games, and enter tournaments", games >= QUALIFYING_GAMES),
         ]
-    upload = entry.current if entry and not approved else None
+        if upload:
+            steps += [
+                Step("prove", "Prove that they are yours", bool(link and link.verified_at)),
+                Step("replace", "Play from the repo instead, if you wish", False),
+            ]
+        else:
+            steps += [
+                Step("prove", "Prove that they are yours", is_approved),
+                Step("diagnose", "Run Diagnostics", is_approved and _has_passed_diagnostics(version)),
+                Step("play", "Play rated games, and enter tournaments", games >= QUALIFYING_GAMES),
+            ]
     return Checklist(steps, link, version, approved, upload, bar, games)
 
 

@@ -19,6 +19,7 @@ from tiltyard.league.hub.models import Diagnosis, Link
 from tiltyard.league.hub.origins import origin_of
 from tiltyard.league.hub.pins import link_of
 from tiltyard.league.hub.repos import Repos, open_repos
+from tiltyard.league.hub.taking import fetch_button, leading_upload
 from tiltyard.league.jobs import stopping, supervisor
 from tiltyard.league.play.ratings import qualifying_games
 
@@ -26,7 +27,6 @@ QUALIFYING_GAMES = 30
 RUNS_PER_HOUR = 10
 LIVE_CHECK = "Live model check"
 _ABANDONED_AFTER = timedelta(hours=1)
-_RECHECK = "Choose Re-check on the Gladiator tab."
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,8 @@ class _Walk:
         if approved == newest:
             return f"The newest commit, {newest.model_sha[:7]}, is the approved one."
         which = "data" if newest.has_model_of(approved) and newest.data_repo else "model"
-        raise RefusedError(f"The newest commit of your {which} repo is not approved. {_RECHECK}")
+        fix = f"Choose {fetch_button(leading_upload(self.entry))} on the Gladiator tab."
+        raise RefusedError(f"The newest commit of your {which} repo is not approved. {fix}")
 
     def cooldown(self) -> str:
         played = qualifying_games(self.entry)

@@ -10,7 +10,8 @@ from tiltyard.league.hub.models import Diagnosis, Link
 from tiltyard.league.jobs import Queue, job, supervisor, tick
 
 
-def _stop_examining(link_id: int, request: int, error: Exception) -> None:
+def _stop_examining(link_id: int, request: int, *rest: object) -> None:
+    error = rest[-1]
     problem = str(error) if isinstance(error, PlatformFault) else "The site could not finish the check."
     Link.objects.filter(pk=link_id, request=request).update(
         is_busy=False, problem=problem, problem_stage=Link.Stage.PLATFORM
@@ -19,9 +20,15 @@ def _stop_examining(link_id: int, request: int, error: Exception) -> None:
 
 # The waits add up to ten minutes, which outlasts the Hub's five-minute rate window.
 @job(Queue.CHORES, retries=6, first_delay_s=10, give_up=_stop_examining)
-def examine_link(link_id: int, request: int) -> None:
+def examine_link(link_id: int, request: int, replaced_id: int | None = None) -> None:
     if link := Link.objects.filter(pk=link_id, request=request, is_busy=True).first():
-        linking.examine(link, timezone.now())
+        linking.examine(link, replaced_id, timezone.now())
+
+
+@job(Queue.CHORES, retries=6, first_delay_s=10, give_up=_stop_examining)
+def save_repos(link_id: int, request: int) -> None:
+    if link := Link.objects.filter(pk=link_id, request=request, is_busy=True).first():
+        linking.finish_saving(link, timezone.now())
 
 
 @job(Queue.CHORES, retries=3, first_delay_s=60)

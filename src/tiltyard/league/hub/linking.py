@@ -1,4 +1,4 @@
-"""Connecting repos to an entry, and turning their newest commits into a version."""
+"""What an owner asks for: saving repos, having them examined, and disconnecting them."""
 
 from datetime import datetime
 from typing import Any
@@ -10,16 +10,13 @@ from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.intake.hub_names import Kind, parse_repo
 from tiltyard.league.accounts.limits import spend
 from tiltyard.league.accounts.models import User
-from tiltyard.league.entries import bundles
 from tiltyard.league.entries.entering import league_entry
-from tiltyard.league.entries.jobs import release_bundle
 from tiltyard.league.entries.models import Entry, Version
 from tiltyard.league.entries.pruning import prune
-from tiltyard.league.entries.versions import add_version
-from tiltyard.league.hub import copies
+from tiltyard.league.hub import copies, taking
 from tiltyard.league.hub.client import NOT_CONFIGURED
 from tiltyard.league.hub.models import Diagnosis, Link
-from tiltyard.league.hub.origins import Origin, origin_of
+from tiltyard.league.hub.origins import origin_of
 from tiltyard.league.hub.repos import Repos, open_data, open_model, open_repos, require_guests_own
 
 CONNECTIONS_PER_HOUR = 20
@@ -34,34 +31,50 @@ def connect(user: User, game_type: str, model_text: str, data_text: str, now: da
     data_repo = _read_id(user, data_text, "dataset") if data_text.strip() else ""
     spend("repo connections", user.pk, CONNECTIONS_PER_HOUR, 3600)
     entry = league_entry(user, game_type)
-    found: dict[str, Any] = {"model_repo": model_repo, "data_repo": data_repo}
+    typed = {"model_repo": model_repo, "data_repo": data_repo}
     try:
-        model = open_model(user, model_repo, patient=False)
-        repos = Repos(user, model, open_data(data_repo, patient=False) if data_repo else None)
-        for repo in filter(None, (repos.model, repos.data)):
-            repo.files(entry.rule_set())
-        found, is_checked = _as_seen(repos, now), True
+        seen = _look(user, entry, typed, now, patient=False)
     except PlatformFault:
-        # Saved as it is. The job asks again, with back-off.
-        is_checked = False
+        seen = None
     with transaction.atomic():
-        link, _ = Link.objects.select_for_update().get_or_create(entry=entry)
-        if any(getattr(link, key).lower() != found[key].lower() for key in ("model_repo", "data_repo")):
-            found |= {"verified_at": None, "request": link.request + 1, "is_busy": False}
-            Diagnosis.objects.filter(entry=entry).delete()
-        link.change(problem="", problem_stage="")
-        Link.objects.filter(pk=link.pk).update(**found)
-        link.refresh_from_db()
-        if user.is_guest or not is_checked:
-            _queue(link)
+        link, _ = Link.objects.select_for_update().get_or_create(entry=entry, defaults=typed)
+        if seen or user.is_guest:
+            _save(link, seen or typed)
+        elif link.unsaved or not (link.is_busy and _has_repos(link, typed)):
+            # Otherwise a Re-check is about to look at these very repos, and must not be lost.
+            _queue_saving(link, typed)
+        if user.is_guest:
+            _queue_examination(link)
     return link
 
 
-def recheck(link: Link) -> None:
-    """Verify and Re-check are the same request."""
+def finish_saving(link: Link, now: datetime) -> None:
+    """On a worker, for repos that were entered while the Hub was down. It does no more than `connect`."""
+    try:
+        seen = _look(link.owner, link.entry, link.unsaved, now, patient=True)
+    except RefusedError as error:
+        if link.verified_at is None and _has_repos(link, link.unsaved):
+            problem, stage = str(error), Link.Stage.REPOS.value
+        else:
+            problem, stage = f"{error} Your saved repos stay as they were.", ""
+        link.change(is_busy=False, unsaved={}, problem=problem, problem_stage=stage)
+        return
+    except PlatformFault as fault:
+        link.change(problem=str(fault), problem_stage=Link.Stage.PLATFORM)
+        raise
+    with transaction.atomic():
+        if held := Link.objects.select_for_update().filter(pk=link.pk, request=link.request).first():
+            _save(held, seen)
+
+
+def recheck(link: Link, *, replace_upload: bool = False) -> None:
+    """Verify and Re-check are the same request. Neither takes an upload's place unless that is asked for."""
+    upload = taking.leading_upload(link.entry) if replace_upload else None
+    if upload:
+        taking.require_free_to_replace(link.entry)
     spend("checks", link.owner.pk, CHECKS_PER_HOUR, 3600)
     with transaction.atomic():
-        _queue(Link.objects.select_for_update().get(pk=link.pk))
+        _queue_examination(Link.objects.select_for_update().get(pk=link.pk), upload)
 
 
 @transaction.atomic
@@ -84,7 +97,7 @@ def withdraw(entry: Entry, now: datetime) -> None:
     Diagnosis.objects.filter(entry=entry).delete()
 
 
-def examine(link: Link, now: datetime) -> None:
+def examine(link: Link, replaced_id: int | None, now: datetime) -> None:
     """On a worker. A PlatformFault leaves the link busy and its standing untouched, for the job to retry."""
     stage = Link.Stage.REPOS
     try:
@@ -94,7 +107,9 @@ def examine(link: Link, now: datetime) -> None:
         repos.prove_ownership()
         stage = Link.Stage.FILES
         if link.change(verified_at=now, problem="", problem_stage=""):
-            _take_version(link, repos, now)
+            taking.take_version(link, repos, replaced_id, now)
+    except taking.NotTaken as reason:
+        link.change(is_busy=False, problem=str(reason))
     except RefusedError as error:
         verified_at = link.verified_at if stage == Link.Stage.FILES else None
         link.change(is_busy=False, problem=str(error), problem_stage=stage, verified_at=verified_at)
@@ -120,48 +135,48 @@ def _as_seen(repos: Repos, now: datetime) -> dict[str, Any]:
     return seen | {"looked_at": now, "approves_everyone": repos.model.commit.gated == "auto"}
 
 
-def _queue(link: Link) -> None:
+def _look(user: User, entry: Entry, ids: dict[str, str], now: datetime, *, patient: bool) -> dict[str, Any]:
+    """All that saving asks of the Hub: visibility, access and size."""
+    model = open_model(user, ids["model_repo"], patient=patient)
+    repos = Repos(user, model, open_data(ids["data_repo"], patient=patient) if ids["data_repo"] else None)
+    for repo in filter(None, (repos.model, repos.data)):
+        repo.files(entry.rule_set())
+    return _as_seen(repos, now)
+
+
+def _has_repos(link: Link, ids: dict[str, Any]) -> bool:
+    return all(getattr(link, key).lower() == ids[key].lower() for key in ("model_repo", "data_repo"))
+
+
+def _save(link: Link, found: dict[str, Any]) -> None:
+    """The caller has locked the link. A Re-check of the same repos goes on."""
+    changes = found | {"problem": "", "problem_stage": "", "unsaved": {}}
+    is_other = not _has_repos(link, found)
+    if is_other:
+        changes["verified_at"] = None
+        Diagnosis.objects.filter(entry=link.entry_id).delete()
+    if is_other or link.unsaved:
+        changes |= {"request": link.request + 1, "is_busy": False}
+    Link.objects.filter(pk=link.pk).update(**changes)
+    link.refresh_from_db()
+
+
+def _begin_request(link: Link, *, unsaved: dict[str, str]) -> None:
+    link.request, link.is_busy, link.problem, link.problem_stage = link.request + 1, True, "", ""
+    link.unsaved = unsaved
+    link.save(update_fields=["request", "is_busy", "problem", "problem_stage", "unsaved"])
+
+
+def _queue_saving(link: Link, ids: dict[str, str]) -> None:
+    from tiltyard.league.hub.jobs import save_repos
+
+    _begin_request(link, unsaved=ids)
+    save_repos.enqueue(link.pk, link.request, owner=f"entrant:{link.entry.entrant_id}")
+
+
+def _queue_examination(link: Link, replaced: Version | None = None) -> None:
     from tiltyard.league.hub.jobs import examine_link
 
-    link.request, link.is_busy, link.problem, link.problem_stage = link.request + 1, True, "", ""
-    link.save(update_fields=["request", "is_busy", "problem", "problem_stage"])
-    examine_link.enqueue(link.pk, link.request, owner=f"entrant:{link.entry.entrant_id}")
-
-
-def _take_version(link: Link, repos: Repos, now: datetime) -> None:
-    entry, origin = link.entry, repos.origin
-    if _is_nothing_new(entry, origin):
-        return
-    agent = repos.admit(entry, bundles.local_store())
-    is_wanted = Link.objects.filter(pk=link.pk, request=link.request).exists
-    if not is_wanted():
-        for bundle in filter(None, (agent.code, agent.data)):
-            release_bundle.enqueue(bundle.digest)
-        return
-    entry.refresh_from_db()
-    version = add_version(
-        entry,
-        agent,
-        source=Version.Source.HUB,
-        origin=origin.model_dump(exclude_defaults=True),
-        by=link.owner,
-        same_lineage=origin.has_model_of(origin_of(entry.current)),
-        now=now,
-    )
-    if not Link.objects.filter(pk=link.pk).exists():
-        # Its owner disconnected it, or left, while the files were being stored.
-        prune(version, now)
-
-
-def _is_nothing_new(entry: Entry, origin: Origin) -> bool:
-    """A failed check is tried again, and so is a version whose files can no longer be had."""
-    newest = entry.versions.order_by("number").last()
-    if newest is None or origin_of(newest) != origin or newest.pruned_at:
-        return False
-    if newest.status in (Version.Status.FAILED, Version.Status.ERROR):
-        return False
-    try:
-        copies.restore(newest)
-    except copies.DifferentFiles:
-        return False
-    return True
+    _begin_request(link, unsaved={})
+    replacing = [replaced.pk] if replaced else []
+    examine_link.enqueue(link.pk, link.request, *replacing, owner=f"entrant:{link.entry.entrant_id}")

@@ -45,6 +45,8 @@ class Link(models.Model):
     # Counts the owner's requests. Only the job for the last one may write.
     request = models.PositiveIntegerField(default=0)
     is_busy = models.BooleanField(default=False)
+    # The `model_repo` and `data_repo` that were entered while the Hub was down, until it has been asked.
+    unsaved = models.JSONField(default=dict, blank=True)
     problem = models.TextField(blank=True)
     problem_stage = models.CharField(max_length=10, choices=Stage, blank=True)
 

@@ -31,16 +31,20 @@ def approved_commits(entry: Entry) -> Commits | None:
     return Commits(origin.model_sha, origin.data_sha) if origin else None
 
 
-def current_commits(entry: Entry) -> Commits | None:
-    """Asks the Hub, and remembers its answer for `tournament_bar`. Raises PlatformFault if it is down."""
+def current_commits(entry: Entry, *, with_data: bool = True) -> Commits | None:
+    """Asks the Hub, and remembers its answer for `tournament_bar`. Raises PlatformFault if it is down.
+
+    Without `with_data`, the data commit is the one that was last seen.
+    """
     link = link_of(entry) if origin_of(entry.current) else None
     if link is None:
         return None
     hub = (anonymous_hub if link.owner.is_guest else platform_hub)(patient=False)
     try:
-        model = hub.commit(RepoRef(link.model_repo)).sha
-        link.change(model_sha=model, looked_at=timezone.now())
-        if link.data_repo:
+        link.change(model_sha=hub.commit(RepoRef(link.model_repo)).sha)
+        if with_data:
+            link.change(looked_at=timezone.now())
+        if with_data and link.data_repo:
             link.change(data_sha=anonymous_hub(patient=False).commit(RepoRef(link.data_repo, "dataset")).sha)
     except RefusedError as error:
         # No evidence of a new commit, so it disqualifies nobody. It does bar the next tournament.

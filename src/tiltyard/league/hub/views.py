@@ -115,8 +115,8 @@ def _act(request: SignedIn, game: Game, link: Link | None, form: ReposForm) -> b
         if form.is_valid():
             repos = form.cleaned_data
             linking.connect(request.user, game.name, repos["model_repo"], repos["data_repo"], now)
-        elif link and action == "recheck":
-            linking.recheck(link)
+        elif link and action in ("recheck", "replace"):
+            linking.recheck(link, replace_upload=action == "replace")
         elif link and action == "disconnect":
             linking.disconnect(link, now)
     except TooFastError:

@@ -2,6 +2,7 @@
 
 from django import template
 from django.db.models import Q, QuerySet
+from django.urls import reverse
 
 from tiltyard.competitions.state import Progress, Status
 from tiltyard.league.entries.models import Viewer
@@ -45,8 +46,13 @@ def notices_for(viewer: Viewer, path: str) -> list[tuple[Event, str]]:
             Q(white=registration) | Q(black=registration), progress=Progress.POSTPONED
         ).exists():
             notices.append((event, POSTPONED))
-        if not event.is_season and path.startswith(("/agents/", "/hub/")):
+        if not event.is_season and _changes_agents(viewer.username, path):
             notices.append(
                 (event, f"Your {event.plan.game} agent is pinned. A new upload or commit disqualifies it.")
             )
     return [(event, text) for event, text in notices if path != event.get_absolute_url()]
+
+
+def _changes_agents(username: str, path: str) -> bool:
+    pages = (reverse("entries:mine"), reverse("hub:gladiator", args=[username]))
+    return path.lower().startswith(tuple(page.lower() for page in pages))

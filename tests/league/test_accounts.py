@@ -68,6 +68,9 @@ def test_without_smtp_a_new_user_is_signed_in_at_once(client):
     [
         ("username", "TAKEN", "already exists"),
         ("username", "a/b", "letters, digits"),
+        ("username", "Guest-ada", "the site's own"),
+        ("username", "guest_ada", "the site's own"),
+        ("agent_name", "guest-ada", "the site's own"),
         ("agent_name", "Taken-Bot", "Another agent has this name"),
         ("agent_name", "house:greedy", "the site's own"),
         ("agent_name", "Deleted agent 4", "the site's own"),
@@ -80,6 +83,11 @@ def test_without_smtp_a_new_user_is_signed_in_at_once(client):
 def test_a_bad_field_is_answered_in_place(client, field, value, advice):
     make_user("taken")
     assert advice in register(client, **{field: value}).context["form"].errors[field][0]
+
+
+def test_a_longer_word_than_guest_is_a_name_like_any_other(client):
+    register(client, username="guestwork", agent_name="Guesthouse")
+    assert User.objects.get().username == "guestwork"
 
 
 def test_a_name_taken_at_the_last_moment_is_answered_in_place(client, monkeypatch):

@@ -5,7 +5,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from tiltyard.league.accounts.models import User
-from tiltyard.league.accounts.names import NAME_LENGTH, clean_display_name, country_choices
+from tiltyard.league.accounts.names import NAME_LENGTH, clean_display_name, clean_username, country_choices
 
 
 def _countries() -> list[tuple[str, str]]:
@@ -27,6 +27,9 @@ class SignupForm(allauth_forms.SignupForm):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
         self.fields["username"].help_text = "Your name on the site. It cannot be changed."
         self.fields["password1"].help_text = "At least 8 characters, and not a common password."
+
+    def clean_username(self) -> str:
+        return clean_username(super().clean_username())
 
     def clean_agent_name(self) -> str:
         name = clean_display_name(self.cleaned_data["agent_name"])

@@ -1,5 +1,6 @@
 """What may be a username or an agent's name."""
 
+import re
 import unicodedata
 
 import pycountry
@@ -26,10 +27,20 @@ def clean_display_name(text: str) -> str:
         raise ValidationError("Remove the invisible or control characters.")
     if not name[0].isalnum():
         raise ValidationError("Start with a letter or a digit.")
-    first_word = name.casefold().replace(":", " ").split()[0]
-    if first_word in _RESERVED_PREFIXES or name.casefold() == "shiri":
-        raise ValidationError(f"Names that start with “{first_word}” are the site's own. Choose another.")
+    _refuse_reserved(name, ("shiri",) if name.casefold() == "shiri" else _RESERVED_PREFIXES)
     return name
+
+
+def clean_username(name: str) -> str:
+    """For a full account. A guest's begins with `guest-`."""
+    _refuse_reserved(name, ("guest",))
+    return name
+
+
+def _refuse_reserved(name: str, words: tuple[str, ...]) -> None:
+    first_word = re.split(r"[\W_]", name.casefold())[0]
+    if first_word in words:
+        raise ValidationError(f"Names that start with “{first_word}” are the site's own. Choose another.")
 
 
 def country_choices() -> list[tuple[str, str]]:

@@ -20,7 +20,7 @@ from tiltyard.league.lobby.challenges import (
     join_challenge,
     rematch,
 )
-from tiltyard.league.lobby.models import Challenge
+from tiltyard.league.lobby.models import Challenge, Standing
 from tiltyard.league.lobby.standing import pair_queued, queue_games, set_open
 from tiltyard.league.play.models import Game
 
@@ -178,6 +178,45 @@ def test_a_queued_agent_plays_its_games_one_by_one_against_near_rated_agents():
     assert [seat.opponent for seat in seats] == [near.entry, next_nearest.entry]
     assert {seat.colour for seat in seats} == {"white", "black"}
     assert Game.objects.filter(rated=True).count() == 2
+
+
+def games_left(*users):
+    return [Standing.objects.get(entry=user.entry).games_left for user in users]
+
+
+def test_a_cancelled_game_is_given_back_to_whoever_was_queued():
+    ada, bob, only_open = player(), player(), player(2400)
+    queue_games(ada, Terms(), 1)
+    queue_games(bob, Terms(), 3)
+    set_open(only_open, Terms(), True)
+    finish(*pair_queued(timezone.now()), "*", "cancelled")
+    assert games_left(ada, bob) == [1, 3]
+    finish(*pair_queued(timezone.now() + timedelta(minutes=1)))
+    assert games_left(ada, bob) == [0, 2]
+    finish(*pair_queued(timezone.now()), "*", "cancelled")
+    assert games_left(ada, bob, only_open) == [0, 2, 0]
+
+
+@pytest.mark.parametrize("count", [0, 5])
+def test_a_cancelled_game_is_not_added_to_a_later_request(count):
+    ada = player()
+    set_open(player(), Terms(), True)
+    queue_games(ada, Terms(), 2)
+    (game,) = pair_queued(timezone.now())
+    queue_games(ada, Terms(), count)
+    finish(game, "*", "cancelled")
+    assert games_left(ada) == [count]
+
+
+def test_a_queue_whose_games_keep_being_cancelled_slows_down():
+    set_open(player(), Terms(), True)
+    queue_games(player(), Terms(), 1)
+    now = timezone.now()
+    for minutes in (1, 2, 4, 8, 16, 32, 60, 60):
+        (game,) = pair_queued(now)
+        finish(game, "*", "cancelled", now=now)
+        now += timedelta(minutes=minutes)
+        assert not pair_queued(now - timedelta(seconds=1))
 
 
 def test_queued_agents_do_not_flood_the_cores_and_a_waiting_player_goes_first():

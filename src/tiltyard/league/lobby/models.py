@@ -65,6 +65,10 @@ class Standing(Offer):
     # Games still to be found for it.
     games_left = models.PositiveIntegerField(default=0)
     last_paired_at = models.DateTimeField(default=timezone.now)
+    # The last game that was taken off `games_left`, unless the owner has set that since.
+    counted_game = models.ForeignKey(Game, models.SET_NULL, null=True, blank=True, related_name="+")
+    cancelled_in_a_row = models.PositiveIntegerField(default=0)
+    paused_until = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
         return f"{self.entry}, {self.clock}"

@@ -1,7 +1,7 @@
 """Games for agents whose owners are away: open to challenges, or queued against near-rated agents."""
 
 from collections import Counter
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -22,6 +22,8 @@ from tiltyard.league.play.models import Game
 _RECENT_GAMES = 6
 # A recent meeting counts as this many points apart, so that two neighbours do not play only each other.
 _REPEAT_PENALTY = 100
+# After each cancelled game in a row, so that a lasting fault does not make games without end.
+_PAUSES_MINUTES = (1, 2, 4, 8, 16, 32, 60)
 
 
 def set_open(user: User, terms: Terms, is_open: bool) -> Standing:
@@ -42,7 +44,24 @@ def _change(user: User, terms: Terms, **change: int) -> Standing:
     is_on = any(change.values())
     entry = None if is_on else find_league_entry(user, terms.game_type)
     entry = entry or playable_version(user, terms.game_type).entry
-    return Standing.objects.update_or_create(entry=entry, defaults=change | (terms.offer if is_on else {}))[0]
+    afresh = {"counted_game": None, "cancelled_in_a_row": 0, "paused_until": None}
+    fields = change | (terms.offer if is_on else {}) | (afresh if "games_left" in change else {})
+    return Standing.objects.update_or_create(entry=entry, defaults=fields)[0]
+
+
+def note_ending(game: Game) -> None:
+    """A cancelled game is not one of those that were asked for."""
+    for standing in Standing.objects.select_for_update().filter(counted_game=game).order_by("entry"):
+        if game.status == Game.Status.CANCELLED:
+            assert game.finished_at is not None
+            minutes = _PAUSES_MINUTES[min(standing.cancelled_in_a_row, len(_PAUSES_MINUTES) - 1)]
+            standing.paused_until = game.finished_at + timedelta(minutes=minutes)
+            standing.games_left += 1
+            standing.cancelled_in_a_row += 1
+        else:
+            standing.cancelled_in_a_row, standing.paused_until = 0, None
+        standing.counted_game = None
+        standing.save()
 
 
 def rivals_of(standing: Standing) -> QuerySet[Standing]:
@@ -58,9 +77,8 @@ def rivals_of(standing: Standing) -> QuerySet[Standing]:
 
 def pair_queued(now: datetime) -> list[Game]:
     """One game at a time for each agent, longest waiting first, and no more than can start soon."""
-    queued = list(
-        Standing.objects.filter(games_left__gt=0).order_by("last_paired_at").values_list("pk", "entry")
-    )
+    due = Standing.objects.filter(games_left__gt=0).exclude(paused_until__gt=now)
+    queued = list(due.order_by("last_paired_at").values_list("pk", "entry"))
     if not queued:
         return []
     waiting = Game.objects.filter(status=Game.Status.QUEUED, kind=Game.Kind.LOBBY).count()
@@ -105,7 +123,10 @@ def _start(standing: Standing, rival: Standing, now: datetime) -> Game | None:
             return None
     players = [Player(seen.entry, seen.thinking_s) for seen in (standing, rival)]
     white, black = sorted(players, key=lambda player: _recent_whites(player.entry))
-    return seating.start_game(white, black, standing, rated=True, by=None)
+    game = seating.start_game(white, black, standing, rated=True, by=None)
+    counted = [seen.pk for seen in (standing, rival) if seen.games_left]
+    Standing.objects.filter(pk__in=counted).update(counted_game=game)
+    return game
 
 
 def _recent_whites(entry: Entry) -> int:

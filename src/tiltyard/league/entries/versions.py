@@ -92,9 +92,9 @@ def add_version(
         "size_bytes": sum(map(bundles.size_of, files)),
     }
     with transaction.atomic():
+        bundles.hold_published({bundle.digest for bundle in files})
         if confirm:
             confirm(Entry.objects.select_for_update().get(pk=entry.pk))
-        bundles.hold_published({bundle.digest for bundle in files})
         return _create(entry, fields, same_lineage=same_lineage, check=check, now=now)
 
 

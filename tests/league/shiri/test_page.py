@@ -1,4 +1,5 @@
 import html
+import threading
 from datetime import timedelta
 from unittest.mock import Mock
 
@@ -10,13 +11,16 @@ from tests.league.factories import finish, make_user, make_version
 from tests.league.hub.conftest import hub  # noqa: F401
 from tests.league.hub.people import Owner
 from tests.league.routes.shiri import TERMS
+from tiltyard.league import hooks
 from tiltyard.league.entries.models import Version
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.context import this_worker
 from tiltyard.league.jobs.running import run_due_jobs
 from tiltyard.league.play.models import Game
+from tiltyard.league.play.playing import spec_of
 from tiltyard.league.play.ratings import qualifying_games
 from tiltyard.league.play.sweeping import sweep
+from tiltyard.league.shiri import listeners
 from tiltyard.league.shiri.starting import Terms, start_game
 
 pytestmark = pytest.mark.django_db
@@ -181,3 +185,22 @@ def test_opening_the_page_has_a_worker_compile_her_once(client, ada, monkeypatch
         client.get(START)
         run_due_jobs(queues=[Queue.BACKGROUND])
     assert [seat.agent.options for seat in prepared if seat.agent.contract == "house"] == [{"house": "shiri"}]
+
+
+def test_her_game_says_so_while_she_is_compiled_and_only_then(client, ada, monkeypatch):
+    make_version(ada)
+    game, compiled, shown = start(client), threading.Event(), []
+    append = listeners.events.append
+
+    def watch(*arguments):
+        append(*arguments)
+        page = client.get(game.get_absolute_url()).text
+        shown.append(listeners.COMPILING in page)
+        compiled.set()
+
+    monkeypatch.setattr(listeners.events, "append", watch)
+    monkeypatch.setattr(this_worker, "supervisor", Mock(prepare=lambda *_: compiled.wait(5)))
+    for quiet_s in (0, 60):
+        monkeypatch.setattr(listeners, "_QUIET_S", quiet_s)
+        hooks.around_game(game, spec_of(game))
+        assert shown == [True, False]

@@ -56,12 +56,20 @@ def _replay(game: Game, view: GameView) -> Replay:
     white, black = (render_to_string("watch/seat.html", {"seat": game.seat(colour)}) for colour in Colour)
     replay = Replay(played, view.start_fen, white, black, frames_of(played, view.start_fen, view.moves))
     replay.result = Result(game.result) if game.is_over else None
-    replay.reason = game.reason if game.is_over else STAGES.get(view.stage, "")
+    replay.reason = game.reason if game.is_over else _stage_text(game, view)
     for colour in Colour:
         if clock := game.seat(colour).rules.rule_set.clock:
             replay.start_clocks_ms[colour] = round(clock.base_s * 1000)
     replay.add_failures(view.failures)
     return replay
+
+
+def _stage_text(game: Game, view: GameView) -> str:
+    if view.stage == "waiting":
+        latest = game.events.filter(attempt=game.attempt, number=view.last_event, kind="waiting").first()
+        if latest and "reason" in latest.data:
+            return str(latest.data["reason"])
+    return STAGES.get(view.stage, "")
 
 
 def _live(game: Game, view: GameView) -> dict[str, object]:

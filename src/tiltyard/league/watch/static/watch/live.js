@@ -63,8 +63,8 @@
       find("#connection").hidden = true;
     }
 
-    waiting() {
-      this.say(this.stages.waiting);
+    waiting({ reason }) {
+      this.say(reason ?? this.stages.waiting);
     }
 
     loading() {

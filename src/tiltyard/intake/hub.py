@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeVar
 
 import httpx2
-from huggingface_hub import HfApi, RepoFile, errors, get_session, hf_hub_url
+from huggingface_hub import HfApi, errors, get_session, hf_hub_url
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, parse_ratelimit_headers
 
 from tiltyard.faults import PlatformFault, RefusedError
@@ -175,11 +175,12 @@ class Hub:
         items, following = response.json(), response.links.get("next", {}).get("url")
         if following and not items:
             raise HubUnavailable("Hugging Face gave an answer that we cannot read.")
-        files = (RepoFile(**item) for item in items if item["type"] == "file")
-        listed = [
-            HubFile(file.path, file.size, file.lfs.sha256 if file.lfs else file.blob_id) for file in files
+        files = [
+            HubFile(item["path"], item["size"], (item.get("lfs") or item)["oid"])
+            for item in items
+            if item["type"] == "file"
         ]
-        return listed, len(items), following
+        return files, len(items), following
 
     def _fetch(self, commit: Commit, file: HubFile, target: BinaryIO, count: Callable[[int], None]) -> int:
         """Streams, unlike the client's cache, so that bytes are counted as they come."""

@@ -5,6 +5,7 @@ It then runs in the servers' sandbox, so it imports nothing of the tests'.
 """
 
 import json
+import os
 import re
 import sys
 import threading
@@ -109,7 +110,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def model_files(**config):
-    """The least that passes for a model. `resign_after` and `reply` tell the program how to play."""
+    """The least that passes for a model. The end of this file shows the keys that script the program."""
     return {
         "config.json": json.dumps({"model_type": "llama", "max_position_embeddings": 4096} | config),
         "tokenizer.json": "{}",
@@ -127,8 +128,23 @@ def server_toml(**more):
 if __name__ == "__main__":
     settings = json.loads(Path(sys.argv[1], "config.json").read_text())
     if settings.get("broken"):
-        sys.exit("the weights do not fit")
+        sys.stderr.write("the weights do not fit")
+        sys.exit(int(settings["broken"]))
+    if "takes_mb" in settings:
+        taken = b"x" * (settings["takes_mb"] << 20)
+        time.sleep(5)
     chosen = (
         (lambda _: settings["reply"]) if "reply" in settings else resigning(settings.get("resign_after", 999))
     )
-    StandInModel(play=chosen, port=int(sys.argv[2])).serve_forever()
+
+    def play(prompt):
+        flaws = {} if "MENDED" in os.environ else settings
+        if flaws.get("dies_on", "\0") in prompt:
+            os._exit(1)
+        return (
+            Answer("The chat template raised.", 500)
+            if flaws.get("fails_on", "\0") in prompt
+            else chosen(prompt)
+        )
+
+    StandInModel(play=play, port=int(sys.argv[2])).serve_forever()

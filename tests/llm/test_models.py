@@ -18,6 +18,7 @@ from tests.support import eventually, write_files
 from tiltyard.arena.serving import ServerSettings, load_server, serving
 from tiltyard.arena.serving.process import ServerFailed
 from tiltyard.arena.serving.settings import shipped_servers
+from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.intake.hub import Hub
 from tiltyard.intake.hub_names import RepoRef
@@ -85,17 +86,17 @@ def test_only_what_a_server_needs_is_fetched_and_only_once():
     assert {path.name for path in fetched.folder.iterdir()} == set(model_files())
 
 
-@pytest.mark.parametrize("isolated", [True, False])
-def test_two_models_take_turns_on_one_accelerator(tmp_path, isolated):
+@pytest.mark.parametrize("sandbox", [None, "none"])
+def test_two_models_take_turns_on_one_accelerator(tmp_path, sandbox):
     models = [model(tmp_path / name, reply=name) for name in "ab"]
-    with serving(models, standin(tmp_path, models_at_once=1), isolated=isolated) as (first, second):
+    with Supervisor(sandbox) as supervisor, serving(supervisor, models, standin(tmp_path)) as (first, second):
         for connection, reply in ((first, "a"), (second, "b"), (first, "a")):
             assert ask(connection) == reply
             assert len(servers_of(psutil.Process())) == 1
     assert servers_of(psutil.Process()) == []
 
 
-def test_a_server_has_no_network_no_secrets_and_only_its_models_safe_files(tmp_path, monkeypatch):
+def test_a_server_has_no_network_no_secrets_and_only_its_models_safe_files(sandboxed, tmp_path, monkeypatch):
     monkeypatch.setenv("TILTYARD_HUB_TOKEN", "secret")
     write_files(tmp_path, {"model/evil.py": "", "private.txt": ""})
     with socket.create_server(("127.0.0.1", 0)) as ours:
@@ -109,17 +110,17 @@ def test_a_server_has_no_network_no_secrets_and_only_its_models_safe_files(tmp_p
         settings = ServerSettings(command=("{python}", "-c", textwrap.dedent(look), "{model}"))
         with (
             pytest.raises(ServerFailed) as raised,
-            serving([model(tmp_path / "model")], settings, isolated=True),
+            serving(sandboxed, [model(tmp_path / "model")], settings),
         ):
             pass
     assert json.loads(raised.value.log) == [False, False, False, sorted(model_files())]
 
 
-def test_a_server_that_is_never_ready_is_stopped(tmp_path):
+def test_a_server_that_is_never_ready_is_stopped(sandboxed, tmp_path):
     settings = ServerSettings(command=("sleep", "600"), ready_s=0.2)
     with (
         pytest.raises(ServerFailed, match="not ready within"),
-        serving([model(tmp_path)], settings, isolated=True),
+        serving(sandboxed, [model(tmp_path)], settings),
     ):
         pass
 
@@ -131,7 +132,8 @@ def test_a_server_does_not_outlive_a_killed_worker(tmp_path):
         from pathlib import Path
         from tiltyard.arena.serving import load_server, serving
         from tiltyard.intake.llm_model import local_model
-        with serving([local_model(Path("m"))], load_server("s.toml"), isolated=True):
+        from tiltyard.arena.supervisor import Supervisor
+        with serving(Supervisor(), [local_model(Path("m"))], load_server("s.toml")):
             print(flush=True)
             sys.stdin.read()
     """
@@ -144,12 +146,12 @@ def test_a_server_does_not_outlive_a_killed_worker(tmp_path):
     assert eventually(lambda: not server.is_running())
 
 
-def test_the_models_used_longest_ago_make_room(tmp_path, own_cache):
+def test_the_models_used_longest_ago_make_room(sandboxed, tmp_path, own_cache):
     for age, name in enumerate(["newer", "older"]):
         write_files(own_cache / "models" / name, {"files/model.safetensors": b"0"})
         os.utime(own_cache / "models" / name, (100 - age, 100 - age))
     served = model(tmp_path / "m")
-    with serving([served], standin(tmp_path, keep_models=2), isolated=True):
+    with serving(sandboxed, [served], standin(tmp_path, keep_models=2)):
         assert {path.name for path in (own_cache / "models").iterdir()} == {"newer", served.digest}
 
 

@@ -14,6 +14,10 @@ class Demand:
     spare: int
     memory_mb: int
     shares_a_core: bool
+    # Already leased for a model server. Unless an agent plays too, the game runs on them: it could
+    # wait for ever for others, behind work that waits for these.
+    server_cores: tuple[int, ...]
+    only_waits: bool
 
     @staticmethod
     def of(spec: GameSpec, launches: Sequence[Launch | None]) -> "Demand":
@@ -28,4 +32,6 @@ class Demand:
             spare=int(cores == 1 and "likes a core" in off_turn),
             memory_mb=sum(seat.rules.memory_mb for seat, _ in sandboxed),
             shares_a_core=only_waits and not any(seat.rules.clock for seat in seats),
+            server_cores=max((launch.server_cores for _, launch in sandboxed), default=()),
+            only_waits=only_waits,
         )

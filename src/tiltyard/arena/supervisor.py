@@ -189,7 +189,12 @@ class Supervisor:
         if demand.cores > self.core_count:
             self._notice("There is only one core, so agents are suspended off their turn and cannot ponder.")
         with ExitStack() as held:
-            if demand.shares_a_core:
+            leasing: AbstractContextManager[Lease]
+            if demand.server_cores and demand.only_waits:
+                leasing = nullcontext(Lease(demand.server_cores))
+            elif demand.server_cores and len(demand.server_cores) + demand.cores > self.core_count:
+                raise PlatformFault("The model server leaves no core for its opponent. Lower its `cores`.")
+            elif demand.shares_a_core:
                 leasing = self._shared.lease(should_stop)
             else:
                 leasing = self.leases.lease(
@@ -232,7 +237,8 @@ class Supervisor:
         self, plan: Plan | None, stop: threading.Event | None = None, leased: bool = True
     ) -> Iterator[LocalHost]:
         memory_mb = plan.limits.memory_mb if plan else 0
-        leasing = self.lease(1, memory_mb, stop) if leased else nullcontext(Lease(tuple(allowed_cores())))
+        given = (plan and plan.launch.server_cores) or (() if leased else tuple(allowed_cores()))
+        leasing = nullcontext(Lease(given)) if given else self.lease(1, memory_mb, stop)
         with leasing as lease, self._keeper(plan, lease.cores) as keeper:
             yield LocalHost(keeper, self._stopper(stop))
 

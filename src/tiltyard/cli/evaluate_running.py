@@ -142,8 +142,8 @@ def _play_games(
             tell(f"Resuming after {count(len(played), 'game')}.")
         if entrant.model and entrant.server and len(played) < games:
             tell(f"Starting {Path(entrant.server.command[0]).name} for {entrant.model.name}.")
-            isolated = supervisor.sandbox_name != "none"
-            [connection] = stack.enter_context(serving([entrant.model], entrant.server, isolated=isolated))
+            served = serving(supervisor, [entrant.model], entrant.server, alone=True)
+            [connection] = stack.enter_context(served)
             agent = with_connection(agent, connection)
             baseline = plan_baseline(agent, rules, games=games, openings=openings, model_digest=digest)
         if request.concurrency and min(request.concurrency, games) > fitting:

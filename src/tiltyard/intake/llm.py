@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from tiltyard.faults import InputError
 from tiltyard.intake.agent import Agent
@@ -15,6 +16,7 @@ MOST_TOKENS = 16_384
 _SUFFIXES = (".jinja", ".jinja2", ".j2")
 # OPENAI_API_KEY is often set for other programs, so unless it is named it goes to these hosts only.
 _OPENAI_KEY_HOSTS = ("api.openai.com", "localhost", "127.0.0.1", "::1")
+_OF_OUR_SERVERS = ("cores", "unanswered")
 
 
 class Sampling(BaseModel):
@@ -37,6 +39,14 @@ class Connection(BaseModel):
     key_variable: str | None = None
     # Set for a server with no network: the Unix socket that leads to it.
     socket: str | None = None
+    # Set for a server that we started: its leased cores, and a folder for the requests that it fails on.
+    cores: tuple[int, ...] = ()
+    unanswered: str | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_what_is_unset(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A record file names its agents by a hash of their options, and older ones must still resume."""
+        return {key: value for key, value in serialise(self).items() if value or key not in _OF_OUR_SERVERS}
 
 
 class ModelSettings(BaseModel):
@@ -70,7 +80,9 @@ def model_agent(name: str, settings: ModelSettings, source: str = "The template"
 
 
 def with_connection(agent: Agent, connection: Connection) -> Agent:
-    return agent.model_copy(update={"options": agent.options | {"connection": connection.model_dump()}})
+    return agent.model_copy(
+        update={"options": agent.options | {"connection": connection.model_dump(mode="json")}}
+    )
 
 
 def connections(

@@ -38,6 +38,8 @@ class Launch:
     off_turn: Literal["needs a core", "likes a core", "idles"] = "idles"
     # Its moves come from a server, so it needs hardly any processor time.
     mostly_waits: bool = False
+    # Already leased for that server, if we started it.
+    server_cores: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

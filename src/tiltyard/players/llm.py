@@ -26,7 +26,9 @@ DEFAULT_LIMIT_S = 30
 
 def describe(seat: Seat, game: str) -> Launch:
     config = {"template": seat.agent.options["template"], "cpu_s": RENDER_CPU_S, "prompt_bytes": PROMPT_BYTES}
-    return Launch("template", config, libraries=("jinja2",), mostly_waits=True)
+    connection = ModelSettings.model_validate(seat.agent.options).connection
+    cores = connection.cores if connection else ()
+    return Launch("template", config, libraries=("jinja2",), mostly_waits=True, server_cores=cores)
 
 
 def make_player(seat: Seat, game: str, host: Host) -> Player:

@@ -12,6 +12,7 @@ from tiltyard.faults import PlatformFault
 from tiltyard.files import cache_dir
 from tiltyard.intake.llm import Connection, Sampling
 from tiltyard.players.llm_http import Completion, OverContext, Unavailable, complete
+from tiltyard.players.llm_unanswered import TRIVIAL, Question, note_unanswered
 
 BACK_OFF_S = (0.5, 1, 2, 4, 8)
 LOADING_LIMIT_S = 3600
@@ -39,6 +40,13 @@ class ModelServer:
         A late answer may have been queued behind another game's, or behind loading the model. So it only
         counts when the server had no other request of ours, and answers a trivial one straight afterwards.
         """
+        try:
+            return self._ask(prompt, sampling, limit_s, alone)
+        except PlatformFault as fault:
+            note_unanswered(self._connection, Question(prompt=prompt, sampling=sampling, fault=str(fault)))
+            raise
+
+    def _ask(self, prompt: str, sampling: Sampling, limit_s: float, alone: bool) -> Completion | None:
         waits = iter(BACK_OFF_S)
         silences, began = 0, time.monotonic()
         while True:
@@ -63,7 +71,7 @@ class ModelServer:
         # The first probe may find the server still busy with the request that we gave up on.
         for _ in range(2):
             try:
-                complete(self._connection, "Hi", Sampling(max_tokens=1), self._probe_limit_s, self._tend)
+                complete(self._connection, TRIVIAL.prompt, TRIVIAL.sampling, self._probe_limit_s, self._tend)
             except (TimeoutError, Unavailable, OverContext):
                 continue
             return True

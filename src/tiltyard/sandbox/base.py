@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 from tiltyard.sandbox.spec import Autopsy, Gap, Program
 
 if TYPE_CHECKING:
+    from tiltyard.sandbox.cgroup_tree import Tree
     from tiltyard.sandbox.pythons import Pythons
 
 _THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
@@ -64,6 +65,11 @@ class Backend(ABC):
     forks: ClassVar[bool] = True
     # Set if programs run on a machine of their own, which may be smaller than this one.
     most_cores: int | None = None
+
+    @property
+    def cgroups(self) -> "Tree | None":
+        """Where a group can be made for a process that is no sandbox."""
+        return None
 
     def pythons(self, on_notice: Callable[[str], None]) -> "Pythons | None":
         """Its own interpreters, if it cannot use this machine's."""

@@ -17,6 +17,7 @@ from functools import cache
 from tiltyard.faults import PlatformFault
 from tiltyard.sandbox import mounts, seccomp
 from tiltyard.sandbox.base import Backend, Sandbox, boot_command, environment
+from tiltyard.sandbox.cgroup_tree import Tree
 from tiltyard.sandbox.cgroups import Group
 from tiltyard.sandbox.gaps import cgroup_gaps, mechanisms
 from tiltyard.sandbox.guardian import NOBODY, STAGE
@@ -48,6 +49,10 @@ class Bubblewrap(Backend):
         self._filter, filter_gaps = _system_call_filter()
         self.gaps = [*cgroup_gaps(self._guardian.tree), *filter_gaps]
         self.mechanisms = mechanisms(self._guardian.tree.version, self.gaps)
+
+    @property
+    def cgroups(self) -> Tree:
+        return self._guardian.tree
 
     def start(self, program: Program, cores: Sequence[int]) -> Sandbox:
         with self._lock:

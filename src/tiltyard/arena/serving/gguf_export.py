@@ -6,6 +6,7 @@ Packaged builds of llama.cpp leave out its own converter, which also needs torch
 """
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -139,7 +140,8 @@ if __name__ == "__main__":
     try:
         export(Path(sys.argv[1]), Path(sys.argv[2]))
     except Unsupported as what:
-        sys.exit(
+        sys.stderr.write(
             f"Tiltyard's converter does not handle {what}. "
-            "Set `prepare` in the server's settings to llama.cpp's convert_hf_to_gguf.py."
+            "Set `prepare` in the server's settings to llama.cpp's convert_hf_to_gguf.py.\n"
         )
+        sys.exit(os.EX_UNAVAILABLE)

@@ -15,9 +15,11 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import filelock
 
+from tiltyard.arena.serving.limits import Allotment, allot
 from tiltyard.arena.serving.process import SERVED_NAME, ServerProcess, model_home
 from tiltyard.arena.serving.settings import ServerSettings
 from tiltyard.faults import InputError, PlatformFault
@@ -25,31 +27,41 @@ from tiltyard.files import cache_dir
 from tiltyard.intake.llm import Connection
 from tiltyard.intake.llm_model import Model
 
+if TYPE_CHECKING:
+    from tiltyard.arena.supervisor import Supervisor
+
 
 @contextmanager
 def serving(
-    models: Sequence[Model], settings: ServerSettings, *, isolated: bool, stop: threading.Event | None = None
+    supervisor: "Supervisor",
+    models: Sequence[Model],
+    settings: ServerSettings,
+    *,
+    alone: bool = False,
+    stop: threading.Event | None = None,
 ) -> Iterator[list[Connection]]:
-    """Yields a connection for each model, once as many as fit are ready. Every server ends with it."""
+    """Yields a connection for each model, once as many as fit are ready. Every server ends with it.
+
+    `alone` says that the supervisor has no other work to leave cores and memory for.
+    """
     if sys.platform == "win32":
         raise InputError("Tiltyard cannot start a model server on Windows. Start one, and use --endpoint.")
     distinct = {model.digest: model for model in models}
+    stop = stop or threading.Event()
     with ExitStack() as stack:
         for model in distinct.values():
             stack.enter_context(_in_use(model))
         _forget_old_models(settings.keep_models)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tiltyard-")))
-        host = _Host(distinct, settings, folder, isolated, stop or threading.Event())
+        allotment = stack.enter_context(allot(supervisor, settings, len(distinct), alone=alone, stop=stop))
+        host = _Host(distinct, settings, folder, allotment, stop)
         stack.callback(host.close)
         for digest in list(distinct)[: settings.models_at_once]:
             host.load(digest)
         for digest in list(distinct)[settings.models_at_once :]:
             host.point(digest, "bell")
         stack.enter_context(_doorbells(host))
-        yield [
-            Connection(endpoint="http://localhost/v1", model=SERVED_NAME, socket=str(host.path(model.digest)))
-            for model in models
-        ]
+        yield [host.connection(model.digest) for model in models]
 
 
 class _Host:
@@ -58,12 +70,12 @@ class _Host:
         models: dict[str, Model],
         settings: ServerSettings,
         folder: Path,
-        isolated: bool,
+        allotment: Allotment,
         stop: threading.Event,
     ) -> None:
         self.models = models
         self.failed = False
-        self._settings, self._folder, self._isolated, self._stop = settings, folder, isolated, stop
+        self._settings, self._folder, self._allotment, self._stop = settings, folder, allotment, stop
         self._running: dict[str, ServerProcess] = {}
         self._changing = threading.Lock()
         self._closed = threading.Event()
@@ -71,6 +83,17 @@ class _Host:
     def path(self, digest: str, kind: str = "address") -> Path:
         """Short, because a socket's path may have only about 100 bytes."""
         return self._folder / f"{list(self.models).index(digest)}.{kind}"
+
+    def connection(self, digest: str) -> Connection:
+        unanswered = self.path(digest, "unanswered")
+        unanswered.mkdir(exist_ok=True)
+        return Connection(
+            endpoint="http://localhost/v1",
+            model=SERVED_NAME,
+            socket=str(self.path(digest)),
+            cores=self._allotment.cores,
+            unanswered=str(unanswered),
+        )
 
     def point(self, digest: str, kind: str) -> None:
         draft = self.path(digest, "draft")
@@ -87,7 +110,7 @@ class _Host:
             slot = leaving.slot
         address = self.path(digest, "server")
         self._running[digest] = ServerProcess(
-            self._settings, self.models[digest], address, slot, self._isolated
+            self._settings, self.models[digest], address, slot, self._allotment
         )
         self._running[digest].wait_until_ready(self._stop, self._closed)
         self.point(digest, "server")
@@ -156,8 +179,13 @@ def _forget_old_models(keep: int) -> None:
     with suppress(FileNotFoundError):
         homes = sorted((cache_dir() / "models").iterdir(), key=lambda home: -home.stat().st_mtime)
         for home in homes[keep:]:
-            with suppress(filelock.Timeout), closing(_use_lock(home.name)) as lock, lock.write_lock(0):
-                # The files go under another name first, so that half a model is never taken for a whole one.
-                with suppress(FileNotFoundError):
-                    (home / "files").rename(home / "forgotten")
-                shutil.rmtree(home, ignore_errors=True)
+            forget_model(home)
+
+
+def forget_model(home: Path) -> None:
+    """Removes its files and all that was prepared from them, unless it is being served."""
+    with suppress(filelock.Timeout), closing(_use_lock(home.name)) as lock, lock.write_lock(0):
+        # The files go under another name first, so that half a model is never taken for a whole one.
+        with suppress(FileNotFoundError):
+            (home / "files").rename(home / "forgotten")
+        shutil.rmtree(home, ignore_errors=True)

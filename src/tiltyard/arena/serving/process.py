@@ -16,6 +16,7 @@ from pathlib import Path
 import httpx
 
 from tiltyard.arena.serving import isolation
+from tiltyard.arena.serving.limits import Allotment, Confinement
 from tiltyard.arena.serving.settings import ServerSettings, fill
 from tiltyard.faults import PlatformFault
 from tiltyard.files import KB, cache_dir, printable
@@ -24,14 +25,21 @@ from tiltyard.intake.llm_model import Model
 SERVED_NAME = "model"
 _RELAY = Path(__file__).with_name("relay.py")
 _STOP_LIMIT_S = 30
+_DYING_S = 1
+# Starts nothing until it reads a line, by when it is held to its limits.
+_GATE = ("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh")
+# SIGKILL and SIGTERM, as the relay, bubblewrap and Popen each report them.
+_KILLED = {code for number in (9, 15) for code in (256 - number, 128 + number, -number)}
+# EX_UNAVAILABLE: the model may be sound, and this server does not take its kind.
+_UNSUPPORTED = 69
 
 
 class ServerFailed(PlatformFault):
-    """The model may be to blame, or the machine. Nobody can tell which, so it costs the entrant nothing."""
+    """The model may be to blame, or the machine. It `is_excused` if the cause may be a limit of ours."""
 
-    def __init__(self, message: str, log: str) -> None:
+    def __init__(self, message: str, log: str, is_excused: bool) -> None:
         super().__init__(f"{message} Its last output:\n{log[-2 * KB :]}")
-        self.log = log
+        self.log, self.is_excused = log, is_excused
 
 
 def model_home(model: Model) -> Path:
@@ -40,19 +48,20 @@ def model_home(model: Model) -> Path:
 
 class ServerProcess:
     def __init__(
-        self, settings: ServerSettings, model: Model, address: Path, slot: int, isolated: bool
+        self, settings: ServerSettings, model: Model, address: Path, slot: int, allotment: Allotment
     ) -> None:
         self.slot = slot
         self._settings, self._model, self._address = settings, model, address
+        self._allotment = allotment
         self._log: deque[bytes] = deque(maxlen=100)
         # What one server prepared or compiled is of no use to another.
         recipe = hashlib.sha256(repr((settings.prepare, settings.command, settings.context)).encode())
         work = model_home(model) / f"work-{recipe.hexdigest()[:12]}"
         work.mkdir(parents=True, exist_ok=True)
         with _listen(address) as listener:
-            command, environment = self._plan(work, listener.fileno(), isolated)
+            command, environment = self._plan(work, listener.fileno(), allotment.isolated)
             self._process = subprocess.Popen(
-                command,
+                [*_GATE, *command],
                 env=environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -60,6 +69,10 @@ class ServerProcess:
                 pass_fds=[listener.fileno()],
                 start_new_session=True,
             )
+        self._confinement = Confinement(self._process.pid, allotment)
+        assert self._process.stdin is not None
+        with suppress(OSError):
+            os.write(self._process.stdin.fileno(), b"\n")
         self._reader = threading.Thread(target=self._keep_log, name="model server log", daemon=True)
         self._reader.start()
 
@@ -77,12 +90,25 @@ class ServerProcess:
                     if client.get(f"http://localhost{self._settings.ready_path}").status_code == 200:
                         return
                 time.sleep(0.05)
-        cause = (
-            f"was not ready within {self._settings.ready_s:g} s" if self.is_alive else "ended as it started"
-        )
+        if self.is_alive:
+            raise self.fail(f"was not ready within {self._settings.ready_s:g} s", is_excused=True)
+        raise self.fail("ended as it started")
+
+    def fail(self, cause: str, *, is_excused: bool = False) -> ServerFailed:
+        """Stops it. Where the system knows a better cause, that is given instead."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_DYING_S)
+        code = self._process.returncode
+        if self._confinement.ran_out_of_memory():
+            limit = self._allotment.memory_mb
+            cause, is_excused = f"ran out of memory. Its limit, memory_mb, is {limit} MB", True
+        elif code in _KILLED:
+            cause, is_excused = "was killed by something on this machine", True
+        elif code == _UNSUPPORTED:
+            cause, is_excused = "does not take this kind of model", True
         self.stop()
         log = printable(b"".join(self._log).decode(errors="replace")).strip()
-        raise ServerFailed(f"The server for {self._model.name} {cause}.", log)
+        return ServerFailed(f"The server for {self._model.name} {cause}.", log, is_excused)
 
     def stop(self) -> None:
         assert self._process.stdin is not None
@@ -93,6 +119,7 @@ class ServerProcess:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
+        self._confinement.release()
         self._reader.join(1)
 
     def _keep_log(self) -> None:
@@ -123,6 +150,8 @@ class ServerProcess:
             "HOME": seen_work,
             "LANG": "C.UTF-8",
             "HF_HUB_OFFLINE": "1",
+            # Servers count the machine's cores, not theirs, and threads that spin then starve each other.
+            **dict.fromkeys(("OMP_NUM_THREADS", "LLAMA_ARG_THREADS"), str(len(self._allotment.cores))),
         } | {name: fill(value, values) for name, value in settings.env.items()}
         programs = [Path(words[0]) for words in (prepare, command) if words]
         prefix = isolation.isolating_command(settings, self._model, work, programs) if isolated else []

@@ -35,6 +35,10 @@ class ServerSettings(BaseModel):
     concurrency: int = Field(default=1, ge=1, le=1024)
     # With 1, two models in one game take turns on the accelerator.
     models_at_once: Literal[1, 2] = 1
+    # Leased while models are served. With none: half of a worker's, and all of a command's.
+    cores: int | None = Field(default=None, ge=1)
+    # For each server. With none, the same share of the memory, divided among those that run at once.
+    memory_mb: int | None = Field(default=None, ge=64)
     # How many models stay on disk.
     keep_models: int = Field(default=8, ge=2)
     # What the server sees beside the system's folders and its own installation. Devices may have wildcards.

@@ -84,6 +84,15 @@ class Plan(Table):
             for each in self.stages[:index]
         )
 
+    def leads_on_freely(self, index: int) -> bool:
+        """Whether a stage follows this evaluation, and its scores have no bearing on who takes part."""
+        following = self.stages[index + 1 : index + 2]
+        return any(isinstance(each, EvaluationStage) for each in following) and self.is_open_to_all(index + 1)
+
+    def makes_a_cut(self, index: int) -> bool:
+        """Whether this evaluation's scores decide who plays the next stage, or with which version."""
+        return index + 1 < len(self.stages) and not self.leads_on_freely(index)
+
     @property
     def takes_late_entries(self) -> bool:
         return self.entry.mode == "season" and isinstance(self.stages[0], Ladder | ExternalStage)

@@ -75,7 +75,7 @@ def score_by_script(submission, now):
         moves=[MoveRecord(uci="e2e4", notes=turn.notes())],
         tags={ENTRANT_TAG: "white"},
     )
-    record_check(submission.version, "passed", now=now)
+    record_check(submission.version, "passed", measures=submission.version.measures, now=now)
     playing.store_game(submission, record)
     Evaluator.objects.get_or_create(event=submission.event, engine="Stockfish")
     for fen in submission.games.get().positions.split("\n"):

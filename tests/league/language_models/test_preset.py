@@ -114,7 +114,7 @@ def test_a_change_of_scoring_scores_the_stored_games_again(worker, hub):
 
 
 @pytest.mark.slow
-def test_a_server_that_does_not_start_holds_the_round_up_and_costs_nothing(worker, hub, settings):
+def test_a_server_that_does_not_start_holds_a_submission_up_and_costs_nothing(worker, hub, settings):
     contest = Contest(hub, TWO_GAMES, *NO_BASELINE, ("uploads_per_day = 20", "uploads_per_day = 1"))
     ada = contest.team("ada")
     working = (settings.DATA_DIR / "server.toml").read_text()
@@ -123,11 +123,9 @@ def test_a_server_that_does_not_start_holds_the_round_up_and_costs_nothing(worke
     contest.work()
     second = contest.submit(ada)
     contest.work()
-    contest.go_to(days=28)
     first.refresh_from_db()
     assert first.status == "held"
     assert "no accelerator" in first.note
-    assert not contest.stage(0).finished_at
 
     (settings.DATA_DIR / "server.toml").write_text(working)
     organising.try_again(first, contest.organiser, contest.now)

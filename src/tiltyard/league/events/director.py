@@ -47,7 +47,6 @@ def _take_step(event_id: int, now: datetime) -> steps.Step | None:
             return None
         case steps.RunExternal():
             if not _ask_runner(event, now):
-                _wait(event, steps.Wait("Submissions are being evaluated."), now + _ASK_RUNNER_AGAIN)
                 return None
         case steps.BeginStage() if event.phase == Event.Phase.UPCOMING:
             pins.remove_unqualified(event, now)
@@ -135,6 +134,7 @@ def _ask_runner(event: Event, now: datetime) -> bool:
     runner = runner_of(stage)
     qualified = runner.advance(stage, now) if runner else None
     if qualified is None:
+        _wait(event, steps.Wait(runner.waiting_for(stage, now) if runner else ""), now + _ASK_RUNNER_AGAIN)
         return False
     registrations = {each.entry_id: each for each in event.registrations.active()}
     is_last_chance = not any(each.format == stage.plan.format for each in event.plan.stages[stage.number :])

@@ -19,6 +19,7 @@ from tiltyard.league.play.results import stop_game
 from tiltyard.rulesets import RuleSet
 
 POSTPONED = "Match postponed because of a platform problem. The organisers have been notified."
+_LEFT = "An entrant left the competition, and forfeits this game."
 
 
 def row_for(event: Event, pairing_id: int, fixture: core.Fixture) -> Fixture:
@@ -75,8 +76,8 @@ def note_ending(game: Game) -> None:
     wake(event_id)
 
 
-def forfeit(fixture_id: int, result: Result, now: datetime) -> None:
-    stop(Fixture.objects.get(pk=fixture_id), "An entrant left the competition, and forfeits this game.", now)
+def forfeit(fixture_id: int, result: Result, now: datetime, reason: str = _LEFT) -> None:
+    stop(Fixture.objects.get(pk=fixture_id), reason, now)
     still_open = Fixture.objects.filter(pk=fixture_id).exclude(progress=Progress.DONE)
     still_open.update(progress=Progress.DONE, result=result.value, forfeit=True)
 

@@ -23,6 +23,9 @@ class StageRunner(Protocol):
     def advance(self, stage: Stage, now: datetime) -> list[Version] | None:
         """None while the stage goes on. Then the versions that qualified, best first."""
 
+    def waiting_for(self, stage: Stage, now: datetime) -> str:
+        """A sentence for everyone, on why `advance` gave None."""
+
     def submitted_to(self, event: Event) -> set[int]:
         """The indexes of its stages that have taken a submission, whether or not they have begun."""
 

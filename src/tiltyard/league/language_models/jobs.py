@@ -5,21 +5,23 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
-from tiltyard.faults import PlatformFault, RefusedError, TiltyardError
-from tiltyard.files import KB, printable
+from tiltyard.faults import RefusedError, TiltyardError
+from tiltyard.files import printable
 from tiltyard.intake.agent import Problem
-from tiltyard.league.accounts.mail import email_organisers
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check
 from tiltyard.league.events.models import Event
 from tiltyard.league.jobs import Priority, Queue, job, tick
+from tiltyard.league.language_models import rulings
+from tiltyard.league.language_models.findings import ModelsAtFault
 from tiltyard.league.language_models.models import Submission
+from tiltyard.league.language_models.telling import tell_organisers
 
 Status = Submission.Status
 
 _NOT_CHECKED = Problem(
     text="The site could not check this model. It does not count against today's submissions.",
-    fix="The round waits for it, and the organisers can have it tried again.",
+    fix="The organisers have been told, and can have it tried again.",
 )
 
 
@@ -35,6 +37,20 @@ def go_on(submission: Submission) -> None:
         start_analysis(submission)
 
 
+def resume(submission: Submission) -> bool:
+    """For one that is held up or ruled out. Games that were played stand."""
+    stopped = Submission.objects.filter(pk=submission.pk, status__in=(Status.HELD, Status.RULED_OUT))
+    if not stopped.update(status=Status.CHECKING, note="", ruled_at=None):
+        return False
+    unchecked = Version.objects.filter(
+        pk=submission.pk, status__in=(Version.Status.ERROR, Version.Status.FAILED)
+    )
+    unchecked.update(status=Version.Status.PENDING, progress=[], problems=[], checked_at=None)
+    submission.refresh_from_db()
+    go_on(submission)
+    return True
+
+
 def start_analysis(submission: Submission) -> None:
     """The old score goes at once, so that no leaderboard mixes two kinds of scoring."""
     waiting = {"status": Status.ANALYSING, "depth": submission.plan.depth, "analysis_began_at": None}
@@ -48,11 +64,15 @@ def _find(submission_id: int, *statuses: str) -> Submission | None:
     return wanted.select_related("event", "version__entry__entrant").first()
 
 
-def _hold(submission_id: int, *arguments: object) -> None:
+def _give_up(submission_id: int, *arguments: object) -> None:
     error = arguments[-1]
-    if submission := _find(submission_id, *Submission.UNDER_WAY):
+    submission = _find(submission_id, *Submission.UNDER_WAY)
+    # The baseline is the organisers' own, and teams are measured against it.
+    if submission and isinstance(error, ModelsAtFault) and not submission.is_baseline:
+        rulings.rule_out(submission, error.findings[submission.pk], timezone.now())
+    elif submission:
         cause = str(error) if isinstance(error, TiltyardError) else f"{type(error).__name__} on a worker."
-        submission.status, submission.note = Status.HELD, printable(cause)[: 4 * KB]
+        submission.status, submission.note = Status.HELD, printable(cause)[: rulings.NOTE_LIMIT]
         submission.save(update_fields=["status", "note"])
         record_check(
             submission.version,
@@ -70,9 +90,11 @@ def _refuse(submission: Submission, error: RefusedError) -> None:
         version, Version.Status.FAILED, problems=[Problem(text=str(error))], measures=version.measures
     )
     Submission.objects.filter(pk=submission.pk, status=Status.CHECKING).update(status=Status.REFUSED)
+    if submission.is_baseline:
+        tell_organisers.enqueue(submission.pk)
 
 
-@job(Queue.CHORES, retries=6, give_up=_hold)
+@job(Queue.CHORES, retries=6, give_up=_give_up)
 def inspect(submission_id: int) -> None:
     from tiltyard.league.language_models.checking import inspect_repo
 
@@ -88,7 +110,7 @@ def inspect(submission_id: int) -> None:
             go_on(submission)
 
 
-@job(Queue.SERVING, retries=3, first_delay_s=30, give_up=_hold)
+@job(Queue.SERVING, retries=3, first_delay_s=30, give_up=_give_up)
 def play(submission_id: int) -> None:
     from tiltyard.league.language_models.playing import play_submission
 
@@ -97,15 +119,21 @@ def play(submission_id: int) -> None:
             play_submission(submission)
         except RefusedError as error:
             if submission.version.is_settled:
-                raise PlatformFault(f"The model can no longer be fetched. {error}") from None
+                raise
             _refuse(submission, error)
+            return
+        except ModelsAtFault as fault:
+            if not fault.is_lasting:
+                raise
+            with transaction.atomic():
+                _give_up(submission_id, fault)
             return
         with transaction.atomic():
             if _find(submission_id, Status.PLAYING):
                 start_analysis(submission)
 
 
-@job(Queue.CHORES, give_up=_hold)
+@job(Queue.CHORES, give_up=_give_up)
 def deal_positions(submission_id: int) -> None:
     from tiltyard.league.language_models.scoring import begin_analysis
 
@@ -117,7 +145,7 @@ def deal_positions(submission_id: int) -> None:
                 analyse.enqueue(submission_id, part, parts, priority=Priority.BULK, owner=submission.owner)
 
 
-@job(Queue.ANALYSIS, retries=6, give_up=_hold)
+@job(Queue.ANALYSIS, retries=6, give_up=_give_up)
 def analyse(submission_id: int, part: int, parts: int) -> None:
     from tiltyard.league.language_models.scoring import analyse_part
 
@@ -126,19 +154,12 @@ def analyse(submission_id: int, part: int, parts: int) -> None:
         score.enqueue(submission_id)
 
 
-@job(Queue.CHORES, give_up=_hold)
+@job(Queue.CHORES, give_up=_give_up)
 def score(submission_id: int) -> None:
     from tiltyard.league.language_models.scoring import score_if_analysed
 
     if (submission := _find(submission_id, Status.ANALYSING)) and submission.analysis_began_at:
         score_if_analysed(submission, timezone.now())
-
-
-@job(Queue.CHORES)
-def tell_organisers(submission_id: int) -> None:
-    if submission := _find(submission_id, Status.HELD):
-        text = f"{submission} is held up, and its round cannot end until you act.\n\n{submission.note}"
-        email_organisers(f"{submission.event}: a submission is held up", text)
 
 
 def rescore_outdated(event: Event) -> None:

@@ -30,7 +30,7 @@ def serve_models(game: Game, spec: GameSpec) -> AbstractContextManager[GameSpec]
     if submissions := _submissions(game):
         from tiltyard.league.language_models.playing import served_game
 
-        return served_game(spec, submissions)
+        return served_game(game, spec, submissions)
     return None
 
 

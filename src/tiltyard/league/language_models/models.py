@@ -15,8 +15,10 @@ class Submission(models.Model):
         ANALYSING = "analysing"
         SCORED = "scored"
         REFUSED = "refused"
-        # Our failure. The stage cannot end until an organiser has it tried again or sets it aside.
+        # Our failure, or nobody can tell whose. It waits to be tried again or set aside.
         HELD = "held", "Held up"
+        # The model's own fault, as a worker showed. An organiser can have it tried again.
+        RULED_OUT = "ruled_out", "Ruled out"
         SET_ASIDE = "set_aside"
 
     UNDER_WAY = (Status.CHECKING, Status.PLAYING, Status.ANALYSING)
@@ -33,10 +35,15 @@ class Submission(models.Model):
     sha = models.CharField(max_length=40, blank=True)
     gated = models.BooleanField(default=False)
     inspected = models.BooleanField(default=False)
+    # 0 until a worker has fetched it.
+    weight_bytes = models.PositiveBigIntegerField(default=0)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.CHECKING, db_index=True)
-    # Why it is held up or set aside. For its owner and organisers.
+    # Why it is held up, ruled out or set aside, or last forfeited a game. For its owner and organisers.
     note = models.TextField(blank=True)
+    ruled_at = models.DateTimeField(null=True, blank=True)
+    # What is held up when its round closes is tried again by itself, once.
+    had_last_try = models.BooleanField(default=False)
 
     # What the analysis was started with, and how far it is.
     depth = models.PositiveSmallIntegerField(default=0)

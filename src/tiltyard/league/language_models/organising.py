@@ -16,16 +16,13 @@ Status = Submission.Status
 
 
 def try_again(submission: Submission, actor: User, now: datetime) -> None:
-    """Games that were played stand."""
+    """Games that were played stand. This also takes back a ruling."""
     with acting(submission.event, actor) as event:
-        if not Submission.objects.filter(pk=submission.pk, status=Status.HELD).update(
-            status=Status.CHECKING, note=""
-        ):
-            raise RefusedError("Only a submission that is held up can be tried again.")
-        unchecked = Version.objects.filter(pk=submission.pk, status=Version.Status.ERROR)
-        unchecked.update(status=Version.Status.PENDING, progress=[], problems=[], checked_at=None)
         submission.refresh_from_db()
-        jobs.go_on(submission)
+        if submission.status == Status.RULED_OUT and _has_made_its_cut(event, submission):
+            raise RefusedError("This round has ended and named who goes on, so the ruling stands.")
+        if not jobs.resume(submission):
+            raise RefusedError("Only a submission that is held up or ruled out can be tried again.")
         audit.record(event, actor, "tried again", str(submission), now)
 
 
@@ -36,7 +33,8 @@ def set_aside(submission: Submission, actor: User, reason: str, now: datetime) -
             raise RefusedError("Give a reason. The team will read it.")
         if submission.is_baseline:
             raise RefusedError("To replace the baseline, name another in the competition's file.")
-        if event.stages.filter(index=submission.stage_index, finished_at__isnull=False).exists():
+        submission.refresh_from_db()
+        if _has_ended(event, submission) and submission.status != Status.HELD:
             raise RefusedError("This round has ended. To take a team out of the final, disqualify it.")
         Submission.objects.filter(pk=submission.pk).update(status=Status.SET_ASIDE, note=reason.strip())
         record_check(submission.version, Version.Status.ERROR, now=now)
@@ -51,3 +49,11 @@ def score_again(event: Event, actor: User, now: datetime) -> None:
         for submission in held.model_submissions.filter(status__in=analysed, depth__gt=0):
             jobs.start_analysis(submission)
         audit.record(held, actor, "scored again", "Every stored game is analysed again.", now)
+
+
+def _has_ended(event: Event, submission: Submission) -> bool:
+    return event.stages.filter(index=submission.stage_index, finished_at__isnull=False).exists()
+
+
+def _has_made_its_cut(event: Event, submission: Submission) -> bool:
+    return _has_ended(event, submission) and event.plan.makes_a_cut(submission.stage_index)

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from django.conf import settings
+from django.utils import timezone
 
 from tiltyard.analysis.assessment import entrant_colour, positions_of
 from tiltyard.analysis.evaluation import position_key
@@ -13,19 +14,22 @@ from tiltyard.arena.evaluation import plan_baseline, play_baseline
 from tiltyard.arena.match import prepare
 from tiltyard.arena.model_trial import try_model, try_template
 from tiltyard.arena.serving import ServerSettings, load_server, serving
+from tiltyard.arena.serving.process import ServerFailed
 from tiltyard.competitions.openings import shipped_book
-from tiltyard.faults import InputError, PlatformFault
+from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.games import Colour
 from tiltyard.intake.agent import Agent
 from tiltyard.intake.llm import Connection, with_connection
-from tiltyard.intake.llm_hub import fetch_model, kept_model
 from tiltyard.intake.llm_model import Model
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress
 from tiltyard.league.jobs import stopping, supervisor
-from tiltyard.league.language_models.checking import source_of
+from tiltyard.league.language_models import inquest, rulings
+from tiltyard.league.language_models.findings import ModelsAtFault
 from tiltyard.league.language_models.models import Submission
+from tiltyard.league.play.models import Game
 from tiltyard.players.base import Seat
+from tiltyard.players.llm_unanswered import Question, read_unanswered
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.spec import GameSpec
 
@@ -54,12 +58,19 @@ def play_submission(submission: Submission) -> None:
 
 
 @contextmanager
-def served_game(spec: GameSpec, submissions: dict[Colour, Submission]) -> Iterator[GameSpec]:
-    with _served(list(submissions.values()), _server_settings()) as connections:
-        seats = spec.seats
-        for colour, connection in zip(submissions, connections, strict=True):
-            seats[colour] = replace(seats[colour], agent=with_connection(seats[colour].agent, connection))
-        yield replace(spec, white=seats[Colour.WHITE], black=seats[Colour.BLACK])
+def served_game(game: Game, spec: GameSpec, submissions: dict[Colour, Submission]) -> Iterator[GameSpec]:
+    try:
+        with _served(list(submissions.values()), _server_settings()) as connections:
+            seats = spec.seats
+            for colour, connection in zip(submissions, connections, strict=True):
+                seats[colour] = replace(seats[colour], agent=with_connection(seats[colour].agent, connection))
+            yield replace(spec, white=seats[Colour.WHITE], black=seats[Colour.BLACK])
+            # The referee has then cancelled the game.
+            if unanswered := [question for each in connections for question in read_unanswered(each)]:
+                raise PlatformFault(unanswered[0].fault)
+    except ModelsAtFault as fault:
+        rulings.forfeit_game(game, submissions, fault, timezone.now())
+        raise
 
 
 def _play_games(submission: Submission, agent: Agent, concurrency: int) -> None:
@@ -104,17 +115,33 @@ def store_game(submission: Submission, record: GameRecord) -> None:
 
 @contextmanager
 def _served(submissions: Sequence[Submission], server: ServerSettings) -> Iterator[list[Connection]]:
-    isolated = supervisor().sandbox_name != "none"
-    with serving(
-        [_model_of(each) for each in submissions], server, isolated=isolated, stop=stopping
-    ) as served:
-        yield served
+    """If the models cannot be served, the fault that comes out says whose that is, or why nobody can tell."""
+    models = _fetched(submissions)
+    unanswered: dict[Submission, list[Question]] = {each: [] for each in submissions}
+    try:
+        with serving(supervisor(), models, server, stop=stopping) as connections:
+            try:
+                yield connections
+            finally:
+                unanswered = dict(zip(submissions, map(read_unanswered, connections), strict=True))
+    except PlatformFault as fault:
+        if stopping.is_set() or not (isinstance(fault, ServerFailed) or any(unanswered.values())):
+            raise
+        raise inquest.explain_failure(fault, unanswered, server) from None
 
 
-def _model_of(submission: Submission) -> Model:
-    model = kept_model(submission.repo, submission.sha) or fetch_model(*source_of(submission))
-    # A fault's message may be shown with a public game, and a gated repo's name is its owner's affair.
-    return replace(model, name=submission.version.entry.name)
+def _fetched(submissions: Sequence[Submission]) -> list[Model]:
+    models, refusals = [], {}
+    for each in submissions:
+        try:
+            models.append(inquest.model_of(each))
+        except RefusedError as refusal:
+            if not each.version.is_settled:
+                raise
+            refusals[each] = refusal
+    if refusals:
+        raise inquest.explain_absence(refusals)
+    return models
 
 
 def _server_settings() -> ServerSettings:

@@ -1,6 +1,6 @@
 """Runs an evaluation stage for the director, and gives its leaderboard."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -8,6 +8,7 @@ from django.http import HttpRequest
 
 from tiltyard.competitions.evaluation import EvaluationStage, Scored, best_of_each_team, qualifiers
 from tiltyard.league.entries.models import Version
+from tiltyard.league.events import audit
 from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.language_models import jobs
 from tiltyard.league.language_models.models import Submission
@@ -15,19 +16,42 @@ from tiltyard.league.language_models.submitting import ensure_baseline
 
 TEMPLATE = "language_models/stage.html"
 Status = Submission.Status
+# A cut cannot be undone, so it waits this long after a ruling.
+REVIEW_HOURS = 12
 _MOST_SHOWN = 50
 
 
 def advance(stage: Stage, now: datetime) -> list[Version] | None:
-    baseline = ensure_baseline(stage, now)
+    ensure_baseline(stage, now)
     if stage.ends_at is None or now < stage.ends_at:
         return None
     jobs.rescore_outdated(stage.event)
-    if _counting(stage).filter(status__in=(*Submission.UNDER_WAY, Status.HELD)).exists():
-        return None
-    if _rules(stage).qualify == "below-baseline" and not (baseline and baseline.status == Status.SCORED):
-        return None
-    return [each.item.version for each in _qualified(stage, _ranked(stage))]
+    submissions = _counting(stage)
+    # Last of all, when an outage has had longest to pass and there are most models to compare with.
+    if not submissions.filter(status__in=Submission.UNDER_WAY).exists():
+        for held in submissions.filter(status=Status.HELD, had_last_try=False):
+            Submission.objects.filter(pk=held.pk).update(had_last_try=True)
+            jobs.resume(held)
+            audit.record(stage.event, None, "tried again", str(held), now)
+    return (
+        None if waiting_for(stage, now) else [each.item.version for each in _qualified(stage, _ranked(stage))]
+    )
+
+
+def waiting_for(stage: Stage, now: datetime) -> str:
+    plan, submissions = stage.event.plan, _counting(stage)
+    is_open = stage.ends_at is None or now < stage.ends_at
+    if is_open or submissions.filter(status__in=Submission.UNDER_WAY).exists():
+        return "Submissions are being evaluated."
+    if not plan.leads_on_freely(stage.index) and submissions.filter(status=Status.HELD).exists():
+        return "A submission is held up. The round ends once an organiser has it scored or sets it aside."
+    baseline = submissions.filter(is_baseline=True, status=Status.SCORED)
+    if _rules(stage).qualify == "below-baseline" and not baseline.exists():
+        return "The baseline has no score. The round ends once an organiser names one that can be scored."
+    recent = submissions.filter(status=Status.RULED_OUT, ruled_at__gt=now - timedelta(hours=REVIEW_HOURS))
+    if plan.makes_a_cut(stage.index) and recent.exists():
+        return f"A submission was ruled out. Organisers have {REVIEW_HOURS} hours from then to review that."
+    return ""
 
 
 def submitted_to(event: Event) -> set[int]:
@@ -68,14 +92,16 @@ def context(stage: Stage, request: HttpRequest) -> dict[str, Any]:
         if membership
         else submissions.none()
     )
-    stuck = submissions.filter(Q(status=Status.HELD) | Q(status=Status.REFUSED, is_baseline=True))
+    stopped = [Status.HELD] if stage.finished_at else [Status.HELD, Status.RULED_OUT]
+    stuck = submissions.filter(Q(status__in=stopped) | Q(status=Status.REFUSED, is_baseline=True))
     return {
         "round": rules,
         "rows": rows,
+        "is_held_up": not (stage.finished_at or stage.event.plan.leads_on_freely(stage.index)),
         "engine": ranked[0].item.engine if ranked else "",
         "under_way": submissions.filter(status__in=Submission.UNDER_WAY).count(),
         "own": own.defer("version__manifest", "version__log").order_by("-pk")[:_MOST_SHOWN],
-        "stuck": list(stuck.order_by("pk")[:_MOST_SHOWN]) if request.user.is_staff else [],
+        "stuck": list(stuck.order_by("status", "pk")[:_MOST_SHOWN]) if request.user.is_staff else [],
     }
 
 

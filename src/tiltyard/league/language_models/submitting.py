@@ -74,8 +74,8 @@ def submit(
     return _add(event, index, entry, reference, _agent(template, given), user, now)
 
 
-def ensure_baseline(stage: Stage, now: datetime) -> Submission | None:
-    """The submission for the baseline that the file now names. Those that it named before are set aside."""
+def ensure_baseline(stage: Stage, now: datetime) -> None:
+    """Submits the baseline that the file now names. Those that it named before are set aside."""
     rules = stage.plan
     assert isinstance(rules, EvaluationStage)
     earlier = stage.event.model_submissions.filter(stage_index=stage.index, is_baseline=True)
@@ -91,7 +91,6 @@ def ensure_baseline(stage: Stage, now: datetime) -> Submission | None:
             wanted = _add(stage.event, stage.index, entry, reference, agent, None, now)
     superseded = earlier.exclude(pk=wanted.pk) if wanted else earlier
     superseded.update(status=Submission.Status.SET_ASIDE, note="Another baseline was named.")
-    return wanted
 
 
 def _agent(template: str, sampling: Mapping[str, object]) -> Agent:

@@ -1,0 +1,58 @@
+"""Mail about submissions that went wrong."""
+
+from django.conf import settings
+from django.core.mail import send_mass_mail
+from django.urls import reverse
+
+from tiltyard.league.accounts.mail import email_organisers
+from tiltyard.league.accounts.models import User
+from tiltyard.league.events.models import Fixture
+from tiltyard.league.jobs import Queue, job
+from tiltyard.league.language_models.models import Submission
+
+
+@job(Queue.CHORES, retries=8, first_delay_s=30)
+def tell_organisers(submission_id: int) -> None:
+    submission = Submission.objects.get(pk=submission_id)
+    event, link = submission.event, _link(submission.get_absolute_url())
+    if submission.status == Submission.Status.HELD:
+        effect = (
+            "The competition goes on without its score."
+            if event.plan.leads_on_freely(submission.stage_index)
+            else f"{submission.plan.title} cannot end until it is scored or set aside."
+        )
+        retry = "" if submission.had_last_try else " It gets one more try when submissions close."
+        text = f"{submission} is held up. {effect}{retry}\n\n{submission.note}"
+        email_organisers(f"{event}: a submission is held up", f"{text}\n\nTry again, or set it aside: {link}")
+    elif submission.status == Submission.Status.REFUSED:
+        text = f"Name another in the competition's file, or nobody can be compared with it.\n\n{link}"
+        email_organisers(f"{event}: the baseline was refused", text)
+
+
+@job(Queue.CHORES, retries=8, first_delay_s=30)
+def tell_of_ruling(submission_id: int) -> None:
+    submission = Submission.objects.get(pk=submission_id)
+    if submission.status == Submission.Status.RULED_OUT:
+        text = f"{submission} does not count. The team's other submissions do."
+        undoing = f"An organiser can have it tried again: {_link(submission.get_absolute_url())}"
+        _tell_all(submission, "a submission is ruled out", text, undoing)
+
+
+@job(Queue.CHORES, retries=8, first_delay_s=30)
+def tell_of_forfeit(submission_id: int, fixture_id: int) -> None:
+    submission, fixture = Submission.objects.get(pk=submission_id), Fixture.objects.get(pk=fixture_id)
+    text = f"{submission.version.entry.name} forfeits a game: {fixture}. Its next game is tried as usual."
+    page = _link(reverse("events:fixture", args=[submission.event.slug, fixture.pk]))
+    _tell_all(submission, "a game is forfeited", text, f"An organiser can replay or score it: {page}")
+
+
+def _tell_all(submission: Submission, headline: str, text: str, undoing: str) -> None:
+    subject, body = f"{submission.event}: {headline}", f"{text}\n\n{submission.note}\n\n{undoing}"
+    team = User.objects.filter(event_memberships__registration__entry=submission.version.entry_id)
+    addresses = team.exclude(email="").values_list("email", flat=True)
+    send_mass_mail([(settings.EMAIL_SUBJECT_PREFIX + subject, body, None, [each]) for each in addresses])
+    email_organisers(subject, body)
+
+
+def _link(path: str) -> str:
+    return f"{settings.SITE.public_url}{path}"

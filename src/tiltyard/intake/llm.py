@@ -4,10 +4,9 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BaseModel, ConfigDict, Field
 
 from tiltyard.faults import InputError
 from tiltyard.intake.agent import Agent
@@ -16,7 +15,6 @@ MOST_TOKENS = 16_384
 _SUFFIXES = (".jinja", ".jinja2", ".j2")
 # OPENAI_API_KEY is often set for other programs, so unless it is named it goes to these hosts only.
 _OPENAI_KEY_HOSTS = ("api.openai.com", "localhost", "127.0.0.1", "::1")
-_OF_OUR_SERVERS = ("cores", "unanswered")
 
 
 class Sampling(BaseModel):
@@ -40,13 +38,9 @@ class Connection(BaseModel):
     # Set for a server with no network: the Unix socket that leads to it.
     socket: str | None = None
     # Set for a server that we started: its leased cores, and a folder for the requests that it fails on.
-    cores: tuple[int, ...] = ()
-    unanswered: str | None = None
-
-    @model_serializer(mode="wrap")
-    def _without_what_is_unset(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """A record file names its agents by a hash of their options, and older ones must still resume."""
-        return {key: value for key, value in serialise(self).items() if value or key not in _OF_OUR_SERVERS}
+    # They are otherwise left out, because a run resumes only if the hash of its agents' options is the same.
+    cores: tuple[int, ...] = Field(default=(), exclude_if=lambda cores: not cores)
+    unanswered: str | None = Field(default=None, exclude_if=lambda folder: not folder)
 
 
 class ModelSettings(BaseModel):

@@ -105,6 +105,7 @@ def test_a_ruling_on_one_prompt_is_taken_back_by_trying_again(contest, settings,
     ("doubt", "said"),
     [
         ("server", "fails with a model that was scored before"),
+        ("control", "fails with a model that was scored before"),
         ("type", "no other model of this type"),
         ("size", "no other model of this type"),
         ("disk", "disk is nearly full"),
@@ -114,6 +115,7 @@ def test_a_ruling_on_one_prompt_is_taken_back_by_trying_again(contest, settings,
 )
 def test_nobody_is_blamed_for_what_may_be_ours(contest, settings, monkeypatch, doubt, said):
     control = {"type": {"model_type": "qwen3"}, "size": {"weight_bytes": WEIGHT_BYTES // 2}}
+    control["control"] = {"broken": 69}
     scored(contest, contest.ada, **control.get(doubt, {}))
     server = BROKEN_SERVER if doubt == "server" else server_toml(memory_mb=128)
     (settings.DATA_DIR / "server.toml").write_text(server)
@@ -122,8 +124,9 @@ def test_nobody_is_blamed_for_what_may_be_ours(contest, settings, monkeypatch, d
     flaw = {"unsupported": {"broken": 69}, "memory": {"takes_mb": 400}}.get(doubt, {"broken": True})
     submission = contest.submit(contest.bob, **flaw)
     contest.work([Queue.CHORES])
-    with pytest.raises(PlatformFault, match=f"cannot be told: .*{said}"):
+    with pytest.raises(PlatformFault, match=f"cannot be told: .*{said}") as raised:
         jobs.play(submission.pk)
+    assert "ada" not in str(raised.value)
     assert status_of(submission) == "checking"
 
 

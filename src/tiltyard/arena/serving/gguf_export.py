@@ -6,7 +6,6 @@ Packaged builds of llama.cpp leave out its own converter, which also needs torch
 """
 
 import json
-import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -144,4 +143,5 @@ if __name__ == "__main__":
             f"Tiltyard's converter does not handle {what}. "
             "Set `prepare` in the server's settings to llama.cpp's convert_hf_to_gguf.py.\n"
         )
-        sys.exit(os.EX_UNAVAILABLE)
+        # EX_UNAVAILABLE, so that the model is not blamed.
+        sys.exit(69)

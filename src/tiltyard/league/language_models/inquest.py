@@ -79,7 +79,11 @@ def _examine(submission: Submission, questions: Sequence[Question], server: Serv
     if not breaks(model):
         return None
     control = _control_for(submission, model)
-    if breaks(control):
+    # The team reads these messages, so nothing that a control raises or logs goes into them.
+    is_sound = False
+    with suppress(PlatformFault):
+        is_sound = not breaks(control)
+    if not is_sound:
         raise PlatformFault("the server fails with a model that was scored before, so look at the worker.")
     if shutil.disk_usage(model.folder).free < _DISK_PER_WEIGHT * model.facts.weight_bytes:
         raise PlatformFault("the worker's disk is nearly full.")
@@ -88,9 +92,7 @@ def _examine(submission: Submission, questions: Sequence[Question], server: Serv
         forget_model(model_home(model))
     if not (failure := breaks(model_of(submission))):
         return None
-    reason = (
-        f"The model of {model.name} broke its server three times, where another of its kind and size works."
-    )
+    reason = f"The model of {model.name} keeps breaking its server, where another of its kind and size works."
     return Finding(reason, failure, is_lasting=True)
 
 
@@ -103,8 +105,8 @@ def _control_for(submission: Submission, model: Model) -> Model:
     )
     smallest = alike.order_by("weight_bytes", "-pk")[:_CONTROLS_SEEN]
     for each in sorted(smallest, key=lambda it: not kept_model(it.repo, it.sha))[:_CONTROLS_TRIED]:
-        with suppress(RefusedError):
-            return replace(model_of(each), name="another model")
+        with suppress(RefusedError, PlatformFault):
+            return model_of(each)
     raise PlatformFault("no other model of this type, and at least this size, is at hand to compare it with.")
 
 
@@ -121,7 +123,9 @@ def _is_withheld(submission: Submission) -> bool:
     controls = {
         each.version.entry_id: each for each in others.order_by("-is_baseline", "-pk")[:_CONTROLS_SEEN]
     }
-    return any(not _refusal_of(each) for each in list(controls.values())[:_CONTROLS_TRIED])
+    with suppress(PlatformFault):
+        return any(not _refusal_of(each) for each in list(controls.values())[:_CONTROLS_TRIED])
+    return False
 
 
 def _refusal_of(submission: Submission) -> RefusedError | None:

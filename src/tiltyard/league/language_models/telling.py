@@ -16,13 +16,7 @@ def tell_organisers(submission_id: int) -> None:
     submission = Submission.objects.get(pk=submission_id)
     event, link = submission.event, _link(submission.get_absolute_url())
     if submission.status == Submission.Status.HELD:
-        effect = (
-            "The competition goes on without its score."
-            if event.plan.leads_on_freely(submission.stage_index)
-            else f"{submission.plan.title} cannot end until it is scored or set aside."
-        )
-        retry = "" if submission.had_last_try else " It gets one more try when submissions close."
-        text = f"{submission} is held up. {effect}{retry}\n\n{submission.note}"
+        text = f"{submission} is held up. {_effect_of_holding(submission)}\n\n{submission.note}"
         email_organisers(f"{event}: a submission is held up", f"{text}\n\nTry again, or set it aside: {link}")
     elif submission.status == Submission.Status.REFUSED:
         text = f"Name another in the competition's file, or nobody can be compared with it.\n\n{link}"
@@ -44,6 +38,16 @@ def tell_of_forfeit(submission_id: int, fixture_id: int) -> None:
     text = f"{submission.version.entry.name} forfeits a game: {fixture}. Its next game is tried as usual."
     page = _link(reverse("events:fixture", args=[submission.event.slug, fixture.pk]))
     _tell_all(submission, "a game is forfeited", text, f"An organiser can replay or score it: {page}")
+
+
+def _effect_of_holding(submission: Submission) -> str:
+    event, index = submission.event, submission.stage_index
+    if event.stages.filter(index=index, finished_at__isnull=False).exists():
+        return "Its round has ended, and the leaderboard lacks its score."
+    retry = "" if submission.had_last_try else " It gets one more try after submissions close."
+    if event.plan.leads_on_freely(index):
+        return f"The competition goes on without its score.{retry}"
+    return f"{submission.plan.title} cannot end until it is scored or set aside.{retry}"
 
 
 def _tell_all(submission: Submission, headline: str, text: str, undoing: str) -> None:

@@ -54,7 +54,9 @@ def play(host, visitor, site):
     visitor.goto(f"{site.url}/lobby/")
     visitor.get_by_role("link", name="Join").click()
     visitor.get_by_role("button", name="Start the game").click()
-    expect(visitor.locator(".outcome")).to_contain_text(re.compile("1–0|0–1|½–½"))
+    # The host's Lobby sends it to the game at its next poll, which would interrupt any other navigation.
+    for tab in (visitor, host):
+        expect(tab.locator(".outcome")).to_contain_text(re.compile("1–0|0–1|½–½"))
 
 
 def set_up_full_account(tab, site, hub, name):

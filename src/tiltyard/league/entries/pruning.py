@@ -1,5 +1,6 @@
 """Removing versions' files. The rows stay, with their logs, because games name them."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from django.conf import settings
@@ -65,11 +66,16 @@ def prune(version: Version, now: datetime) -> None:
     version.save(update_fields=["pruned_at", "upload"])
 
 
+def versions_naming(digests: Collection[str]) -> models.QuerySet[Version]:
+    """Those whose files are kept."""
+    return Version.objects.filter(Q(code_digest__in=digests) | Q(data_digest__in=digests), pruned_at=None)
+
+
 @transaction.atomic
 def release(digest: str) -> bool:
     """Removes a bundle, unless a version that is kept has the same files."""
     database.lock([digest])
-    if Version.objects.filter(Q(code_digest=digest) | Q(data_digest=digest), pruned_at=None).exists():
+    if versions_naming([digest]).exists():
         return False
     bundles.discard(digest)
     return True

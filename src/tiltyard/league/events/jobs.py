@@ -2,11 +2,10 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.core.mail import send_mass_mail
 from django.urls import reverse
 from django.utils import timezone
 
-from tiltyard.league.accounts.mail import email_organisers
+from tiltyard.league.accounts.mail import email_each, email_organisers
 from tiltyard.league.events import director, evidence, pins
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.models import Event, Fixture, Flag
@@ -57,12 +56,7 @@ def mail_about_postponement(fixture_id: int) -> None:
         user__email=""
     )
     text = f"{fixture}\n\n{POSTPONED} Nobody loses by it.\n\n{site}{event.get_absolute_url()}"
-    send_mass_mail(
-        [
-            (settings.EMAIL_SUBJECT_PREFIX + subject, text, None, [address])
-            for address in players.values_list("user__email", flat=True)
-        ]
-    )
+    email_each(players.values_list("user__email", flat=True), subject, text)
 
 
 def _note_ungathered(flag_id: int, error: Exception) -> None:

@@ -107,5 +107,5 @@ def decide(flag: Flag, judge: User, verdict: Flag.Verdict, finding: str, now: da
 
 
 def _require_not_final(event: Event) -> None:
-    if event.phase in (Event.Phase.CONFIRMED, Event.Phase.CANCELLED):
+    if event.is_final:
         raise RefusedError(f"This competition is {event.phase}.")

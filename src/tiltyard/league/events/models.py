@@ -80,6 +80,13 @@ class Event(models.Model):
     def is_live(self) -> bool:
         return self.phase in self.LIVE
 
+    @property
+    def is_final(self) -> bool:
+        return self.phase in (self.Phase.CONFIRMED, self.Phase.CANCELLED)
+
+    def has_ended_stage(self, index: int) -> bool:
+        return self.stages.filter(index=index, finished_at__isnull=False).exists()
+
     def membership_of(self, viewer: Viewer) -> "Membership | None":
         if not viewer.is_authenticated:
             return None

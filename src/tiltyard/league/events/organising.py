@@ -44,7 +44,7 @@ def acting(event: Event, actor: User, *, even_when_final: bool = False) -> Itera
     require_organiser(actor)
     with transaction.atomic():
         held = Event.objects.locked(event.pk)
-        if held.phase in (Event.Phase.CONFIRMED, Event.Phase.CANCELLED) and not even_when_final:
+        if held.is_final and not even_when_final:
             raise RefusedError(f"This competition is {held.phase}, so it can no longer be changed.")
         yield held
         changed(held)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q
 
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import MB
@@ -16,6 +15,7 @@ from tiltyard.league import database
 from tiltyard.league.entries import bundles
 from tiltyard.league.entries.jobs import release_bundle
 from tiltyard.league.entries.models import Entry, Version
+from tiltyard.league.entries.pruning import versions_naming
 from tiltyard.league.hub.client import anonymous_hub, platform_hub
 from tiltyard.league.hub.models import Link
 from tiltyard.league.hub.origins import origin_of
@@ -141,9 +141,7 @@ def _has_let_go(entry: Entry, now: datetime) -> bool:
 
 
 def _naming(digests: set[str]) -> list[Version]:
-    return list(
-        Version.objects.filter(Q(code_digest__in=digests) | Q(data_digest__in=digests), pruned_at=None)
-    )
+    return list(versions_naming(digests))
 
 
 def _digests(versions: Iterable[Version]) -> set[str]:

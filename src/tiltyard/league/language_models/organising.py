@@ -34,7 +34,7 @@ def set_aside(submission: Submission, actor: User, reason: str, now: datetime) -
         if submission.is_baseline:
             raise RefusedError("To replace the baseline, name another in the competition's file.")
         submission.refresh_from_db()
-        if _has_ended(event, submission) and submission.status != Status.HELD:
+        if event.has_ended_stage(submission.stage_index) and submission.status != Status.HELD:
             raise RefusedError("This round has ended. To take a team out of the final, disqualify it.")
         Submission.objects.filter(pk=submission.pk).update(status=Status.SET_ASIDE, note=reason.strip())
         record_check(submission.version, Version.Status.ERROR, now=now)
@@ -51,9 +51,5 @@ def score_again(event: Event, actor: User, now: datetime) -> None:
         audit.record(held, actor, "scored again", "Every stored game is analysed again.", now)
 
 
-def _has_ended(event: Event, submission: Submission) -> bool:
-    return event.stages.filter(index=submission.stage_index, finished_at__isnull=False).exists()
-
-
 def _has_made_its_cut(event: Event, submission: Submission) -> bool:
-    return _has_ended(event, submission) and event.plan.makes_a_cut(submission.stage_index)
+    return event.has_ended_stage(submission.stage_index) and event.plan.makes_a_cut(submission.stage_index)

@@ -108,7 +108,7 @@ def _add(
     # The entry before the event, as when a check ends: the other order can deadlock.
     Entry.objects.select_for_update(no_key=True).get(pk=entry.pk)
     # The director ends a round under this lock, so a submission is either seen by it or refused.
-    if Event.objects.locked(event.pk).stages.filter(index=index, finished_at__isnull=False).exists():
+    if Event.objects.locked(event.pk).has_ended_stage(index):
         raise RefusedError("This round has just ended.")
     origin = {"repo": reference.id}
     version = add_version(

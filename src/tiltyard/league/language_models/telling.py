@@ -1,10 +1,9 @@
 """Mail about submissions that went wrong."""
 
 from django.conf import settings
-from django.core.mail import send_mass_mail
 from django.urls import reverse
 
-from tiltyard.league.accounts.mail import email_organisers
+from tiltyard.league.accounts.mail import email_each, email_organisers
 from tiltyard.league.accounts.models import User
 from tiltyard.league.events.models import Fixture
 from tiltyard.league.jobs import Queue, job
@@ -42,7 +41,7 @@ def tell_of_forfeit(submission_id: int, fixture_id: int) -> None:
 
 def _effect_of_holding(submission: Submission) -> str:
     event, index = submission.event, submission.stage_index
-    if event.stages.filter(index=index, finished_at__isnull=False).exists():
+    if event.has_ended_stage(index):
         return "Its round has ended, and the leaderboard lacks its score."
     retry = "" if submission.had_last_try else " It gets one more try after submissions close."
     if event.plan.leads_on_freely(index):
@@ -53,8 +52,7 @@ def _effect_of_holding(submission: Submission) -> str:
 def _tell_all(submission: Submission, headline: str, text: str, undoing: str) -> None:
     subject, body = f"{submission.event}: {headline}", f"{text}\n\n{submission.note}\n\n{undoing}"
     team = User.objects.filter(event_memberships__registration__entry=submission.version.entry_id)
-    addresses = team.exclude(email="").values_list("email", flat=True)
-    send_mass_mail([(settings.EMAIL_SUBJECT_PREFIX + subject, body, None, [each]) for each in addresses])
+    email_each(team.exclude(email="").values_list("email", flat=True), subject, body)
     email_organisers(subject, body)
 
 

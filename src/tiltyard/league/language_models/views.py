@@ -17,7 +17,6 @@ from tiltyard.league.accounts.limits import spend_for_request
 from tiltyard.league.entries.models import Entry
 from tiltyard.league.events import judging
 from tiltyard.league.events.forms import SuspicionForm
-from tiltyard.league.events.models import Event
 from tiltyard.league.events.pages.common import find_event, form_for, show, succeeds
 from tiltyard.league.hub.client import ownership_code
 from tiltyard.league.language_models import organising, reading, submitting
@@ -88,7 +87,7 @@ def show_game(request: HttpRequest, version_id: int, number: int) -> HttpRespons
     [assessed] = assess(submission, [game])
     viewer = game_viewer(assessed, private=private, ply=int(asked) if asked.isdecimal() else None)
     event = submission.event
-    is_open = not submission.is_baseline and event.phase not in (Event.Phase.CONFIRMED, Event.Phase.CANCELLED)
+    is_open = not (submission.is_baseline or event.is_final)
     context = {"game": game, "viewer": viewer, "may_flag": is_open and judging.may_flag(event, request.user)}
     return render(request, "language_models/game.html", context | {"submission": submission})
 

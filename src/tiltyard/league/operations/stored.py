@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from tiltyard.league import database
 from tiltyard.league.entries.bundles import storage_name
 from tiltyard.league.entries.models import Version
+from tiltyard.league.entries.pruning import versions_naming
 from tiltyard.league.operations import marker
 from tiltyard.league.operations.models import Site
 
@@ -34,21 +35,14 @@ def entrants_files() -> set[str]:
     return {*names("bundles/"), *names("uploads/")}
 
 
-def kept_digests() -> set[str]:
-    pairs = Version.objects.filter(pruned_at=None).values_list("code_digest", "data_digest")
-    return {digest for pair in pairs for digest in pair if digest}
-
-
 def referenced() -> set[str]:
-    return {*map(storage_name, kept_digests()), *_uploads()}
+    return _uploads_and_bundles_of(Version.objects.filter(pruned_at=None))
 
 
 def irreplaceable() -> set[str]:
     """Not copies of Hub commits, which are let go on purpose, nor a bundle whose upload is still there."""
     from_repos = Q(source=Version.Source.HUB, contract="champion")
-    made = Version.objects.filter(pruned_at=None, upload="").exclude(from_repos)
-    pairs = made.values_list("code_digest", "data_digest")
-    return {*(storage_name(digest) for pair in pairs for digest in pair if digest), *_uploads()}
+    return _uploads_and_bundles_of(Version.objects.filter(pruned_at=None, upload="").exclude(from_repos))
 
 
 def remove_unreferenced(now: datetime) -> list[str]:
@@ -65,16 +59,18 @@ def _remove_if_stray(name: str) -> bool:
     """Asks again, because someone may just have uploaded the same files."""
     digest = name.removeprefix("bundles/").removesuffix(".zip")
     database.lock([digest])
-    naming = Q(code_digest=digest) | Q(data_digest=digest) | Q(upload=name)
-    if Version.objects.filter(naming, pruned_at=None).exists():
+    if (versions_naming([digest]) | Version.objects.filter(upload=name, pruned_at=None)).exists():
         return False
     default_storage.delete(name)
     log.info("removed %s, which no version names", name)
     return True
 
 
-def _uploads() -> list[str]:
-    return list(Version.objects.exclude(upload="").values_list("upload", flat=True))
+def _uploads_and_bundles_of(versions: QuerySet[Version]) -> set[str]:
+    """The bundles of these versions, and every upload."""
+    pairs = versions.values_list("code_digest", "data_digest")
+    bundles = {storage_name(digest) for pair in pairs for digest in pair if digest}
+    return bundles | set(Version.objects.exclude(upload="").values_list("upload", flat=True))
 
 
 def _is_older(name: str, moment: datetime) -> bool:

@@ -44,3 +44,7 @@ class Agent(BaseModel):
     # What only this contract knows, such as {"house": "greedy"} or an engine's command.
     options: dict[str, JsonValue] = {}
     warnings: tuple[Problem, ...] = ()
+
+    @property
+    def lines_to_install(self) -> tuple[str, ...]:
+        return (*self.requirements, *self.packages)

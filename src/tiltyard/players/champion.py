@@ -26,7 +26,7 @@ def describe(seat: Seat, game: str) -> Launch:
         python=PYTHON,
         promised=LIBRARIES,
         mentioned=agent.libraries,
-        requirements=(*agent.requirements, *agent.packages),
+        requirements=agent.lines_to_install,
         mounts=mounts,
         workdir="/model",
         off_turn="needs a core",

@@ -23,7 +23,7 @@ def describe(seat: Seat, game: str) -> Launch:
         python=PYTHON,
         promised=LIBRARIES,
         mentioned=agent.libraries,
-        requirements=(*agent.requirements, *agent.packages),
+        requirements=agent.lines_to_install,
         mounts={"/agent": bundle_folder(agent.code)},
         workdir="/agent",
         off_turn="needs a core",

@@ -1,12 +1,8 @@
 """Starts referee processes. It imports little, so that a command can start one before its own imports."""
 
-import socket
-import subprocess
-import sys
-
 from tiltyard.sandbox import portability
+from tiltyard.sandbox.channel import Spawned, spawn_module
 
-Spawned = tuple["subprocess.Popen[bytes]", socket.socket]
 _early: list[Spawned] = []
 
 
@@ -21,9 +17,4 @@ def spawn() -> Spawned:
     """The process ends when the socket closes. Its own process group keeps Ctrl-C from it."""
     if _early:
         return _early.pop()
-    ours, theirs = socket.socketpair()
-    with theirs:
-        command = [sys.executable, "-P", "-m", "tiltyard.referee.process"]
-        return subprocess.Popen(
-            command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, process_group=0
-        ), ours
+    return spawn_module("tiltyard.referee.process", process_group=0)

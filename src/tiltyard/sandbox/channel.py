@@ -4,6 +4,7 @@ import os
 import pickle
 import socket
 import struct
+import subprocess
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +13,16 @@ from tiltyard.sandbox.portability import passes_descriptors
 
 _HEADER = struct.Struct("!I")
 _MOST_DESCRIPTORS = 8
+
+Spawned = tuple["subprocess.Popen[bytes]", socket.socket]
+
+
+def spawn_module(module: str, prefix: Sequence[str] = (), **options: Any) -> Spawned:
+    """Runs one of our modules, with the other end of the socket as its standard input."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        command = [*prefix, sys.executable, "-P", "-m", module]
+        return subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, **options), ours
 
 
 class Channel:

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 
 from tiltyard.faults import PlatformFault
-from tiltyard.files import cache_dir, printable
+from tiltyard.files import printable
 from tiltyard.inside import container_init as init
 from tiltyard.sandbox import container_janitor, layers
 from tiltyard.sandbox import container_options as options
@@ -26,6 +26,7 @@ from tiltyard.sandbox.container_groups import Groups
 from tiltyard.sandbox.container_images import Images
 from tiltyard.sandbox.mounts import RUNNERS, layer_path
 from tiltyard.sandbox.pythons import Pythons
+from tiltyard.sandbox.runtimes import runtimes_folder
 from tiltyard.sandbox.spec import Autopsy, Program
 
 _START_LIMIT_S = 120
@@ -171,7 +172,7 @@ def _spawn(command: list[str], wire: int) -> "subprocess.Popen[bytes]":
 def _seccomp_file() -> Path:
     """In the cache, which a virtual machine can see since it is under the user's home."""
     profile = options.seccomp_profile().encode()
-    folder = cache_dir() / "runtimes" / f"seccomp-{hashlib.sha256(profile).hexdigest()[:12]}"
+    folder = runtimes_folder() / f"seccomp-{hashlib.sha256(profile).hexdigest()[:12]}"
 
     def fill(target: Path) -> None:
         (target / "profile.json").write_bytes(profile)

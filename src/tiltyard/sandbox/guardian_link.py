@@ -2,9 +2,7 @@
 
 import os
 import shutil
-import socket
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,9 +11,9 @@ from typing import Any
 
 from tiltyard.faults import PlatformFault
 from tiltyard.sandbox import cgroup_tree, portability
-from tiltyard.sandbox.channel import Channel
+from tiltyard.sandbox.channel import Channel, Spawned, spawn_module
 
-_early: list[tuple["subprocess.Popen[bytes]", socket.socket]] = []
+_early: list[Spawned] = []
 
 
 def give_head_start() -> None:
@@ -60,16 +58,9 @@ class GuardianLink:
         self._process.wait()
 
 
-def _spawn(prefix: Sequence[str]) -> tuple["subprocess.Popen[bytes]", socket.socket]:
-    ours, theirs = socket.socketpair()
-    with theirs:
-        return subprocess.Popen(
-            [*prefix, sys.executable, "-P", "-m", "tiltyard.sandbox.guardian"],
-            stdin=theirs.fileno(),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL if prefix else None,
-            start_new_session=True,
-        ), ours
+def _spawn(prefix: Sequence[str]) -> Spawned:
+    errors = subprocess.DEVNULL if prefix else None
+    return spawn_module("tiltyard.sandbox.guardian", prefix, stderr=errors, start_new_session=True)
 
 
 def _prefixes() -> list[list[str]]:

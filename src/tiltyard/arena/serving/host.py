@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING
 import filelock
 
 from tiltyard.arena.serving.limits import Allotment, allot
-from tiltyard.arena.serving.process import SERVED_NAME, ServerProcess, model_home
+from tiltyard.arena.serving.process import ServerProcess, connection_to, model_home
 from tiltyard.arena.serving.settings import ServerSettings
 from tiltyard.faults import InputError, PlatformFault
 from tiltyard.files import cache_dir
@@ -87,13 +87,8 @@ class _Host:
     def connection(self, digest: str) -> Connection:
         unanswered = self.path(digest, "unanswered")
         unanswered.mkdir(exist_ok=True)
-        return Connection(
-            endpoint="http://localhost/v1",
-            model=SERVED_NAME,
-            socket=str(self.path(digest)),
-            cores=self._allotment.cores,
-            unanswered=str(unanswered),
-        )
+        ours = {"cores": self._allotment.cores, "unanswered": str(unanswered)}
+        return connection_to(self.path(digest)).model_copy(update=ours)
 
     def point(self, digest: str, kind: str) -> None:
         draft = self.path(digest, "draft")

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiltyard.arena.serving.limits import allot
-from tiltyard.arena.serving.process import SERVED_NAME, ServerFailed, ServerProcess
+from tiltyard.arena.serving.process import ServerFailed, ServerProcess, connection_to
 from tiltyard.arena.serving.settings import ServerSettings
 from tiltyard.faults import PlatformFault
-from tiltyard.intake.llm import Connection
 from tiltyard.intake.llm_model import Model
 from tiltyard.players.llm_http import OverContext, Unavailable, complete
 from tiltyard.players.llm_unanswered import TRIVIAL, Question
@@ -42,7 +41,7 @@ def probe(
         tempfile.TemporaryDirectory(prefix="tiltyard-") as folder,
     ):
         address = Path(folder, "server")
-        connection = Connection(endpoint="http://localhost/v1", model=SERVED_NAME, socket=str(address))
+        connection = connection_to(address)
         server = ServerProcess(settings, model, address, 0, allotment)
         try:
             server.wait_until_ready(stop)

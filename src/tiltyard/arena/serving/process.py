@@ -20,6 +20,7 @@ from tiltyard.arena.serving.limits import Allotment, Confinement
 from tiltyard.arena.serving.settings import ServerSettings, fill
 from tiltyard.faults import PlatformFault
 from tiltyard.files import KB, cache_dir, printable
+from tiltyard.intake.llm import Connection
 from tiltyard.intake.llm_model import Model
 
 SERVED_NAME = "model"
@@ -40,6 +41,10 @@ class ServerFailed(PlatformFault):
     def __init__(self, message: str, log: str, is_excused: bool) -> None:
         super().__init__(f"{message} Its last output:\n{log[-2 * KB :]}")
         self.log, self.is_excused = log, is_excused
+
+
+def connection_to(address: Path) -> Connection:
+    return Connection(endpoint="http://localhost/v1", model=SERVED_NAME, socket=str(address))
 
 
 def model_home(model: Model) -> Path:

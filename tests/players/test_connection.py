@@ -3,7 +3,9 @@
 import fcntl
 import json
 import os
+import selectors
 import socket
+import threading
 import time
 
 import pytest
@@ -11,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.faults import PlatformFault
+from tiltyard.inside.wire import OUTPUT_MARK
 from tiltyard.players.connection import Connection, Garbled, HungUp, Silence
 from tiltyard.players.output import Excerpt, Output
 
@@ -74,6 +77,43 @@ def test_all_that_was_printed_before_a_reply_is_read_with_it():
             connection.wait(5, 100)
             connection.finish_reading()
             assert output.take_recent()[-5:] == printed[-5:].decode()
+
+
+def relayed(wires):
+    output = Output()
+    return Connection(wires.ours, wires.stream, output, lambda: None, relayed=True), output
+
+
+def test_output_that_its_reply_overtook_is_waited_for_off_the_clock():
+    with Wires() as wires:
+        connection, output = relayed(wires)
+        # The second prints the mark's character itself, which must not cost the third its output.
+        for early, late, kept in ((b"a", b"b", "ab"), (b"\x1e\x1e", None, ""), (b"", b"c", "c")):
+            os.write(wires.write_end, early)
+            wires.agent.send(b"{}\n")
+            connection.ask({}, 5, 100)
+            charged_s = connection.charged_s
+            relay = threading.Timer(0.05, os.write, (wires.write_end, late + OUTPUT_MARK if late else b""))
+            relay.start()
+            connection.finish_reading()
+            assert (output.take_recent(), connection.charged_s) == (kept, charged_s)
+            relay.join()
+
+
+def test_an_agent_that_withholds_its_marks_is_waited_for_once(monkeypatch):
+    monkeypatch.setattr("tiltyard.players.connection.OUTPUT_PATIENCE_S", 0.01)
+    with Wires() as wires:
+        connection, output = relayed(wires)
+        wires.agent.send(b"{}\n")
+        connection.ask({}, 5, 100)
+        connection.finish_reading()
+        wires.agent.send(b"{}\n")
+        connection.ask({}, 5, 100)
+        waits = []
+        monkeypatch.setattr(selectors.PollSelector, "select", lambda self, timeout: waits.append(timeout))
+        os.write(wires.write_end, b"still read")
+        connection.finish_reading()
+        assert (waits, output.take_recent()) == ([], "still read")
 
 
 @given(

@@ -101,7 +101,8 @@ def test_it_inherits_no_environment_or_descriptor(arena, monkeypatch, tmp_path):
         """)
     assert not {"TILTYARD_TEST_SECRET", "PYTEST_CURRENT_TEST", "COLUMNS"} & set(names)
     assert [target.split(":")[0] for target in targets[:3]] == ["/dev/null", "pipe", "pipe"]
-    assert len(targets) == 5
+    # Besides its own output, it has the two ends of the wire.
+    assert len([target for target in targets[3:] if target != targets[2]]) == 2
 
 
 def test_it_is_unprivileged_on_the_host_too(arena):

@@ -75,7 +75,7 @@ class Launcher:
             "memory_mb": plan.limits.memory_mb,
             "withheld": plan.runtime.withheld,
             "snapshot": plan.seat.snapshot and self.backend.forks and portability.passes_descriptors(),
-            "mark_output": not portability.passes_descriptors(),
+            "mark_output": sandbox.relayed,
             "isolated": self.backend.isolated,
         }
         try:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _decode = JSONDecoder().raw_decode
 _encode = JSONEncoder().encode
 _MOVE_ONLY = {"move"}
+OUTPUT_MARK = b"\x1e"
 
 
 class Wire:
@@ -24,7 +25,7 @@ class Wire:
         self._output: int | None = None
 
     def mark_output(self) -> None:
-        """Where threads carry the wire and the output apart, a mark before each reply keeps them in order."""
+        """Where the wire and the output are copied apart, a mark shows how much came before each message."""
         self._output = os.dup(2)
 
     @classmethod
@@ -62,7 +63,7 @@ class Wire:
         line = text.encode() + b"\n"
         try:
             if self._output is not None:
-                os.write(self._output, b"\x1e")
+                os.write(self._output, OUTPUT_MARK)
             while line:
                 line = line[os.write(self.write_end, line) :]
         except ConnectionError:

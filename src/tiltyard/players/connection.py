@@ -12,12 +12,15 @@ from pydantic_core import to_json
 
 from tiltyard.faults import PlatformFault
 from tiltyard.files import KB, MB
+from tiltyard.inside.wire import OUTPUT_MARK
 from tiltyard.players.output import Output
 
 # We wait in slices, because only a wait that overruns shows that we, not the agent, were held up.
 SLICE_S = 0.025
 TOLERATED_LATENESS_S = 0.010
 STALL_S = 0.25
+# No clock runs while we wait for relayed output, so an agent that withholds its marks gets this much in all.
+OUTPUT_PATIENCE_S = 2.0
 
 _decode = json.JSONDecoder().raw_decode
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
@@ -37,7 +40,12 @@ class Garbled(Exception):
 
 class Connection:
     def __init__(
-        self, wire: socket.socket, stream: io.RawIOBase, output: Output, tend: Callable[[], None]
+        self,
+        wire: socket.socket,
+        stream: io.RawIOBase,
+        output: Output,
+        tend: Callable[[], None],
+        relayed: bool = False,
     ) -> None:
         self.wire = wire
         # What the last `ask` or `wait` cost the agent, even if it raised.
@@ -49,6 +57,9 @@ class Connection:
         self._hung_up = False
         self._stream_open = True
         self._was_quiet = False
+        self._relayed = relayed
+        self._marks_due = 0
+        self._patience_s = OUTPUT_PATIENCE_S
         wire.setblocking(False)
         self._selector: selectors.BaseSelector = _Selector()
         self._selector.register(wire, selectors.EVENT_READ)
@@ -57,6 +68,8 @@ class Connection:
     def ask(self, message: Mapping[str, object], limit_s: float, limit_bytes: int) -> dict[str, Any]:
         line = to_json(message) + b"\n"
         self._pending = b""
+        # The agent may have printed the mark's character itself.
+        self._marks_due = max(0, self._marks_due)
         return self._exchange(line, limit_s, limit_bytes)
 
     def wait(self, limit_s: float, limit_bytes: int) -> dict[str, Any]:
@@ -83,9 +96,21 @@ class Connection:
 
     def finish_reading(self) -> None:
         """Reads what was printed before the last reply, unless the wait for it showed that nothing was."""
-        if not self._was_quiet:
+        if self._relayed:
+            self._await_output()
+        if self._relayed or not self._was_quiet:
             self.drain_output()
         self._was_quiet = False
+
+    def _await_output(self) -> None:
+        """Until the last message's mark has come, or the end of the output if the agent has gone."""
+        deadline = perf_counter() + self._patience_s
+        with _Selector() as selector:
+            selector.register(self._stream, selectors.EVENT_READ)
+            while self._stream_open and (self._marks_due > 0 or self._hung_up) and self._patience_s > 0:
+                selector.select(self._patience_s)
+                self._read_output()
+                self._patience_s = deadline - perf_counter()
 
     def _exchange(self, unsent: bytes, limit_s: float, limit_bytes: int) -> dict[str, Any]:
         self.charged_s = 0.0
@@ -154,6 +179,7 @@ class Connection:
                 raise HungUp
             return None
         self._pending = rest
+        self._marks_due += 1
         try:
             message, end = _decode(text := line.decode())
         except (ValueError, RecursionError):
@@ -169,7 +195,10 @@ class Connection:
             chunk = self._stream.read(64 * KB)
         except OSError:
             chunk = b""
-        if chunk:
+        if chunk and self._relayed:
+            self._marks_due -= chunk.count(OUTPUT_MARK)
+            self._output.add(chunk.replace(OUTPUT_MARK, b""))
+        elif chunk:
             self._output.add(chunk)
         elif chunk is not None:
             self._stream_open = False

@@ -49,6 +49,8 @@ class Loan:
     wire: socket.socket
     output: io.RawIOBase
     freezer: Freezer
+    # Its runner marks the output before each message, since the two are copied apart.
+    relayed: bool
     # It has loaded its agent already, and is frozen.
     warm: bool
     # It is a snapshot, which makes a copy of the loaded agent for each game.

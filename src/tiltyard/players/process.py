@@ -92,7 +92,7 @@ class ProcessPlayer(Player):
     def launch(self) -> None:
         if self._loan is None:
             self._loan = loan = self.host.start()
-            self._connection = Connection(loan.wire, loan.output, self._output, self.host.tend)
+            self._connection = Connection(loan.wire, loan.output, self._output, self.host.tend, loan.relayed)
             self._suspended = loan.warm
             self.resume()
             if loan.forks:
@@ -155,9 +155,13 @@ class ProcessPlayer(Player):
         return self._output.take_recent()
 
     def all_output(self) -> str:
-        if self._connection:
-            self._connection.drain_output()
+        self._read_all_output()
         return self._output.whole_game()
+
+    def _read_all_output(self) -> None:
+        if self._connection:
+            self._connection.finish_reading()
+            self._connection.drain_output()
 
     def _become_ready(self) -> None:
         while not self._ready:
@@ -257,6 +261,8 @@ class ProcessPlayer(Player):
         raise EntrantFault(kind, f"raised {error}", charged_s=charged_s)
 
     def _examine(self, wait_s: float) -> tuple[Termination, str]:
+        # The autopsy ends the sandbox, and with it whatever is still relaying its last words.
+        self._read_all_output()
         autopsy = self.host.autopsy(wait_s)
         copied = ", with its snapshot" if self._forked else ""
         self._forget()
@@ -270,7 +276,7 @@ class ProcessPlayer(Player):
 
     def _forget(self) -> None:
         if self._connection and self._loan:
-            self._connection.drain_output()
+            self._read_all_output()
             for end in (self._connection.wire, self._loan.wire, self._loan.output):
                 end.close()
         self._loan = self._connection = self._hello_at = self._early_answer = None

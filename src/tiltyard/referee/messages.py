@@ -62,7 +62,7 @@ class Offer:
         is_pipe = isinstance(sandbox.output, io.FileIO)
         output = (os.dup if is_pipe else socket.dup)(sandbox.output.fileno())
         handles = socket.dup(sandbox.wire.fileno()), output
-        return Offer(handles, is_pipe, {"freezer": sandbox.freezer, **terms})
+        return Offer(handles, is_pipe, {"freezer": sandbox.freezer, "relayed": sandbox.relayed, **terms})
 
     def accept(self, received: Sequence[int] = ()) -> Loan:
         """Another process knows the handles by the numbers that it `received`."""

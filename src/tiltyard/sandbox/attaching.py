@@ -8,12 +8,10 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import IO
 
 from tiltyard.sandbox import portability
-
-_MARK = b"\x1e"
-_MARK_WAIT_S = 1
 
 
 def attach(
@@ -49,25 +47,9 @@ def _bridge(process: "subprocess.Popen[bytes]", wire: socket.socket) -> io.RawIO
     ours, theirs = socket.socketpair()
     with suppress(OSError):
         wire.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    # The runner marks its output before each reply, so that a reply cannot overtake its own traceback.
-    marks = threading.Semaphore(0)
-
-    def pass_output(chunk: bytes) -> None:
-        theirs.sendall(chunk.replace(_MARK, b""))
-        if _MARK in chunk:
-            marks.release(chunk.count(_MARK))
-
-    def pass_reply(chunk: bytes) -> None:
-        all(marks.acquire(timeout=_MARK_WAIT_S) for _ in range(chunk.count(b"\n")))
-        wire.sendall(chunk)
-
-    def hang_up() -> None:
-        marks.acquire(timeout=_MARK_WAIT_S)
-        wire.shutdown(socket.SHUT_WR)
-
     _pump(wire.recv, stdin.write, [stdin.close, wire.close])
-    _pump(stdout.read, pass_reply, [stdout.close, hang_up])
-    _pump(stderr.read, pass_output, [stderr.close, theirs.close, marks.release])
+    _pump(stdout.read, wire.sendall, [stdout.close, partial(wire.shutdown, socket.SHUT_WR)])
+    _pump(stderr.read, theirs.sendall, [stderr.close, theirs.close])
     with ours:
         ours.setblocking(False)
         return ours.makefile("rb", buffering=0)

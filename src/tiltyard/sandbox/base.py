@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
+from tiltyard.sandbox import portability
 from tiltyard.sandbox.spec import Autopsy, Gap, Program
 
 if TYPE_CHECKING:
@@ -35,6 +36,11 @@ class Sandbox(ABC):
     freezer: Freezer
     # Where the program really finds each of its mounts.
     paths: Mapping[str, str]
+
+    @property
+    def relayed(self) -> bool:
+        """Whether the wire and the output are copied apart, so that a reply may overtake what was printed."""
+        return not portability.passes_descriptors()
 
     @abstractmethod
     def move_to(self, cores: Sequence[int]) -> None:

@@ -113,6 +113,10 @@ class Container(Sandbox):
             self.freezer = self._groups = Groups.of(engine, name, "freezer" in machine.controllers)
             self._cleanup = cleanup.pop_all()
 
+    @property
+    def relayed(self) -> bool:
+        return True
+
     def move_to(self, cores: Sequence[int]) -> None:
         pinning = options.pinning(self._machine, cores)
         if pinning != self._pinning:

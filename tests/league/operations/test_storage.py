@@ -21,6 +21,7 @@ from tiltyard.league.entries.models import Version
 from tiltyard.league.folder import Storage
 from tiltyard.league.jobs import Queue, fitness
 from tiltyard.league.jobs.context import this_worker
+from tiltyard.league.jobs.models import Job
 from tiltyard.league.jobs.running import run_due_jobs
 from tiltyard.league.operations import joining, marker, owning, stored
 from tiltyard.league.operations.backups import back_up
@@ -135,6 +136,34 @@ def test_a_storage_that_fails_costs_a_hub_version_no_attempt(worker, version, mo
     playing.play_attempt(game.pk, 1)
     game.refresh_from_db()
     assert (game.status, len(this_worker.faults_in_a_row)) == ("queued", 1)
+
+
+def try_the_check_again(times):
+    for _ in range(times):
+        Job.objects.update(due_at=NOW)
+        run_due_jobs(queues=[Queue.VALIDATION])
+
+
+def test_a_check_outlasts_an_outage_of_the_storage(worker, version):
+    upload = versions.upload_to_league(make_user(), "chess", zip_upload())
+    with unmounted():
+        try_the_check_again(10)
+    upload.refresh_from_db()
+    assert upload.status == "checking" and "will try again" in upload.progress[-1]
+    try_the_check_again(1)
+    upload.refresh_from_db()
+    assert upload.status == "passed"
+
+
+def test_a_check_does_not_wait_for_ever_nor_for_an_upload_that_is_lost(version):
+    lost = versions.upload_to_league(make_user(), "chess", zip_upload())
+    default_storage.delete(lost.upload)
+    try_the_check_again(4)
+    versions.upload_to_league(make_user(), "chess", zip_upload())
+    Job.objects.update(created_at=NOW - timedelta(hours=3))
+    with unmounted():
+        try_the_check_again(4)
+    assert list(Version.objects.exclude(pk=version.pk).values_list("status", flat=True)) == ["error"] * 2
 
 
 def test_an_unforeseen_error_counts_against_the_worker(version, monkeypatch):

@@ -2,9 +2,11 @@
 
 import contextlib
 import logging
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -102,6 +104,16 @@ def fetch(digest: str) -> Bundle:
         cache.has_intact(digest)
     cache.note_use(digest)
     return cache.store.get(digest)
+
+
+def fetch_upload(name: str, target: Path) -> None:
+    with _reaching_storage():
+        try:
+            with default_storage.open(name) as stored, target.open("wb") as copy:
+                shutil.copyfileobj(stored, copy)
+        except FileNotFoundError:
+            marker.require()
+            raise PlatformFault(f"The upload {name} is missing from storage.") from None
 
 
 def _download(digest: str, cache: Cache) -> None:

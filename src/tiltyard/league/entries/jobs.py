@@ -1,11 +1,12 @@
 from django.core.files.storage import default_storage
 
 from tiltyard.intake.agent import Problem
+from tiltyard.league.entries.bundles import NotHereNow
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.packages import remove_unwanted
 from tiltyard.league.entries.pruning import release
 from tiltyard.league.entries.validation import validate_version
-from tiltyard.league.entries.versions import record_check
+from tiltyard.league.entries.versions import record_check, report_progress
 from tiltyard.league.jobs import Queue, job
 from tiltyard.league.jobs.context import this_worker
 
@@ -20,10 +21,14 @@ def _give_up(version_id: int, error: Exception) -> None:
         record_check(version, Version.Status.ERROR, problems=[_NOT_CHECKED])
 
 
-@job(Queue.VALIDATION, retries=3, give_up=_give_up)
+@job(Queue.VALIDATION, retries=3, give_up=_give_up, waits_out=(NotHereNow,))
 def validate(version_id: int) -> None:
     if version := Version.objects.filter(pk=version_id, checked_at=None, pruned_at=None).first():
-        validate_version(version)
+        try:
+            validate_version(version)
+        except NotHereNow:
+            report_progress(version, "The site cannot reach the files just now, and will try again")
+            raise
         # Here, and not in a job of its own, because they are on this worker.
         remove_unwanted()
 

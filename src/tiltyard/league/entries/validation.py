@@ -1,11 +1,9 @@
 """Checking a version, on a worker: intake for an upload, and then the contract's own check in a sandbox."""
 
-import shutil
 from contextlib import suppress
 from functools import partial
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from tiltyard.arena.check import check_agent
@@ -66,8 +64,7 @@ def _admit_upload(version: Version) -> None:
     # The store sweeps its scratch folders, should this process be killed.
     with bundles.local_store().scratch() as folder:
         path = folder / "agent.zip"
-        with default_storage.open(version.upload) as stored, path.open("wb") as copy:
-            shutil.copyfileobj(stored, copy)
+        bundles.fetch_upload(version.upload, path)
         label = version.origin.get("file")
         agent = admit(path, entry.rule_set(), entry.game_type, bundles.local_store(), label=label)
     assert agent.code is not None

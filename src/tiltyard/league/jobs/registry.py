@@ -43,6 +43,7 @@ class JobType:
     first_delay_s: float
     give_up: Callable[..., None] | None
     on_lost: Callable[..., None] | None = None
+    waits_out: tuple[type[Exception], ...] = ()
 
     def __call__(self, *ids: int | str) -> None:
         self.function(*ids)
@@ -102,16 +103,18 @@ def job(
     first_delay_s: float = 5,
     give_up: Callable[..., None] | None = None,
     on_lost: Callable[..., None] | None = None,
+    waits_out: tuple[type[Exception], ...] = (),
 ) -> Callable[[Callable[..., None]], JobType]:
     """A job that raises runs again, each time after twice the delay.
 
     After the last retry, `give_up` is called with the job's ids and the exception.
     `on_lost` is called with them when the job is taken back from a worker that stopped while running it.
+    The errors that it `waits_out` are outages, which use up no retry in its first hours.
     """
 
     def register(function: Callable[..., None]) -> JobType:
         name = _name_of(function)
-        JOBS[name] = JobType(name, function, queue, retries, first_delay_s, give_up, on_lost)
+        JOBS[name] = JobType(name, function, queue, retries, first_delay_s, give_up, on_lost, waits_out)
         return JOBS[name]
 
     return register

@@ -17,6 +17,8 @@ from tiltyard.league.jobs.registry import JOBS, TICKS, Queue
 log = logging.getLogger(__name__)
 _LONGEST_DELAY_S = 900
 _CRASHES_ALLOWED = 3
+_OUTAGE_PATIENCE = timedelta(hours=3)
+_OUTAGE_DELAY = timedelta(seconds=30)
 
 
 def run_job(job_id: int, delivery: int) -> None:
@@ -59,6 +61,9 @@ def _handle_failure(job: Job, error: Exception) -> None:
         if kind and job.failures < kind.retries + _CRASHES_ALLOWED:
             deliver_again(this_delivery, timezone.now() + timedelta(seconds=1), failures=job.failures + 1)
             return
+    if kind and isinstance(error, kind.waits_out) and timezone.now() < job.created_at + _OUTAGE_PATIENCE:
+        deliver_again(this_delivery, timezone.now() + _OUTAGE_DELAY, last_error=str(error))
+        return
     if kind and job.failures < kind.retries:
         delay = timedelta(seconds=min(kind.first_delay_s * 2**job.failures, _LONGEST_DELAY_S))
         deliver_again(this_delivery, timezone.now() + delay, failures=job.failures + 1, last_error=str(error))

@@ -39,16 +39,23 @@ def main():
         data = Path(scratch)
         set_up(data)
         from django.db import connection
+        from django.utils import timezone
 
+        from tiltyard.league.operations import marker, owning
         from tiltyard.league.operations.backups import back_up
         from tiltyard.league.serving import migrate
 
         migrate()
+        owning.settle(timezone.now())
         fill_site(target / "games.jsonl")
         back_up(target / "backup.zip")
         connection.close()
         with zipfile.ZipFile(target / "data.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-            for path in [data / "site.sqlite3", *sorted(data.glob("storage/*/*"))]:
+            for path in [
+                data / "site.sqlite3",
+                data / "storage" / marker.NAME,
+                *sorted(data.glob("storage/*/*")),
+            ]:
                 archive.write(path, path.relative_to(data))
 
 

@@ -1,11 +1,13 @@
 """What each release stored must open for ever. scripts/make_stored_data.py adds a release."""
 
+import json
 import zipfile
 
 import pytest
 
 from tests.league.server import ROOT, Site
 from tests.support import tiltyard
+from tiltyard.league.operations.archive import MANIFEST
 from tiltyard.records import jsonl
 
 pytestmark = pytest.mark.parametrize(
@@ -14,11 +16,14 @@ pytestmark = pytest.mark.parametrize(
 LOOK = """
     from django.conf import global_settings
     from django.test import Client
+    from django.utils import timezone
+    from tiltyard.league.operations import owning
     from tiltyard.league.play.records import record_of
     from tiltyard.league.serving import migrate
 
     settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
     migrate()
+    owning.settle(timezone.now())
     client, game = Client(headers={"host": "localhost"}), Game.objects.get(pk=2)
     result = {
         "signs in": client.login(username="alice", password=PASSWORD),
@@ -47,11 +52,25 @@ def test_its_record_file_is_read(release):
     ]
 
 
-def test_its_database_is_opened(release, tmp_path):
-    site = Site(tmp_path, {"TILTYARD_DATABASE_URL": ""})
+def unpacked(release, folder):
+    site = Site(folder, {"TILTYARD_DATABASE_URL": ""})
     with zipfile.ZipFile(release / "data.zip") as archive:
         archive.extractall(site.data)
-    assert site.run(LOOK) == EXPECTED
+    (site.data / "secret-key").write_text("test-data-and-no-secret")
+    return site
+
+
+def test_its_database_is_opened(release, tmp_path):
+    assert unpacked(release, tmp_path).run(LOOK) == EXPECTED
+
+
+def test_its_database_is_backed_up_before_it_is_migrated(release, tmp_path):
+    done = tiltyard("backup", tmp_path / "new.zip", env=unpacked(release, tmp_path).env)
+    assert done.returncode == 0, done.stderr
+    with zipfile.ZipFile(tmp_path / "new.zip") as new, zipfile.ZipFile(release / "backup.zip") as old:
+        made, expected = (json.loads(archive.read(MANIFEST)) for archive in (new, old))
+    for key in ("migrations", "rows", "files"):
+        assert made[key] == expected[key]
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+import threading
 
 import pytest
 from asgiref.sync import async_to_sync, sync_to_async
@@ -65,6 +66,14 @@ def test_a_stream_resumes_and_always_ends_with_the_ending():
     assert numbers(data={"after": 4}) == [4]
     game.events.all().delete()
     assert numbers() == [4]
+
+
+def test_the_poller_gives_back_its_connection_even_if_its_loop_ends(monkeypatch):
+    closed = threading.Event()
+    disconnect = poller._disconnect
+    monkeypatch.setattr(poller, "_disconnect", lambda: (disconnect(), closed.set()))
+    async_to_sync(watch)(finish(make_game()))
+    assert closed.wait(30)
 
 
 def test_a_bad_cursor_and_a_full_house_are_refused(client, monkeypatch, settings):

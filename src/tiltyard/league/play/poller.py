@@ -95,8 +95,13 @@ class Poller:
             with contextlib.suppress(RuntimeError):
                 loop.call_soon_threadsafe(self._news.set)
 
-        with contextlib.closing(database.Listener("tiltyard_events", wake)) as listener:
-            await self._read_until_unwatched(listener)
+        try:
+            with contextlib.closing(database.Listener("tiltyard_events", wake)) as listener:
+                await self._read_until_unwatched(listener)
+        finally:
+            # At the interpreter's exit, the thread takes no more work.
+            with contextlib.suppress(RuntimeError):
+                _reader.submit(_disconnect)
 
     async def _read_until_unwatched(self, listener: database.Listener) -> None:
         loop = asyncio.get_running_loop()
@@ -119,7 +124,6 @@ class Poller:
             if listener.is_listening:
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._news.wait(), _QUIET_S)
-        _reader.submit(_disconnect)
 
 
 _pollers: WeakKeyDictionary[asyncio.AbstractEventLoop, Poller] = WeakKeyDictionary()

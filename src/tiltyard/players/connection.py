@@ -96,11 +96,15 @@ class Connection:
 
     def finish_reading(self) -> None:
         """Reads what was printed before the last reply, unless the wait for it showed that nothing was."""
+        if self._relayed or not self._was_quiet:
+            self.read_all_output()
+        self._was_quiet = False
+
+    def read_all_output(self) -> None:
+        """With what is still being relayed."""
         if self._relayed:
             self._await_output()
-        if self._relayed or not self._was_quiet:
-            self.drain_output()
-        self._was_quiet = False
+        self.drain_output()
 
     def _await_output(self) -> None:
         """Until the last message's mark has come, or the end of the output if the agent has gone."""

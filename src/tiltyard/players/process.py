@@ -155,13 +155,9 @@ class ProcessPlayer(Player):
         return self._output.take_recent()
 
     def all_output(self) -> str:
-        self._read_all_output()
-        return self._output.whole_game()
-
-    def _read_all_output(self) -> None:
         if self._connection:
-            self._connection.finish_reading()
-            self._connection.drain_output()
+            self._connection.read_all_output()
+        return self._output.whole_game()
 
     def _become_ready(self) -> None:
         while not self._ready:
@@ -262,7 +258,8 @@ class ProcessPlayer(Player):
 
     def _examine(self, wait_s: float) -> tuple[Termination, str]:
         # The autopsy ends the sandbox, and with it whatever is still relaying its last words.
-        self._read_all_output()
+        if self._connection:
+            self._connection.read_all_output()
         autopsy = self.host.autopsy(wait_s)
         copied = ", with its snapshot" if self._forked else ""
         self._forget()
@@ -276,7 +273,7 @@ class ProcessPlayer(Player):
 
     def _forget(self) -> None:
         if self._connection and self._loan:
-            self._read_all_output()
+            self._connection.read_all_output()
             for end in (self._connection.wire, self._loan.wire, self._loan.output):
                 end.close()
         self._loan = self._connection = self._hello_at = self._early_answer = None

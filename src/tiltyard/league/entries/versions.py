@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from tiltyard.faults import RefusedError
@@ -106,9 +107,13 @@ def check_again(version: Version) -> None:
         raise RefusedError("Only an organiser can have this version checked again.")
     with transaction.atomic():
         unchecked = Version.objects.filter(pk=version.pk, status=Version.Status.ERROR, pruned_at=None)
-        if not unchecked.update(status=Version.Status.PENDING, progress=[], problems=[], checked_at=None):
+        if not clear_verdicts(unchecked):
             raise RefusedError("Only a version that the site could not check can be checked again.")
         validate.enqueue(version.pk, owner=f"entrant:{version.entry.entrant_id}")
+
+
+def clear_verdicts(versions: QuerySet[Version]) -> int:
+    return versions.update(status=Version.Status.PENDING, progress=[], problems=[], checked_at=None)
 
 
 def report_progress(version: Version, step: str) -> None:

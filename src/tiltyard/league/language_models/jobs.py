@@ -9,7 +9,7 @@ from tiltyard.faults import RefusedError, TiltyardError
 from tiltyard.files import printable
 from tiltyard.intake.agent import Problem
 from tiltyard.league.entries.models import Version
-from tiltyard.league.entries.versions import record_check
+from tiltyard.league.entries.versions import clear_verdicts, record_check
 from tiltyard.league.events.models import Event
 from tiltyard.league.jobs import Priority, Queue, job, tick
 from tiltyard.league.language_models import rulings
@@ -45,7 +45,7 @@ def resume(submission: Submission) -> bool:
     unchecked = Version.objects.filter(
         pk=submission.pk, status__in=(Version.Status.ERROR, Version.Status.FAILED)
     )
-    unchecked.update(status=Version.Status.PENDING, progress=[], problems=[], checked_at=None)
+    clear_verdicts(unchecked)
     submission.refresh_from_db()
     go_on(submission)
     return True

@@ -90,7 +90,7 @@ def test_it_cannot_see_its_opponent(arena):
     assert arena.play(white, black).moves[1].output == "[] False\n"
 
 
-def test_it_inherits_no_environment_or_descriptor(arena, monkeypatch, tmp_path):
+def test_it_inherits_no_environment_or_descriptor(arena, backend, monkeypatch, tmp_path):
     monkeypatch.setenv("TILTYARD_TEST_SECRET", "secret")
     with (tmp_path / "open.txt").open("w") as file:
         os.set_inheritable(file.fileno(), True)
@@ -103,6 +103,8 @@ def test_it_inherits_no_environment_or_descriptor(arena, monkeypatch, tmp_path):
     assert [target.split(":")[0] for target in targets[:3]] == ["/dev/null", "pipe", "pipe"]
     # Besides its own output, it has the two ends of the wire.
     assert len([target for target in targets[3:] if target != targets[2]]) == 2
+    # In a container, the runner keeps one more copy of the output, for its marks.
+    assert len(targets) == {"bubblewrap": 5, "podman": 6}[backend]
 
 
 def test_it_is_unprivileged_on_the_host_too(arena):

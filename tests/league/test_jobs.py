@@ -62,9 +62,8 @@ def test_a_silent_workers_job_runs_again_but_not_from_its_old_delivery(note, cal
     note.enqueue(1)
     now = timezone.now()
     Job.objects.update(worker=Worker.objects.create(name="gone"), started_at=now)
-    recovery.retire_silent(now + timedelta(seconds=10))
     assert run_due_jobs(now + timedelta(days=1)) == 0
-    recovery.retire_silent(now + timedelta(minutes=5))
+    recovery.retire(Worker.objects.all(), now, crashed=True)
     run_job(Job.objects.get().pk, 1)
     assert calls == []
     assert (run_due_jobs(now + timedelta(days=1)), calls) == (1, [1])

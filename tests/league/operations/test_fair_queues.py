@@ -13,7 +13,7 @@ from tests.league.factories import make_game
 from tiltyard.league.jobs import Priority, Queue
 from tiltyard.league.jobs.claims import Claimer
 from tiltyard.league.jobs.models import Job, Worker
-from tiltyard.league.jobs.registry import JobType
+from tiltyard.league.jobs.registry import JOBS, JobType
 from tiltyard.rulesets import load_rules
 
 pytestmark = pytest.mark.django_db
@@ -50,6 +50,17 @@ def test_a_live_game_and_a_validation_take_the_next_free_cores_ahead_of_a_round(
     add("live", priority=Priority.LIVE)
     assert machine.fill() == []
     assert [machine.finish_one() for _ in range(3)] == [["live"], ["upload"], ["round"]]
+
+
+def test_a_silent_mail_server_and_a_silent_hub_leave_room_for_pairing():
+    machine = Machine(2)
+    for name in ("accounts.send_letter", "hub.save_repos", "language_models.inspect"):
+        for number in range(8):
+            JOBS[name].enqueue(name, number)
+    assert machine.fill() == ["accounts.send_letter"] * 2 + ["hub.save_repos"] * 3
+    JOBS["events.direct"].enqueue("pairing")
+    assert machine.fill() == ["pairing"]
+    assert machine.finish_one() == ["accounts.send_letter"]
 
 
 def test_accounts_take_turns_however_much_one_has_queued():

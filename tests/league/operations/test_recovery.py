@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from tests.league.factories import make_game, record_for
 from tiltyard.faults import PlatformFault
+from tiltyard.league import database
 from tiltyard.league.jobs import fitness, recovery
 from tiltyard.league.jobs.context import ThisWorker
 from tiltyard.league.jobs.models import Job, Worker
@@ -22,7 +23,7 @@ def lose_worker_during(game):
     Job.objects.update(worker=gone, started_at=timezone.now())
     game.attempts.create(number=1, worker=gone)
     write_events(game, [Draft("loading")])
-    recovery.retire_silent(timezone.now())
+    recovery.retire(Worker.objects.filter(pk=gone.pk), timezone.now(), crashed=True)
     game.refresh_from_db()
 
 
@@ -41,12 +42,12 @@ def test_with_no_other_worker_a_lobby_game_is_cancelled_at_once():
     assert (game.status, game.white.rating_after) == ("cancelled", None)
 
 
-def test_a_job_claimed_by_a_worker_already_taken_for_dead_comes_back():
+def test_a_job_claimed_by_a_worker_already_taken_for_dead_comes_back(clock):
     make_game()
     long_ago = timezone.now() - timedelta(hours=1)
     gone = Worker.objects.create(heartbeat_at=long_ago, stopped_at=long_ago)
     Job.objects.update(worker=gone, delivered_at=long_ago)
-    recovery.retire_silent(timezone.now())
+    live_through(40, clock, recovery.Heart(Worker.objects.create()))
     assert set(Job.objects.values_list("worker", "delivered_at")) == {(None, None)}
 
 
@@ -56,6 +57,43 @@ def clock(monkeypatch):
     for module in (recovery, fitness):
         monkeypatch.setattr(module, "time", type("Clock", (), {"monotonic": lambda: seconds[0]}))
     return seconds
+
+
+def live_through(seconds, clock, *hearts):
+    for _ in range(seconds // 2):
+        clock[0] += 2
+        for heart in hearts:
+            heart.retire_silent()
+            heart.beat()
+
+
+def step_the_time_of_day(monkeypatch, seconds):
+    before = timezone.now
+    monkeypatch.setattr(timezone, "now", lambda: before() + timedelta(seconds=seconds))
+    monkeypatch.setattr(database, "now", timezone.now)
+
+
+@pytest.mark.parametrize("step_s", [60, 86_400, -3600])
+def test_a_step_of_the_clock_kills_no_live_worker_and_saves_no_dead_one(clock, monkeypatch, step_s):
+    east, west, dead = (Worker.objects.create(name=name) for name in ("east", "west", "dead"))
+    game, hearts = make_game(), [recovery.Heart(east), recovery.Heart(west)]
+    Job.objects.update(worker=east, delivered_at=timezone.now(), started_at=timezone.now())
+    live_through(20, clock, *hearts)
+    step_the_time_of_day(monkeypatch, step_s)
+    live_through(6, clock, *hearts)
+    assert not Worker.objects.filter(crashed=True).exists()
+    live_through(10, clock, *hearts)
+    game.refresh_from_db()
+    assert list(Worker.objects.filter(crashed=True)) == [dead]
+    assert (game.attempt, game.status, east.jobs.count()) == (1, "queued", 1)
+
+
+def test_a_waiting_job_does_not_wait_for_a_clock_that_was_set_back(clock, monkeypatch):
+    heart = recovery.Heart(Worker.objects.create())
+    make_game()
+    step_the_time_of_day(monkeypatch, -3600)
+    heart.beat()
+    assert Job.objects.get().due_at <= timezone.now()
 
 
 def test_after_an_outage_a_worker_waits_before_it_takes_others_for_dead(clock):

@@ -4,14 +4,14 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.core.mail import send_mail
 
 from tiltyard.league.accounts.models import Invitation, Letter
-from tiltyard.league.jobs import Queue, job, tick
+from tiltyard.league.jobs import Queue, Service, job, tick
 
 
 def _give_up(letter_id: int, error: Exception) -> None:
     Letter.objects.filter(pk=letter_id).delete()
 
 
-@job(Queue.CHORES, retries=8, give_up=_give_up)
+@job(Queue.CHORES, retries=8, give_up=_give_up, calls=Service.MAIL)
 def send_letter(letter_id: int) -> None:
     if letter := Letter.objects.filter(pk=letter_id).first():
         send_mail(letter.subject, letter.body, None, [letter.recipient])

@@ -10,7 +10,7 @@ from tiltyard.league.events import director, evidence, pins
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.models import Event, Fixture, Flag
 from tiltyard.league.events.waking import wake
-from tiltyard.league.jobs import Queue, job, tick
+from tiltyard.league.jobs import Queue, Service, job, tick
 
 # Time for the director to pair a large round before another is woken to do the same.
 _PATIENCE = timedelta(minutes=10)
@@ -35,7 +35,7 @@ def watch_pins(now: datetime) -> None:
         check_pins.enqueue()
 
 
-@job(Queue.CHORES, retries=0)
+@job(Queue.CHORES, retries=0, calls=Service.HUB)
 def check_pins() -> None:
     pins.check_commits(pins.playing_now(), timezone.now())
 

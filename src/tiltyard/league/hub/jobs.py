@@ -7,7 +7,7 @@ from tiltyard.league.accounts.models import User
 from tiltyard.league.accounts.personal_data import delete_account
 from tiltyard.league.hub import copies, diagnostics, guests, linking, pins
 from tiltyard.league.hub.models import Diagnosis, Link
-from tiltyard.league.jobs import Queue, job, supervisor, tick
+from tiltyard.league.jobs import Queue, Service, job, supervisor, tick
 
 
 def _stop_examining(link_id: int, request: int, *rest: object) -> None:
@@ -19,25 +19,25 @@ def _stop_examining(link_id: int, request: int, *rest: object) -> None:
 
 
 # The waits add up to ten minutes, which outlasts the Hub's five-minute rate window.
-@job(Queue.CHORES, retries=6, first_delay_s=10, give_up=_stop_examining)
+@job(Queue.CHORES, retries=6, first_delay_s=10, give_up=_stop_examining, calls=Service.HUB)
 def examine_link(link_id: int, request: int, replaced_id: int | None = None) -> None:
     if link := Link.objects.filter(pk=link_id, request=request, is_busy=True).first():
         linking.examine(link, replaced_id, timezone.now())
 
 
-@job(Queue.CHORES, retries=6, first_delay_s=10, give_up=_stop_examining)
+@job(Queue.CHORES, retries=6, first_delay_s=10, give_up=_stop_examining, calls=Service.HUB)
 def save_repos(link_id: int, request: int) -> None:
     if link := Link.objects.filter(pk=link_id, request=request, is_busy=True).first():
         linking.finish_saving(link, timezone.now())
 
 
-@job(Queue.CHORES, retries=3, first_delay_s=60)
+@job(Queue.CHORES, retries=3, first_delay_s=60, calls=Service.HUB)
 def look_for_commits(link_id: int) -> None:
     if link := Link.objects.filter(pk=link_id).first():
         pins.current_commits(link.entry)
 
 
-@job(Queue.CHORES, retries=3, first_delay_s=30)
+@job(Queue.CHORES, retries=3, first_delay_s=30, calls=Service.HUB)
 def fetch_model(link_id: int) -> None:
     link = Link.objects.filter(pk=link_id, verified_at__isnull=False).first()
     if link and link.entry.current and link.owner.online_until:

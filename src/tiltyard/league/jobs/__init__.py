@@ -12,6 +12,6 @@ A job may run twice, so it must be idempotent, and it carries only ids.
 """
 
 from tiltyard.league.jobs.context import stopping, supervisor
-from tiltyard.league.jobs.registry import Priority, Queue, job, tick
+from tiltyard.league.jobs.registry import Priority, Queue, Service, job, tick
 
-__all__ = ["Priority", "Queue", "job", "stopping", "supervisor", "tick"]
+__all__ = ["Priority", "Queue", "Service", "job", "stopping", "supervisor", "tick"]

@@ -14,10 +14,12 @@ from django.db import transaction
 from django.db.models import Min
 
 from tiltyard.league.jobs.models import Job, Worker
-from tiltyard.league.jobs.registry import CORE_QUEUES, ENTRANT_QUEUES, Priority, Queue
+from tiltyard.league.jobs.registry import CORE_QUEUES, ENTRANT_QUEUES, JOBS, Priority, Queue, Service
 
 # How many jobs a worker runs at once, from the queues that cores alone do not limit.
 _SLOTS = {Queue.SERVING: 1, Queue.CHORES: 6, Queue.BACKGROUND: 4}
+# Together fewer than the chores' slots, so that pairing always finds one.
+_SERVICE_SLOTS = {Service.MAIL: 2, Service.HUB: 3}
 # A larger worker that is only restarting should still get the games that need it.
 _LARGER_WORKER_PATIENCE = timedelta(minutes=5)
 # Long enough for an upgrade or a repair, since a worker that refuses could only cancel the work.
@@ -53,6 +55,7 @@ class Claimer:
             if counts[queue] < _SLOTS.get(queue, self.worker.cores) and not (is_full and queue in CORE_QUEUES)
         ]
         waiting = Job.objects.filter(delivered_at=None, due_at__lte=now, queue__in=open_queues)
+        waiting = waiting.exclude(name__in=_callers_of_busy_services(held))
         lines = [Line(*row) for row in waiting.values_list(*Line._fields[:-1]).annotate(Min("created_at"))]
         for line in self._startable(lines, held, now):
             alike = waiting.filter(**dict(zip(Line._fields[:-1], line, strict=False)))
@@ -126,3 +129,9 @@ class Claimer:
         self.served[owner] = now
         if len(self.served) > _OWNERS_REMEMBERED:
             del self.served[next(iter(self.served))]
+
+
+def _callers_of_busy_services(held: Sequence[Job]) -> list[str]:
+    calls = Counter(JOBS[job.name].calls for job in held if job.name in JOBS)
+    busy = {service for service, slots in _SERVICE_SLOTS.items() if calls[service] >= slots}
+    return [name for name, kind in JOBS.items() if kind.calls in busy]

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -17,8 +17,7 @@ log = logging.getLogger(__name__)
 
 def retire(workers: QuerySet[Worker], now: datetime, *, crashed: bool) -> None:
     """Their jobs run again, and whatever they still send about them is refused."""
-    with_jobs = Job.objects.filter(worker__isnull=False).values("worker")
-    unfinished = workers.filter(Q(stopped_at=None) | Q(pk__in=with_jobs))
+    unfinished = _unfinished(workers)
     for worker in list(unfinished):
         if crashed:
             database.end_sessions(worker.session_name)
@@ -32,6 +31,11 @@ def retire(workers: QuerySet[Worker], now: datetime, *, crashed: bool) -> None:
                     )
 
 
+def _unfinished(workers: QuerySet[Worker]) -> QuerySet[Worker]:
+    with_jobs = Job.objects.filter(worker__isnull=False).values("worker")
+    return workers.filter(Q(stopped_at=None) | Q(pk__in=with_jobs))
+
+
 def _take_back(worker: Worker, now: datetime, crashed: bool) -> int:
     jobs = Job.objects.filter(worker=worker)
     for job in jobs.filter(started_at__isnull=False).order_by("pk"):
@@ -41,32 +45,42 @@ def _take_back(worker: Worker, now: datetime, crashed: bool) -> int:
     return deliver_again(jobs, now, failures=F("failures") + int(crashed))
 
 
-def retire_silent(now: datetime) -> None:
-    retire(Worker.objects.filter(heartbeat_at__lt=now - silence_limit()), now, crashed=True)
-
-
 class Heart:
+    """Silence is measured on this process's monotonic clock, so a step of the time of day kills nobody."""
+
     def __init__(self, worker: Worker) -> None:
-        self.period_s = min(3.0, silence_limit().total_seconds() / 6)
+        self._silence_s = silence_limit().total_seconds()
+        self.period_s = min(3.0, self._silence_s / 6)
         self._worker = worker
         self._last_beat = self._steady_since = time.monotonic()
+        self._last_beat_at = worker.heartbeat_at
+        # When this worker first saw each other worker's latest heartbeat.
+        self._heard: dict[tuple[int, datetime], float] = {}
 
     def beat(self, **state: object) -> None:
         """A worker that was taken for dead comes back. The jobs that it had are no longer its own."""
-        alive = {"heartbeat_at": database.now(), "stopped_at": None, "crashed": False}
+        now = database.now()
+        alive = {"heartbeat_at": now, "stopped_at": None, "crashed": False}
         Worker.objects.filter(pk=self._worker.pk).update(**alive, **state)
+        if now < self._last_beat_at:
+            # The clock was set back, and waiting jobs would wait that much longer.
+            step = self._last_beat_at - now + timedelta(seconds=self.period_s)
+            Job.objects.filter(delivered_at=None, due_at__gt=now).update(due_at=F("due_at") - step)
         if self._has_skipped():
             self._steady_since = time.monotonic()
-        self._last_beat = time.monotonic()
+        self._last_beat, self._last_beat_at = time.monotonic(), now
 
     def retire_silent(self) -> None:
-        if self.may_judge():
-            retire_silent(database.now())
+        others = _unfinished(Worker.objects.exclude(pk=self._worker.pk))
+        beats = list(others.values_list("pk", "heartbeat_at"))
+        self._heard = {beat: self._heard.get(beat, time.monotonic()) for beat in beats}
+        for (pk, heartbeat_at), heard_s in self._heard.items():
+            if time.monotonic() - heard_s > self._silence_s and self.may_judge():
+                retire(others.filter(pk=pk, heartbeat_at=heartbeat_at), database.now(), crashed=True)
 
     def may_judge(self) -> bool:
         """After a silence of its own, which may have been the database's, the others get time to speak."""
-        steady_s = time.monotonic() - self._steady_since
-        return not self._has_skipped() and steady_s > silence_limit().total_seconds() / 2
+        return not self._has_skipped() and time.monotonic() - self._steady_since > self._silence_s / 2
 
     def _has_skipped(self) -> bool:
         return time.monotonic() - self._last_beat > 3 * self.period_s

@@ -26,6 +26,13 @@ CORE_QUEUES = (Queue.GAMES, Queue.VALIDATION, Queue.ANALYSIS, Queue.SERVING)
 ENTRANT_QUEUES = (Queue.GAMES, Queue.VALIDATION, Queue.SERVING)
 
 
+class Service(StrEnum):
+    """Another's server, which may fall silent while a job waits for it."""
+
+    MAIL = "mail"
+    HUB = "hub"
+
+
 class Priority(IntEnum):
     """The lowest goes first. The queues that need cores share one order."""
 
@@ -44,6 +51,7 @@ class JobType:
     give_up: Callable[..., None] | None
     on_lost: Callable[..., None] | None = None
     waits_out: tuple[type[Exception], ...] = ()
+    calls: Service | None = None
 
     def __call__(self, *ids: int | str) -> None:
         self.function(*ids)
@@ -104,17 +112,21 @@ def job(
     give_up: Callable[..., None] | None = None,
     on_lost: Callable[..., None] | None = None,
     waits_out: tuple[type[Exception], ...] = (),
+    calls: Service | None = None,
 ) -> Callable[[Callable[..., None]], JobType]:
     """A job that raises runs again, each time after twice the delay.
 
     After the last retry, `give_up` is called with the job's ids and the exception.
     `on_lost` is called with them when the job is taken back from a worker that stopped while running it.
     The errors that it `waits_out` are outages, which use up no retry in its first hours.
+    Jobs that call one service share a few slots, so that its silence holds up no other work.
     """
 
     def register(function: Callable[..., None]) -> JobType:
         name = _name_of(function)
-        JOBS[name] = JobType(name, function, queue, retries, first_delay_s, give_up, on_lost, waits_out)
+        JOBS[name] = JobType(
+            name, function, queue, retries, first_delay_s, give_up, on_lost, waits_out, calls
+        )
         return JOBS[name]
 
     return register

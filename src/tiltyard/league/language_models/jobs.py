@@ -11,7 +11,7 @@ from tiltyard.intake.agent import Problem
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import clear_verdicts, record_check
 from tiltyard.league.events.models import Event
-from tiltyard.league.jobs import Priority, Queue, job, tick
+from tiltyard.league.jobs import Priority, Queue, Service, job, tick
 from tiltyard.league.language_models import rulings
 from tiltyard.league.language_models.findings import ModelsAtFault
 from tiltyard.league.language_models.models import Submission
@@ -94,7 +94,7 @@ def _refuse(submission: Submission, error: RefusedError) -> None:
         tell_organisers.enqueue(submission.pk)
 
 
-@job(Queue.CHORES, retries=6, give_up=_give_up)
+@job(Queue.CHORES, retries=6, give_up=_give_up, calls=Service.HUB)
 def inspect(submission_id: int) -> None:
     from tiltyard.league.language_models.checking import inspect_repo
 

@@ -1,12 +1,14 @@
 from html.parser import HTMLParser
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.league.factories import make_user
-from tiltyard.league.community import forum, forum_views, listeners
+from tiltyard.league.community import forum, forum_views, listeners, markdown
 from tiltyard.league.community.forms import PostForm
 from tiltyard.league.community.markdown import to_html
 from tiltyard.league.community.models import LONGEST_POST, Article, Category, Post, Topic
@@ -160,3 +162,26 @@ def test_an_article_is_private_until_published_and_keeps_its_address(client, sig
     signed_in(organiser)
     client.post("/news/articles/big-news/edit/", {"title": "Bigger", "body": "It is on.", "published": "on"})
     assert all(public())
+
+
+def test_tangled_markdown_is_refused_and_long_prose_is_not():
+    assert "fewer brackets" in PostForm({"body": "[*" * 9990}).errors["body"][0]
+    assert PostForm({"body": "- A [link](https://e.org), **bold** and `code`.\n" * 400}).is_valid()
+
+
+def test_reading_renders_nothing(client, topic, monkeypatch):
+    forum.edit(topic.author, topic.posts.get(), "Now *edited*", timezone.now())
+    Article.objects.create(slug="a", title="A", body="Some *news*", published_at=timezone.now())
+    monkeypatch.setattr(markdown, "_parser", None)
+    assert "Now <em>edited</em>" in client.get(topic.get_absolute_url()).text
+    assert "Some <em>news</em>" in client.get("/news/articles/a/").text
+    assert "Some news" in client.get("/news/").text
+
+
+def test_stored_posts_are_rendered_by_the_upgrade_and_a_tangled_one_is_shown_as_typed(topic):
+    tangled = "<b>" + "[*" * 9990
+    Post.objects.bulk_create([Post(topic=topic, body="*old*"), Post(topic=topic, body=tangled)])
+    import_module("tiltyard.league.community.migrations.0003_rendered").render_stored(apps, None)
+    _, old, quoted = topic.posts.all()
+    assert (old.html, quoted.body) == ("<p><em>old</em></p>\n", tangled)
+    assert quoted.html == f"<pre>&lt;b&gt;{tangled[3:]}</pre>"

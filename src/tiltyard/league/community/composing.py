@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from tiltyard.league.accounts.limits import TooFastError
-from tiltyard.league.community.markdown import to_html
+from tiltyard.league.community.markdown import render_or_quote
 from tiltyard.league.community.models import Article, Post, Topic
 
 
@@ -25,7 +25,7 @@ def compose(
     form = form_class(request.POST if request.method == "POST" else None, initial=initial)
     preview, status = "", 200
     if form.is_valid() and "preview" in request.POST:
-        preview = to_html(form.cleaned_data["body"])
+        preview = render_or_quote(form.cleaned_data["body"])
     elif form.is_valid():
         try:
             return redirect(save(**form.cleaned_data))

@@ -2,11 +2,11 @@ from typing import Any
 
 from django import forms
 
+from tiltyard.faults import InputError
 from tiltyard.files import printable
-from tiltyard.league.community.markdown import to_html
+from tiltyard.league.community.markdown import render
 from tiltyard.league.community.models import LONGEST_ARTICLE, LONGEST_POST, LONGEST_TITLE
 
-_MOST_GROWTH = 5
 _MARKDOWN_HELP = (
     "Markdown works: **bold**, `code`, [a link](https://…), lists, tables, and ``` around a block of code."
 )
@@ -36,12 +36,11 @@ class MarkdownField(forms.CharField):
         return printable(super().to_python(value) or "").rstrip().lstrip("\n")
 
     def clean(self, value: Any) -> str:
-        """A table is filled out to its header's width, so a little text can make a huge page."""
         text: str = super().clean(value)
-        if len(to_html(text)) > _MOST_GROWTH * (self.max_length or 0):
-            raise forms.ValidationError(
-                "That is too large once formatted. Use a smaller table, or a code block."
-            )
+        try:
+            render(text)
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
         return text
 
 

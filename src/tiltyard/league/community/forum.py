@@ -68,7 +68,7 @@ def reply(user: User, topic: Topic, body: str, now: datetime) -> Post:
 def edit(user: User, post: Post, body: str, now: datetime) -> None:
     require_editor(user, post)
     post.body, post.edited_at = body, now
-    post.save(update_fields=["body", "edited_at"])
+    post.save(update_fields=["body", "rendered", "edited_at"])
 
 
 @transaction.atomic
@@ -76,7 +76,7 @@ def delete(user: User, post: Post) -> None:
     """A topic with nothing left to read goes too."""
     if post.author != user:
         raise PermissionDenied("You can delete only your own posts.")
-    Post.objects.filter(pk=post.pk).update(body="")
+    Post.objects.filter(pk=post.pk).update(body="", rendered="")
     if not post.topic.posts.exclude(body="").exists():
         post.topic.delete()
 

@@ -1,14 +1,16 @@
 from datetime import datetime
 from html import unescape
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import strip_tags
+from django.utils.safestring import mark_safe
 from django.utils.text import Truncator
 
 from tiltyard.league.accounts.models import User
-from tiltyard.league.community.markdown import to_html
+from tiltyard.league.community.markdown import render_or_quote
 from tiltyard.league.entries.models import Viewer
 
 LONGEST_TITLE = 120
@@ -61,7 +63,25 @@ class Topic(models.Model):
         return reverse("community:topic", args=[self.pk])
 
 
-class Post(models.Model):
+class Writing(models.Model):
+    """Markdown in `body`, which is rendered when it is saved, so that reading costs nothing."""
+
+    body: "models.TextField[str, str]"
+    rendered = models.TextField(blank=True, editable=False)
+
+    class Meta:
+        abstract = True
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        self.rendered = render_or_quote(self.body)
+        super().save(**options)
+
+    @property
+    def html(self) -> str:
+        return mark_safe(self.rendered)
+
+
+class Post(Writing):
     """A deleted or hidden post keeps its place, so that the replies around it still make sense."""
 
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="posts")
@@ -80,10 +100,6 @@ class Post(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("community:post", args=[self.pk])
-
-    @property
-    def html(self) -> str:
-        return to_html(self.body)
 
 
 class Report(models.Model):
@@ -118,7 +134,7 @@ class ArticleQuerySet(models.QuerySet["Article"]):
         return self.all() if viewer.is_staff else self.published(now)
 
 
-class Article(models.Model):
+class Article(Writing):
     slug = models.SlugField(max_length=LONGEST_TITLE + 10, unique=True)
     title = models.CharField(max_length=LONGEST_TITLE)
     body = models.TextField(max_length=LONGEST_ARTICLE)
@@ -136,10 +152,6 @@ class Article(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("community:article", args=[self.slug])
-
-    @property
-    def html(self) -> str:
-        return to_html(self.body)
 
     @property
     def summary(self) -> str:

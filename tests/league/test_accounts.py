@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from django.core import mail
+from django.core.cache import cache
 from django.core.files.storage import default_storage
 from django.test import Client
 from django.urls import reverse
@@ -192,6 +193,46 @@ def test_a_limit_lifts_when_its_window_ends():
     with pytest.raises(TooFastError, match=r"Too many uploads\. Try again in 10 minutes"):
         spend("uploads", 1, 1, 3600, now_s=3000)
     spend("uploads", 1, 1, 3600, now_s=3600)
+
+
+def test_a_limit_lifts_when_the_clock_is_set_far_back():
+    spend("uploads", 1, 1, 60, now_s=4000)
+    spend("uploads", 1, 1, 60, now_s=400)
+    with pytest.raises(TooFastError):
+        spend("uploads", 1, 1, 60, now_s=401)
+
+
+def test_another_web_process_allows_no_more_guesses():
+    make_user("ada")
+    for _ in range(5):
+        assert sign_in("ada").status_code == 302
+        sign_in("ADA", "wrong")
+        # All that a process has of its own.
+        cache.clear()
+    assert "Too many failed" in sign_in("ada").text
+
+
+def test_a_new_password_unlocks_the_account(client):
+    ada = make_user("ada")
+    for _ in range(5):
+        sign_in("ada", "wrong")
+    page = client.get(invitations.reset_link(ada))["Location"]
+    client.post(page, {"password1": "a-new-password", "password2": "a-new-password"})
+    assert sign_in("ada", "a-new-password").status_code == 302
+
+
+def test_registrations_are_limited_for_each_network(configure):
+    configure(limits={"people_per_address": 1})
+    answers = [register(Client(REMOTE_ADDR=f"2001:db8::{n}"), f"pupil{n}").status_code for n in range(4)]
+    assert answers == [302, 302, 302, 429]
+    assert register(Client(REMOTE_ADDR="2001:db8:1::1")).status_code == 302
+
+
+def test_one_address_gets_only_a_few_reset_mails(client, smtp):
+    make_user("ada")
+    for _ in range(5):
+        assert client.post(reverse("account_reset_password"), {"email": "ada@example.org"}).status_code == 302
+    assert Letter.objects.count() == 3
 
 
 def test_signing_in_and_out_is_announced(client, monkeypatch):

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import tiltyard
 from tiltyard.faults import InputError
 from tiltyard.league.config import Limits, Smtp, load_config
+from tiltyard.league.operations.preflight import idle_settings
 
 
 def load(tmp_path, text="", encoding="utf-8", **variables):
@@ -52,6 +54,46 @@ def test_a_public_url_is_tidied(tmp_path, written):
 def test_a_public_url_is_https_and_a_host(tmp_path, written):
     with pytest.raises(InputError, match="public_url"):
         load(tmp_path, TILTYARD_PUBLIC_URL=written)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "advice"),
+    [
+        ("SANDBOX", "bublewrap", "sandbox = 'bublewrap'.*'bubblewrap'"),
+        ("TRUSTED_PROXIES", "proxy.example.org", "trusted_proxies.*addresses or networks"),
+        ("SMTP_HOST", "mail.example.org:465", "smtp.port"),
+        ("SMTP_HOST", "smtp://mail.example.org", "only the server's name"),
+        ("SMTP_SENDER", "a@example.org, b@example.org", "one address"),
+        ("SITE_NAME", "Two\nlines", "one line"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_refused(tmp_path, name, value, advice):
+    with pytest.raises(InputError, match=advice):
+        load(tmp_path, **{f"TILTYARD_{name}": value})
+
+
+@pytest.mark.parametrize(
+    ("variables", "advice"),
+    [
+        ({"TILTYARD_SANDBOX": "bublewrap"}, "'bubblewrap'"),
+        ({"TILTYARD_SANDBOX": "docker", "PATH": ""}, "sandbox: docker is not installed"),
+        ({"TILTYARD_MODEL_SERVER": "vlm"}, "model_server: There is no server"),
+    ],
+)
+def test_the_site_does_not_start_on_a_bad_setting(tmp_path, variables, advice):
+    done = tiltyard("serve", "--port", 0, "--data", tmp_path, env=os.environ | variables, timeout=120)
+    assert done.returncode == 2 and advice in " ".join(done.stderr.split())
+    assert "--sandbox" not in done.stderr
+
+
+def test_a_setting_that_does_nothing_is_pointed_out(tmp_path):
+    site = load(tmp_path, 'accept_gaps = ["CPU share", "memroy"]\n[hub]\naccount = "league"')
+    variables = dict.fromkeys(["TILTYARD_SMPT_HOST", "TILTYARD_TOKEN", "TILTYARD_SITE", "TILTYARD_CACHE"], "")
+    assert list(idle_settings(site, variables)) == [
+        "TILTYARD_SMPT_HOST is not a setting. Did you mean TILTYARD_SMTP_HOST?",
+        "accept_gaps: no limit is called 'memroy'. `tiltyard doctor` names them.",
+        "hub.account and hub.token work only together, and one is not set.",
+    ]
 
 
 def test_the_deployment_checks_are_clean_and_no_migration_is_missing(tmp_path):

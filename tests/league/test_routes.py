@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import re
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
@@ -17,6 +18,7 @@ from tests.league.routes import ROLES, SECRETS, SIGN_IN, Route, World
 
 pytestmark = pytest.mark.django_db
 
+SUCCESSES = (200, 201, 202, 204, 302)
 TABLES = sorted(module.name for module in pkgutil.iter_modules(routes.__path__))
 
 
@@ -109,3 +111,21 @@ def test_the_admin_is_for_organisers_only():
         SIGN_IN,
         403,
     ]
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_a_very_long_text_in_any_field_is_no_failure_of_ours(table):
+    rows, world = load(table)
+    for route in rows:
+        kind = "data" if route.json is None else "json"
+        body = getattr(route, kind)
+        body = body(world) if callable(body) else body
+        user = getattr(world, ROLES[min(range(4), key=lambda role: route.statuses[role] not in SUCCESSES)])
+        for name in [name for name, value in (body or {}).items() if isinstance(value, str)]:
+            status, _ = request_as(user, replace(route, **{kind: body | {name: "a" * 51_000}}), world)
+            assert status == SIGN_IN or status < 500, f"{route.url(world)}: {name}"
+
+
+def test_a_very_long_login_name_is_refused(client):
+    answer = client.post(reverse("account_login"), {"login": "a" * 51_000, "password": "any"})
+    assert "too long to be a username" in answer.text

@@ -43,12 +43,12 @@ def command(
 
     from tiltyard.league import serving
     from tiltyard.league.accounts import invitations
-    from tiltyard.league.entries.models import site_rules
-    from tiltyard.league.operations import joining, owning
+    from tiltyard.league.operations import joining, owning, preflight
 
     site = settings.SITE
-    for name in (site.league_rules, site.guest_rules):
-        site_rules(name)
+    preflight.require_working_settings(plays=worker, serves_models=worker)
+    for warning in preflight.idle_settings(site):
+        notify(warning)
     with serving.sole_server(), serving.listen(host, port) as listener:
         if not take_storage:
             owning.refuse_new_site_on_used_storage()

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from tiltyard.cli.site_options import ConfigFile, DataDir
+from tiltyard.cli.terminal import notify
 from tiltyard.faults import InputError
 
 
@@ -33,8 +34,14 @@ def command(
         raise InputError(f"--queues: choose from {', '.join(Queue)}, with commas between.") from None
     set_up(data, config)
 
+    from django.conf import settings
+
     from tiltyard.league.jobs.worker import run_worker
+    from tiltyard.league.operations import preflight
     from tiltyard.league.operations.joining import require_site, rules_difference
 
     require_site()
+    preflight.require_working_settings(plays=True, serves_models=Queue.SERVING in chosen)
+    for warning in preflight.idle_settings(settings.SITE):
+        notify(warning)
     run_worker(name, list(dict.fromkeys(chosen)), cores, why_leave=rules_difference)

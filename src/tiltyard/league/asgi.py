@@ -26,6 +26,7 @@ Send = Callable[[Message], Awaitable[None]]
 
 # Any request may be this large. It is also the room for a form's other fields beside an upload.
 ORDINARY_LIMIT = 1 * MB
+_LONGEST_ADDRESS = 8000
 
 _django: Callable[..., Awaitable[None]] = ASGIHandler()
 
@@ -53,6 +54,8 @@ async def application(scope: dict[str, Any], receive: Receive, send: Send) -> No
         return message
 
     try:
+        if len(scope["path"]) + len(scope["query_string"]) > _LONGEST_ADDRESS:
+            raise _Refusal(414, f"That address is longer than the limit of {_LONGEST_ADDRESS:,} characters.")
         if declared > allowed:
             raise too_large
         if declared > ORDINARY_LIMIT:
@@ -73,8 +76,8 @@ def _admit_upload(headers: Mapping[str, str], size: int) -> None:
             user_id = SessionStore(key).get(SESSION_KEY)
         if user_id is None:
             raise _Refusal(401, "Sign in, or give a valid API token, before you upload.")
-        spend("large uploads", user_id, 2 * settings.SITE.limits.uploads_per_hour, 3600)
         caps.require_free_disk(2 * size)
+        spend("large uploads", user_id, 2 * settings.SITE.limits.uploads_per_hour, 3600)
     except RefusedError as error:
         raise _Refusal(429 if isinstance(error, TooFastError) else 507, str(error)) from None
     finally:

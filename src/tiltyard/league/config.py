@@ -1,12 +1,14 @@
 """What an operator can set: one TOML file, with the environment on top. docs/site.md lists every key."""
 
+import ipaddress
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from email.utils import getaddresses
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, field_validator
 
 from tiltyard.files import KB, read_text
 from tiltyard.rulesets.checking import parse_toml, validate
@@ -14,6 +16,18 @@ from tiltyard.rulesets.checking import parse_toml, validate
 FILE_NAME = "tiltyard.toml"
 DEFAULT_DATA_DIR = "tiltyard-data"
 _FILE_LIMIT = 64 * KB
+
+
+def _one_line(text: str) -> str:
+    if len(text.splitlines()) > 1:
+        raise ValueError("write it on one line, since it goes into the headers of mail")
+    return text
+
+
+def _mailbox(text: str) -> str:
+    if text and [bool(address) for _, address in getaddresses([_one_line(text)])] != [True]:
+        raise ValueError("write one address, such as league@example.org")
+    return text
 
 
 class Section(BaseModel):
@@ -32,7 +46,15 @@ class Smtp(Section):
     security: Literal["starttls", "tls", "none"] = "starttls"
     username: str = ""
     password: SecretStr = SecretStr("")
-    sender: str = ""
+    sender: Annotated[str, AfterValidator(_mailbox)] = ""
+
+    @field_validator("host")
+    @classmethod
+    def _check_host(cls, host: str) -> str:
+        # An IPv6 address has more than one colon.
+        if host.count(":") == 1 or set(host) & set("/@ "):
+            raise ValueError("write only the server's name, and put its port in smtp.port")
+        return host
 
 
 class Limits(Section):
@@ -93,8 +115,10 @@ class Container(Section):
 
 class SiteConfig(Section):
     format: Literal[1] = 1
-    site_name: str = Field(default="Tiltyard", min_length=1, max_length=60)
-    support_email: str = ""
+    site_name: Annotated[str, AfterValidator(_one_line)] = Field(
+        default="Tiltyard", min_length=1, max_length=60
+    )
+    support_email: Annotated[str, AfterValidator(_one_line)] = ""
     lobby_label: str = Field(default="Hatzar Grutaot", min_length=1, max_length=40)
     public_url: str = ""
     trusted_proxies: str = "127.0.0.1,::1"
@@ -102,7 +126,7 @@ class SiteConfig(Section):
     league_rules: str = "agl"
     guest_rules: str = "agl-guest"
     house_games: bool = True
-    sandbox: str = ""
+    sandbox: Literal["", "bubblewrap", "docker", "podman", "none"] = ""
     # How this worker serves language models: a shipped name, or a file relative to the data folder.
     model_server: str = ""
     # The limits, as `tiltyard doctor` names them, that the operator accepts going without.
@@ -136,6 +160,22 @@ class SiteConfig(Section):
                 "write https:// and a host name with no path, such as https://league.example.org"
             )
         return f"https://{host}" + ("" if parts.port in (None, 443) else f":{parts.port}")
+
+    @field_validator("sandbox", mode="before")
+    @classmethod
+    def _strip(cls, value: Any) -> Any:
+        return value.strip() if isinstance(value, str) else value
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _check_proxies(cls, proxies: str) -> str:
+        """uvicorn would match no proxy to anything else, and every page would redirect to itself."""
+        for proxy in filter(None, map(str.strip, proxies.split(","))) if proxies != "*" else ():
+            try:
+                ipaddress.ip_network(proxy)
+            except ValueError:
+                raise ValueError("write addresses or networks, such as 127.0.0.1,10.0.0.0/8") from None
+        return proxies
 
     @field_validator("accept_gaps", mode="before")
     @classmethod
@@ -173,3 +213,11 @@ def _overlay(
         elif name in environment:
             merged[key] = environment[name]
     return merged
+
+
+def variable_names(model: type[BaseModel] = SiteConfig, prefix: str = "TILTYARD") -> Iterator[str]:
+    for key, field in model.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from variable_names(type(field.default), f"{prefix}_{key.upper()}")
+        else:
+            yield f"{prefix}_{key.upper()}"

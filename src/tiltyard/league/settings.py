@@ -100,7 +100,7 @@ if SITE.database_url.get_secret_value():
     DATABASES["default"] = services.postgresql(SITE)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-# Holds the rate limits' counts, so they are per web process.
+# Each process has its own, so it holds only what can be made again.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
@@ -142,7 +142,10 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/lobby/"
 ACCOUNT_ADAPTER = "tiltyard.league.accounts.adapter.AccountAdapter"
-ACCOUNT_FORMS = {"signup": "tiltyard.league.accounts.forms.SignupForm"}
+ACCOUNT_FORMS = {
+    "login": "tiltyard.league.accounts.forms.LoginForm",
+    "signup": "tiltyard.league.accounts.forms.SignupForm",
+}
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SITE.smtp.host else "none"
@@ -150,15 +153,8 @@ ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_CHANGE_EMAIL = True
 ACCOUNT_EMAIL_SUBJECT_PREFIX = EMAIL_SUBJECT_PREFIX = f"[{SITE.site_name}] "
 ACCOUNT_USERNAME_VALIDATORS = "tiltyard.league.accounts.names.USERNAME_VALIDATORS"
-# A whole classroom may share one address, so the tight limits are per account.
-_crowd = 3 * SITE.limits.people_per_address
-ACCOUNT_RATE_LIMITS = {
-    "signup": f"{_crowd}/10m/ip",
-    "login": f"{_crowd}/m/ip",
-    "login_failed": f"{_crowd}/5m/ip,5/5m/key",
-    "reset_password": f"{_crowd}/h/ip,3/10m/key",
-    "reset_password_from_key": f"{_crowd}/10m/ip",
-}
+# accounts/guessing.py has these.
+ACCOUNT_RATE_LIMITS = False
 SOCIALACCOUNT_ADAPTER = "tiltyard.league.hub.sign_in.GuestAdapter"
 SOCIALACCOUNT_EMAIL_REQUIRED = False
 SOCIALACCOUNT_EMAIL_VERIFICATION = "none"

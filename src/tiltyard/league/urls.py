@@ -4,6 +4,7 @@ from django.urls import include, path
 from tiltyard.league.accounts.urls import allauth_overrides
 from tiltyard.league.hub.urls import sign_in_routes
 
+handler500 = "tiltyard.league.operations.views.failure"
 urlpatterns = [
     path("", include("tiltyard.league.accounts.urls")),
     path("", include("tiltyard.league.entries.urls")),

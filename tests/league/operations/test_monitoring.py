@@ -2,14 +2,17 @@ import json
 import logging
 from datetime import timedelta
 
+import psycopg
 import pytest
 from django.db import OperationalError
+from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.league.factories import finish, make_game, make_user
 from tiltyard.faults import InputError
-from tiltyard.league import logs, services
+from tiltyard.league import disk, logs, services
+from tiltyard.league.accounts import middleware
 from tiltyard.league.config import SiteConfig
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.models import Job, Worker, Workers
@@ -105,3 +108,15 @@ def test_a_bad_database_url_is_refused_without_its_password(url):
 def test_a_database_url_keeps_its_own_options():
     found = services.postgresql(SiteConfig(database_url="postgres://a:p%40ss@db:6432/c?sslmode=verify-full"))
     assert (found["PASSWORD"], found["PORT"], found["OPTIONS"]["sslmode"]) == ("p@ss", "6432", "verify-full")
+
+
+def test_a_database_that_has_no_room_fails_the_health_check(monkeypatch):
+    def refuse(*_):
+        raise OperationalError from psycopg.errors.DiskFull()
+
+    monkeypatch.setattr(disk, "_full_until", 0)
+    monkeypatch.setattr(middleware, "spend_for_request", refuse)
+    client = Client(raise_request_exception=False)
+    answer = client.post("/api/challenges")
+    assert (answer.status_code, "disk is full" in answer.json()["detail"]) == (507, True)
+    assert client.get("/healthz").status_code == 503

@@ -1,9 +1,11 @@
+import os
 import re
 
 import pytest
 from django.test import Client
 
 from tests.league.factories import finish, make_game, make_user, make_version, zip_upload
+from tiltyard.files import MB
 from tiltyard.league.api.models import Token
 from tiltyard.league.api.tokens import MOST_TOKENS, create_token
 from tiltyard.league.community.models import Category
@@ -177,3 +179,11 @@ def test_an_open_agent_and_the_house_play_at_once(client, ada):
     game_id = adas.post("/api/challenges", {"opponent": "house:random"}, JSON).json()["game_id"]
     assert adas.post(f"/api/games/{game_id}/stop").json()["termination"] == "stopped"
     assert bobs.put("/api/agents/chess/queue", {"games": 3}, JSON).json()["games_left"] == 3
+
+
+def test_an_upload_just_over_the_limit_is_413_and_one_with_no_room_is_507(ada, configure):
+    configure(limits={"upload_mb": 1})
+    answer = script_of(ada).post("/api/agents/chess/upload", {"file": zip_upload({"w": os.urandom(MB)})})
+    assert (answer.status_code, "the limit is 1 MB" in answer.json()["detail"]) == (413, True)
+    configure(limits={"free_disk_mb": 10**9})
+    assert script_of(ada).post("/api/agents/chess/upload", {"file": zip_upload()}).status_code == 507

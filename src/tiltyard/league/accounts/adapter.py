@@ -10,9 +10,12 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
-from tiltyard.league.accounts import invitations
+from tiltyard.league.accounts import guessing, invitations
 from tiltyard.league.accounts.jobs import send_letter
+from tiltyard.league.accounts.limits import TooFastError, spend
 from tiltyard.league.accounts.models import Letter, User
+
+_MAILS_OF_A_KIND = (3, 600)
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -37,11 +40,26 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             self.stash_verified_email(request, user.email)
         return user
 
+    def authenticate(self, request: HttpRequest, **credentials: str) -> Any:
+        login = credentials.get("email") or credentials.get("username", "")
+        try:
+            guessing.count_guess(request, login)
+        except TooFastError as error:
+            raise ValidationError(str(error)) from None
+        if user := super().authenticate(request, **credentials):
+            guessing.refund_guess(request, login)
+        return user
+
     def get_signup_redirect_url(self, request: HttpRequest) -> str:
         return reverse("entries:mine")
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
         if not settings.SITE.smtp.host:
+            return
+        try:
+            spend("mails", f"{template_prefix} {email.lower()}", *_MAILS_OF_A_KIND)
+        except TooFastError:
+            # Those that have just gone serve as well, and a refusal would tell who has an account.
             return
         host = self.request.get_host() if self.request else ""
         site = {"name": settings.SITE.site_name, "domain": host}

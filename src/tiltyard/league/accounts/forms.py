@@ -7,9 +7,19 @@ from django.core.exceptions import ValidationError
 from tiltyard.league.accounts.models import User
 from tiltyard.league.accounts.names import NAME_LENGTH, clean_display_name, clean_username, country_choices
 
+_LONGEST_ADDRESS = 254
+
 
 def _countries() -> list[tuple[str, str]]:
     return [("", "Choose a country"), *country_choices()]
+
+
+class LoginForm(allauth_forms.LoginForm):  # type: ignore[misc]
+    def clean_login(self) -> str:
+        login: str = super().clean_login()
+        if len(login) > _LONGEST_ADDRESS:
+            raise ValidationError("That is too long to be a username or an email address.")
+        return login
 
 
 class SignupForm(allauth_forms.SignupForm):  # type: ignore[misc]
@@ -71,7 +81,7 @@ class InvitationForm(forms.Form):
 
 
 class ResetLinkForm(forms.Form):
-    user = forms.CharField(label="Username or email", max_length=254)
+    user = forms.CharField(label="Username or email", max_length=_LONGEST_ADDRESS)
 
     def clean_user(self) -> User:
         text = self.cleaned_data["user"]

@@ -3,7 +3,7 @@ from datetime import datetime
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.mail import send_mail
 
-from tiltyard.league.accounts.models import Invitation, Letter
+from tiltyard.league.accounts.models import Invitation, Letter, Tally
 from tiltyard.league.jobs import Queue, Service, job, tick
 
 
@@ -22,3 +22,4 @@ def send_letter(letter_id: int) -> None:
 def remove_expired(now: datetime) -> None:
     SessionStore.clear_expired()
     Invitation.objects.filter(expires_at__lt=now).delete()
+    Tally.objects.filter(ends_s__lt=now.timestamp()).delete()

@@ -5,6 +5,8 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
 
+from tiltyard.league import disk
+from tiltyard.league.accounts import guessing
 from tiltyard.league.accounts.limits import TooFastError, spend_for_request
 from tiltyard.league.accounts.presence import note_activity
 
@@ -22,8 +24,17 @@ class ActivityMiddleware:
             except TooFastError as error:
                 return _too_fast(request, error)
         if request.user.is_authenticated:
-            note_activity(request.user, timezone.now())
+            with disk.unless_full():
+                note_activity(request.user, timezone.now())
         return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
+        try:
+            if request.method == "POST":
+                guessing.count_form(request)
+        except TooFastError as error:
+            return _too_fast(request, error)
+        return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return _too_fast(request, exception) if isinstance(exception, TooFastError) else None

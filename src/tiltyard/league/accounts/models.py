@@ -15,6 +15,10 @@ class Users(UserManager["User"]):
     def online(self, now: datetime) -> models.QuerySet["User"]:
         return self.filter(online_until__gt=now)
 
+    def named(self, username: str) -> models.QuerySet["User"]:
+        """In any case. Not `iexact`, which on SQLite uses no index, and raises for a long name."""
+        return self.alias(lowered=Lower("username")).filter(lowered=username.lower())
+
     def organisers(self) -> models.QuerySet["User"]:
         return self.filter(is_staff=True, is_active=True)
 
@@ -75,3 +79,14 @@ class Letter(models.Model):
 
     def __str__(self) -> str:
         return self.subject
+
+
+class Tally(models.Model):
+    """One rate limit's count, for one person or address."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    count = models.PositiveIntegerField(default=0)
+    ends_s = models.FloatField(default=0)
+
+    def __str__(self) -> str:
+        return self.key

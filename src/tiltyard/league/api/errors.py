@@ -12,6 +12,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.league.accounts.limits import TooFastError
+from tiltyard.league.entries.caps import NoRoomError, TooLargeError
 
 Form = TypeVar("Form", bound=forms.BaseForm)
 
@@ -48,6 +49,8 @@ def _invalid(error: ValidationError) -> HttpResponse:
 _ANSWERS: dict[type[Exception], Callable[[Any], HttpResponse]] = {
     InputError: lambda error: refusal(400, str(error)),
     RefusedError: lambda error: refusal(409, str(error)),
+    TooLargeError: lambda error: refusal(413, str(error)),
+    NoRoomError: lambda error: refusal(507, str(error)),
     PermissionDenied: lambda error: refusal(403, str(error) or "That is not yours to do."),
     Http404: lambda _: refusal(404, "That does not exist, or is not yours to see."),
     ValidationError: _invalid,

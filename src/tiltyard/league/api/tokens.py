@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 
 from tiltyard.faults import RefusedError
+from tiltyard.league import disk
 from tiltyard.league.accounts.models import User
 from tiltyard.league.api.models import Token
 
@@ -33,7 +34,8 @@ def user_of(secret: str, now: datetime) -> User | None:
     if token is None:
         return None
     if token.last_used_at is None or now - token.last_used_at > _NOTE_USE_EVERY:
-        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+        with disk.unless_full():
+            Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return token.user
 
 

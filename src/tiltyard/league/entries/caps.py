@@ -1,13 +1,20 @@
 """How much an entrant may keep here."""
 
-import shutil
-
 from django.conf import settings
 from django.db.models import Max, QuerySet
 
 from tiltyard.faults import RefusedError
 from tiltyard.files import MB, format_size
+from tiltyard.league import disk
 from tiltyard.league.entries.models import Entrant, Entry, Version
+
+
+class TooLargeError(RefusedError):
+    """An upload that is over the limit."""
+
+
+class NoRoomError(RefusedError):
+    """The site, and not the entrant, lacks room."""
 
 
 def upload_limit_bytes(entry: Entry | None = None) -> int:
@@ -39,9 +46,9 @@ def require_storage(entrant: Entrant, more_bytes: int) -> None:
 
 
 def require_free_disk(more_bytes: int) -> None:
-    if shutil.disk_usage(settings.DATA_DIR).free - more_bytes < settings.SITE.limits.free_disk_mb * MB:
+    if disk.free_bytes() - more_bytes < settings.SITE.limits.free_disk_mb * MB:
         support = settings.SITE.support_email or "an organiser"
-        raise RefusedError(
+        raise NoRoomError(
             "The site's disk is nearly full, so it takes no uploads for now. Nothing is wrong with your "
             f"agent, and your last version still plays. Tell {support}, and try again later."
         )

@@ -168,7 +168,9 @@ def _as_stored(problem: Problem) -> dict[str, str]:
 def _check_upload(entry: Entry, file: "File[Any]") -> None:
     size, limit = file.size or 0, caps.upload_limit_bytes(entry)
     if size > limit:
-        raise RefusedError(f"The file is {format_size(size)}, and the limit is {format_size(limit)}.")
+        raise caps.TooLargeError(
+            f"The file is {format_size(size - limit)} too large: the limit is {format_size(limit)}."
+        )
     is_zip = zipfile.is_zipfile(file)
     file.seek(0)
     if not is_zip:

@@ -141,7 +141,7 @@ def set_password(event: Event, actor: User, password: str, now: datetime) -> Non
 
 def set_judge(event: Event, actor: User, username: str, is_judge: bool, now: datetime) -> None:
     with acting(event, actor) as held:
-        user = User.objects.filter(username__iexact=username.strip(), is_guest=False).first()
+        user = User.objects.named(username.strip()).filter(is_guest=False).first()
         if user is None:
             raise RefusedError(f"No full account is called “{username[:40]}”.")
         if is_judge and held.membership_of(user):

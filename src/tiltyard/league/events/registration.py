@@ -72,7 +72,7 @@ def invite(event: Event, user: User, username: str, now: datetime) -> None:
     event = Event.objects.locked(event.pk)
     registration = _active_team(event, user)
     _refuse(_why_closed(event, now))
-    invited = User.objects.filter(username__iexact=username.strip().lstrip("@"), is_active=True).first()
+    invited = User.objects.named(username.strip().lstrip("@")).filter(is_active=True).first()
     if invited is None or invited.is_guest:
         raise RefusedError(f"No full account is called “{username[:40]}”. They need to register first.")
     if event.memberships.filter(user=invited).exists():

@@ -1,4 +1,4 @@
-"""Prometheus metrics. All but the streams are read from the database, so any web process gives the same."""
+"""Prometheus metrics. All but the streams and the disk are the same from any web process."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from tiltyard.league import disk
 from tiltyard.league.operations import status
 from tiltyard.league.play.poller import open_streams
 
@@ -44,6 +45,7 @@ class _Site(Collector):
         )
         faults = status.faults().filter(ended_at__gt=now - status.RECENT).count()
         yield _single("platform_faults", "Attempts that a platform fault ended in the last hour.", faults)
+        yield _single("disk_free_bytes", "Room beside this web process's data folder.", disk.free_bytes())
         yield _single("streams", "Spectators' streams in this web process.", open_streams())
 
 

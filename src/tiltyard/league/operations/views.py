@@ -1,4 +1,5 @@
 import hmac
+import sys
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
@@ -6,26 +7,49 @@ from django.core.exceptions import PermissionDenied
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+from django.views.defaults import server_error
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from tiltyard.files import MB
+from tiltyard.league import disk
 from tiltyard.league.jobs.models import Job, Worker
 from tiltyard.league.operations import metrics, status
 
 _ROWS = 30
+_DISK_FULL = (
+    "The site's disk is full, so it can save nothing for now. Tell an organiser, and try again later."
+)
 
 
 @require_safe
 @never_cache
 def health(request: HttpRequest) -> HttpResponse:
     """Whether this web process can serve. A site with no worker still can, so that is only reported."""
+    if disk.is_full():
+        return JsonResponse({"status": "disk full"}, status=503)
     try:
         workers = Worker.objects.alive(timezone.now()).count()
     except Error:
         return JsonResponse({"status": "no database"}, status=503)
-    return JsonResponse({"status": "ok", "workers": workers})
+    is_low = disk.free_bytes() < settings.SITE.limits.free_disk_mb * MB
+    return JsonResponse({"status": "ok", "workers": workers} | ({"disk": "low"} if is_low else {}))
+
+
+def failure(request: HttpRequest) -> HttpResponse:
+    """Answers for any exception, a middleware's too, and so asks nothing of the database."""
+    is_full = disk.note_failure(sys.exception())
+    if request.path.startswith("/api/"):
+        detail = _DISK_FULL if is_full else "The site failed, and has logged why. Try again in a moment."
+        return JsonResponse({"detail": detail}, status=507 if is_full else 500)
+    if is_full:
+        return HttpResponse(
+            render_to_string("operations/disk_full.html", {"message": _DISK_FULL}), status=507
+        )
+    return server_error(request)
 
 
 @require_safe

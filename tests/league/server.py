@@ -72,7 +72,7 @@ class Site:
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
         try:
             self.port = int(eventually(self._announced_port, 300))
-            httpx.get(f"{self.url}/static/lobby/lobby.js", timeout=120, trust_env=False)
+            httpx.get(f"{self.url}/static/lobby/lobby.css", timeout=120, trust_env=False)
         except BaseException:
             self.kill()
             raise

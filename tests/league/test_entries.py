@@ -66,7 +66,6 @@ def test_a_zip_agent_is_checked_in_a_job_that_shows_its_progress(worker, client,
     assert (version.contract, version.entry.listed) == ("zip", True)
     assert any("as Black" in step for step in version.progress)
     assert "thinking about" in client.get(version.get_absolute_url()).text
-    assert client.get(version.get_absolute_url(), headers={"HX-Request": "true"})["HX-Refresh"] == "true"
     assert (stored("uploads"), stored("bundles")) == ([], [f"{version.code_digest}.zip"])
 
 

@@ -79,9 +79,11 @@ def test_a_joined_challenge_is_a_game_on_its_clock_with_each_players_pace():
 def test_the_challenger_is_taken_to_the_game_which_says_that_it_waits(client):
     ada = player()
     client.force_login(ada)
-    since = client.post("/lobby/", FORM, follow=True).context["since"]
+    since = client.post("/lobby/", FORM, follow=True).context["refresh_stamp"]
     game = join_challenge(player(), Challenge.objects.get())
     assert client.get(reverse("lobby:live"), {"since": since}).json()["game"] == game.get_absolute_url()
+    assert client.get("/lobby/", headers={"X-Refresh": since})["Location"] == game.get_absolute_url()
+    assert client.get("/lobby/", headers={"X-Refresh": ""}).status_code == 200
     assert "Waiting for a core" in client.get("/lobby/").text
 
 

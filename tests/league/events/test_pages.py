@@ -65,14 +65,16 @@ def test_earlier_rules_stay_readable(client, organiser):
     assert "No &lt;b&gt;books" in old and "no longer in force" in old
 
 
-def test_a_live_page_is_sent_again_only_after_a_change(client, organiser):
+def test_a_live_page_is_sent_again_only_after_a_change(client, organiser, monkeypatch):
+    monkeypatch.setattr("tiltyard.league.design.refreshing._STAMP_LASTS_S", 10**12)
     run = Run(organiser, SWISS)
     run.enter(4)
     fixture, _ = run.begin()
-    poll = re.search(r'id="live" hx-get="([^"]+)"', client.get("/competitions/cup/stages/1/").text)[1]
-    assert client.get(poll).status_code == 204
+    page = "/competitions/cup/stages/1/"
+    seen = {"X-Refresh": client.get(page).context["refresh_stamp"]}
+    assert client.get(page, headers=seen).status_code == 204
     run.finish(fixture)
-    assert "<strong>1</strong>" in client.get(poll).text
+    assert "<strong>1</strong>" in client.get(page, headers=seen).text
 
 
 @pytest.mark.parametrize(

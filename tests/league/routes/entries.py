@@ -11,7 +11,7 @@ ROUTES = [
     Route("entries:upload", USERS, lambda w: ["chess"]),
     Route("entries:upload", USERS_REDIRECTED, lambda w: ["chess"], "POST", lambda w: {"file": zip_upload()}),
     Route("entries:version", OWNER, version),
-    Route("entries:version", OWNER, version, headers={"HX-Request": "true"}),
+    Route("entries:version", OWNER, version, headers={"X-Refresh": ""}),
     Route("entries:file", OWNER, lambda w: [w.version.pk, "agent.py"]),
     Route("entries:download", OWNER, version),
     Route("entries:check_again", (SIGN_IN, 404, 302, 302), version, "POST"),

@@ -47,7 +47,7 @@ def refusal(client, **changes):
     response = client.post(START, TERMS | changes)
     assert (response.status_code, Game.objects.count()) == (400, games)
     notice = response.text.partition('id="advice"')[2].partition("<button")[0]
-    assert notice in client.get(START, TERMS | changes, headers={"HX-Target": "advice"}).text
+    assert notice in client.get(START, TERMS | changes, headers={"X-Refresh": ""}).text
     return html.unescape(notice)
 
 

@@ -10,7 +10,6 @@ from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from tiltyard.faults import RefusedError
 from tiltyard.files import KB, MB
@@ -18,6 +17,7 @@ from tiltyard.games import GAMES, Game
 from tiltyard.league import hooks
 from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.accounts.models import User
+from tiltyard.league.design import refreshing
 from tiltyard.league.entries import caps, pruning, source, versions
 from tiltyard.league.entries.bundles import storage_name
 from tiltyard.league.entries.entering import find_league_entry, why_not_play
@@ -76,13 +76,14 @@ def show_version(request: SignedIn, pk: int) -> HttpResponse:
     version = _readable(request, pk)
     if elsewhere := next(filter(None, hooks.page_for_version(version)), None):
         return redirect(elsewhere)
-    if request.headers.get("HX-Request"):
-        if version.is_settled:
-            return HttpResponseClientRefresh()
-        return render(request, "entries/progress.html", {"version": version})
-    files = source.list_files(version)
     entry: Entry = version.entry
+    facts = (version.status, version.progress, version.pruned_at, entry.current_id, entry.last_check_failed)
+    stamp = refreshing.stamp_of(request, *facts)
+    if answer := refreshing.unchanged(request, stamp):
+        return answer
+    files = source.list_files(version)
     context = {
+        "refresh_stamp": stamp,
         "version": version,
         "entry": entry,
         "is_own": entry.entrant.is_owned_by(request.user),

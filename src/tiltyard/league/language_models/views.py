@@ -6,7 +6,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
-from django_htmx.http import HttpResponseClientRefresh
 
 from tiltyard.faults import RefusedError
 from tiltyard.inside.template_variables import NAMES
@@ -63,10 +62,6 @@ def show_submission(request: HttpRequest, version_id: int) -> HttpResponse:
     if submission.is_under_way:
         context["played"] = submission.games.count()
         context["ends_at"] = reading.analysis_ends_at(submission, timezone.now())
-    if request.headers.get("HX-Request"):
-        if request.GET.get("status") != submission.status:
-            return HttpResponseClientRefresh()
-        return render(request, "language_models/progress.html", context)
     if submission.status == Submission.Status.SCORED:
         context["overview"] = reading.overview_of(submission, private)
         context["games"] = submission.games.defer("record", "positions")

@@ -13,8 +13,9 @@ from tiltyard.faults import RefusedError
 from tiltyard.games import GAMES
 from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.accounts.models import User
+from tiltyard.league.design import refreshing
 from tiltyard.league.entries.entering import house_version, playable_version
-from tiltyard.league.entries.models import Entry
+from tiltyard.league.entries.models import Entry, Viewer
 from tiltyard.league.lobby import challenges, choices, seating, standing
 from tiltyard.league.lobby.forms import ClockForm, PaceForm, TermsForm
 from tiltyard.league.lobby.models import Challenge, Standing
@@ -26,6 +27,9 @@ from tiltyard.league.play.warming import warm_for
 
 def home(request: HttpRequest) -> HttpResponse:
     user, now = request.user, timezone.now()
+    since = _moment(request.headers.get(refreshing.HEADER, ""), now)
+    if game := _joined_since(user, since):
+        return refreshing.send_on(game.get_absolute_url())
     problems = {name: _problem(user, name) for name in GAMES} if user.is_authenticated else {}
     playable = [name for name, problem in problems.items() if not problem]
     asked = request.GET.get("game")
@@ -39,9 +43,31 @@ def home(request: HttpRequest) -> HttpResponse:
                 return _act(request, user, form)
             except RefusedError as error:
                 form.add_error(None, str(error))
-    warm_for(user)
-    context = {"form": form, "playable": playable, "problems": problems.values(), "since": now.timestamp()}
+    if not refreshing.is_refresh(request):
+        warm_for(user)
+    context = {
+        "form": form,
+        "playable": playable,
+        "problems": problems.values(),
+        "refresh_stamp": str(since.timestamp()),
+    }
     return render(request, "lobby/home.html", overview(user, now) | context)
+
+
+def _moment(timestamp: str, otherwise: datetime) -> datetime:
+    try:
+        return datetime.fromtimestamp(float(timestamp), UTC)
+    except (ValueError, OverflowError, OSError):
+        return otherwise
+
+
+def _joined_since(viewer: Viewer, since: datetime) -> Game | None:
+    """A challenger who waits in the Lobby is taken to their game when someone joins."""
+    if not viewer.is_authenticated:
+        return None
+    joined = Challenge.objects.filter(entry__entrant__user=viewer, started_at__gt=since)
+    challenge = joined.exclude(game__created_by=viewer).order_by("started_at").last()
+    return challenge.game if challenge else None
 
 
 def _problem(user: User, game_type: str) -> str | None:
@@ -78,17 +104,10 @@ def _warn_of_pace(request: HttpRequest, minutes: int, increment_s: int, thinking
 
 @require_GET
 def live(request: HttpRequest) -> HttpResponse:
-    """The lists, for the page to poll. Takes a challenger to their game when someone joins."""
+    """The lists alone. No page asks, but scripts may."""
     now = timezone.now()
-    try:
-        since = datetime.fromtimestamp(float(request.GET.get("since", "")), UTC)
-    except (ValueError, OverflowError, OSError):
-        since = now
-    if request.user.is_authenticated:
-        joined = Challenge.objects.filter(entry__entrant__user=request.user, started_at__gt=since)
-        challenge = joined.exclude(game__created_by=request.user).order_by("started_at").last()
-        if challenge and challenge.game:
-            return JsonResponse({"game": challenge.game.get_absolute_url(), "since": now.timestamp()})
+    if game := _joined_since(request.user, _moment(request.GET.get("since", ""), now)):
+        return JsonResponse({"game": game.get_absolute_url(), "since": now.timestamp()})
     return JsonResponse({"html": render_to_string("lobby/live.html", overview(request.user, now))})
 
 

@@ -29,7 +29,7 @@ def ask(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 @never_cache
 def status(request: HttpRequest, pk: int) -> HttpResponse:
-    """The game's page polls this, and reloads when the wait is over."""
+    """204 while the review is being made. No page asks, but scripts may."""
     game = get_object_or_404(Game.objects.visible_to(request.user), pk=pk)
     if Review.objects.filter(game=game, status=Review.Status.WAITING).exists():
         return HttpResponse(status=204)

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods
 from tiltyard.faults import RefusedError
 from tiltyard.games import GAMES
 from tiltyard.league.accounts.models import User
+from tiltyard.league.design.refreshing import is_refresh
 from tiltyard.league.entries.entering import find_league_entry
 from tiltyard.league.lobby.choices import pace_warning
 from tiltyard.league.play.warming import warm_for
@@ -32,10 +33,10 @@ def start(request: HttpRequest) -> HttpResponse:
             ask_to_prepare()
         except RefusedError as refusal:
             advice = {"refusal": str(refusal)}
-    warm_for(user)
+    if not is_refresh(request):
+        warm_for(user)
     context = {"form": form, "in_progress": game_in_progress(user)} | advice
-    page = "shiri/advice.html" if request.headers.get("HX-Target") == "advice" else "shiri/start.html"
-    return render(request, page, context, status=400 if is_post else 200)
+    return render(request, "shiri/start.html", context, status=400 if is_post else 200)
 
 
 def _usual_choices(user: User) -> dict[str, Any]:

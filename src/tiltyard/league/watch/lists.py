@@ -26,22 +26,16 @@ _KINDS = {"lobby": "Lobby", "tournament": "Competitions", "evaluation": "Evaluat
 def home(request: HttpRequest) -> HttpResponse:
     live = queries.live_games(5)
     recent = queries.past_games(queries.GameFilter(), None, 6).games
-    context = {"featured": next(iter(live + recent), None)}
-    if "featured" in request.GET:
-        return render(request, "watch/featured.html", context)
-    return render(
-        request,
-        "watch/home.html",
-        context
-        | {
-            "live": live[1:],
-            "recent": recent,
-            "online": User.objects.online(timezone.now()).count(),
-            "leaders": [
-                (game, queries.ranked(name, queries.leaderboard(name)[:5])) for name, game in GAMES.items()
-            ],
-        },
-    )
+    context = {
+        "featured": next(iter(live + recent), None),
+        "live": live[1:],
+        "recent": recent,
+        "online": User.objects.online(timezone.now()).count(),
+        "leaders": [
+            (game, queries.ranked(name, queries.leaderboard(name)[:5])) for name, game in GAMES.items()
+        ],
+    }
+    return render(request, "watch/home.html", context)
 
 
 @require_safe

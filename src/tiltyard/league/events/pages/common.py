@@ -1,6 +1,5 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
-from zlib import crc32
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +9,7 @@ from django.urls import reverse
 from tiltyard.competitions.state import Fixture
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.league.accounts.models import User
+from tiltyard.league.design import refreshing
 from tiltyard.league.design.navigation import Item
 from tiltyard.league.events.models import Event, Flag, Stage
 from tiltyard.league.events.snapshots import snapshot
@@ -50,13 +50,12 @@ def succeeds(form: forms.Form, act: Callable[[dict[str, Any]], object]) -> bool:
     return True
 
 
-def live_stamp(event: Event) -> str:
-    return f"{snapshot(event).stamp}-{crc32(f'{event.waiting_for}{event.waiting_until}'.encode())}"
+def live_stamp(request: HttpRequest, event: Event) -> str:
+    return refreshing.stamp_of(request, snapshot(event).stamp, event.waiting_for, event.waiting_until)
 
 
 def unchanged(request: HttpRequest, event: Event) -> HttpResponse | None:
-    """The answer to a live page's poll, if there is nothing new."""
-    return HttpResponse(status=204) if request.GET.get("seen") == live_stamp(event) else None
+    return refreshing.unchanged(request, live_stamp(request, event))
 
 
 def show(request: HttpRequest, event: Event, template: str, **context: Any) -> HttpResponse:

@@ -100,7 +100,7 @@ def round_boards(
     stage = _playing_stage(slug, number)
     if answer := unchanged(request, stage.event):
         return answer
-    seen, tables = live_stamp(stage.event), tables_of(request, stage)
+    seen, tables = live_stamp(request, stage.event), tables_of(request, stage)
     rounds = tables.stage.rounds
     if round_number is not None and not 1 <= round_number <= len(rounds):
         raise Http404
@@ -114,7 +114,7 @@ def round_boards(
         request,
         stage,
         "round",
-        seen=seen,
+        refresh_stamp=seen,
         round=shown,
         title=tables.round_title(shown.number),
         has_next=shown.number < len(rounds),
@@ -127,6 +127,8 @@ def round_boards(
 @require_safe
 def entrant(request: HttpRequest, slug: str, number: int, pk: int) -> HttpResponse:
     stage = _playing_stage(slug, number)
+    if answer := unchanged(request, stage.event):
+        return answer
     tables = tables_of(request, stage)
     line = next((line for line in tables.lines if line.competitor.id == pk), None)
     if line is None:
@@ -155,7 +157,7 @@ def _playing_stage(slug: str, number: int) -> Stage:
 def _show_stage(request: HttpRequest, stage: Stage, template: str, **context: object) -> HttpResponse:
     # The stamp is read first, so that a change during this request shows at the next poll.
     shared = {
-        "seen": live_stamp(stage.event),
+        "refresh_stamp": live_stamp(request, stage.event),
         "stage": stage,
         "tables": tables_of(request, stage),
         "view": template,

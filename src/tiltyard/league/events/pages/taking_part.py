@@ -40,7 +40,8 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     event, now = find_event(slug), timezone.now()
     if request.method == "POST" and not request.user.is_authenticated:
         return redirect_to_login(request.path)
-    if answer := unchanged(request, event):
+    # The stamp says nothing of a user's invitations, team or agent.
+    if not request.user.is_authenticated and (answer := unchanged(request, event)):
         return answer
     user, version = user_of(request), event.rules_version
     join_form = form_for(request, JoinForm, "join", rules_version=version).for_event(event)
@@ -51,14 +52,14 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     if succeeds(accept_form, lambda values: _accept(request, event, values["rules_version"])):
         return _onwards(event)
 
-    seen, begun = live_stamp(event), list(event.stages.all())
+    seen, begun = live_stamp(request, event), list(event.stages.all())
     latest = begun[-1] if begun and not runner_of(begun[-1]) else None
     tables = tables_of(request, latest) if latest else None
     return show(
         request,
         event,
         "overview",
-        seen=seen,
+        refresh_stamp=seen,
         text=to_html(event.plan.overview),
         announcements=event.audit.filter(action__in=audit.ANNOUNCEMENTS)[:5],
         stages=[
@@ -106,7 +107,6 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
         "team",
         team=own,
         versions=versions,
-        is_checking=not all(version.is_settled for version in versions),
         allowance=submissions.allowance(event, own, now),
         why_not=submissions.why_not_submit(event, user, now),
         takes_zips=any(each not in SUBMIT_PAGES for each in contracts),

@@ -9,10 +9,7 @@
     const badge = tile.querySelector(".badge");
     badge.textContent = state;
     badge.classList.toggle("live", state === "Playing");
-    if (over) {
-      delete tile.dataset.game;
-      tile.dispatchEvent(new Event("game-ended", { bubbles: true }));
-    }
+    if (over) delete tile.dataset.game;
   }
 
   async function update() {

@@ -1,4 +1,4 @@
-// What every page does: the theme switch, local times, and the data-confirm, data-copy and data-submit attributes.
+// What every page does: the theme switch, local times, and the data-confirm, data-copy, data-enter and data-submit attributes.
 "use strict";
 
 (() => {
@@ -42,12 +42,18 @@
     if (target.closest("[data-copy]")) copy(target.closest("[data-copy]"));
   });
   document.addEventListener("change", ({ target }) => target.matches("[data-submit]") && target.form.requestSubmit());
+  // Enter presses a form's first button, unless the field names another.
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !event.target.matches("[data-enter]")) return;
+    event.preventDefault();
+    document.getElementById(event.target.dataset.enter).click();
+  });
   document.addEventListener("submit", (event) => {
     const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
     if (question && !confirm(question)) event.preventDefault();
   });
   document.addEventListener("DOMContentLoaded", localiseTimes);
-  document.addEventListener("htmx:afterSettle", localiseTimes);
+  document.addEventListener("refreshed", localiseTimes);
   document.addEventListener("htmx:configRequest", ({ detail }) => {
     if (detail.verb !== "get") detail.headers["X-CSRFToken"] = document.querySelector("[name=csrfmiddlewaretoken]")?.value;
   });

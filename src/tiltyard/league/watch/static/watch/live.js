@@ -5,9 +5,10 @@
   const TICK_MS = 100;
   const RETRY_MS = 500;
   const MOST_RETRIES = 5;
-  const REDRAW_RETRY_MS = 5000;
   const find = (selector) => document.querySelector(selector);
   let following = null;
+  let viewer = Tiltyard.viewerAt(find(".viewer"));
+  let focusedAction = null;
 
   class LiveGame {
     constructor({ stream, last_event, at_ms, now_ms, stages }) {
@@ -30,7 +31,7 @@
       // The browser would give up after an error page, such as a proxy's while the site restarts.
       source.onerror = () => {
         this.disconnect();
-        find("#connection").hidden = false;
+        Refresh.warn("lost");
         // If the stream stays shut, the page itself says whether the game is still there.
         const next = this.failures < MOST_RETRIES ? () => this.connect() : redraw;
         this.retry = setTimeout(next, RETRY_MS * 2 ** this.failures++ * (0.5 + Math.random()));
@@ -60,7 +61,7 @@
     hello({ now_ms }) {
       this.failures = 0;
       this.serverLead = now_ms - performance.now();
-      find("#connection").hidden = true;
+      Refresh.warn();
     }
 
     waiting({ reason }) {
@@ -104,22 +105,26 @@
     if (!document.hidden) following?.connect();
   }
 
-  // The server draws the result, ratings, graph and buttons. The reader keeps their side and their place.
+  // The server draws the result, ratings, graph and buttons.
   async function redraw() {
     following?.close();
     following = null;
-    const viewer = Tiltyard.viewerAt(find(".viewer"));
-    const response = await fetch(location.pathname).catch(() => null);
-    const html = await response?.text().catch(() => null);
-    if (response?.status === 404) return (find(".outcome").textContent = "This game is over, and was not kept.");
-    if (!response?.ok || !html) return setTimeout(redraw, REDRAW_RETRY_MS);
-    find(".game-page").replaceWith(new DOMParser().parseFromString(html, "text/html").querySelector(".game-page"));
-    htmx.process(find(".game-page"));
-    const fresh = Tiltyard.viewerAt(find(".viewer"));
-    if (fresh.root.classList.contains("flipped") !== viewer.root.classList.contains("flipped")) fresh.act("flip");
-    if (viewer.ply < viewer.frames.length) fresh.jump(viewer.ply);
-    follow();
+    if ((await Refresh.now()) === "gone") find(".outcome").textContent = "This game is over, and was not kept.";
   }
+
+  // The reader keeps their side and their place.
+  document.addEventListener("refreshed", () => {
+    const old = viewer;
+    viewer = Tiltyard.viewerAt(find(".viewer"));
+    if (viewer !== old) {
+      if (viewer.root.classList.contains("flipped") !== old.root.classList.contains("flipped")) viewer.act("flip");
+      if (old.ply < old.frames.length) viewer.jump(old.ply);
+      if (document.activeElement === document.body) viewer.find(`[data-action=${focusedAction}]`)?.focus({ preventScroll: true });
+    }
+    following?.close();
+    follow();
+  });
+  document.addEventListener("focusin", ({ target }) => (focusedAction = target.dataset.action));
 
   // A browser has six connections to a site, so a tab that nobody sees gives its own back.
   document.addEventListener("visibilitychange", () => (document.hidden ? following?.disconnect() : following?.connect()));

@@ -33,6 +33,13 @@ def configure(settings):
     return change
 
 
+@pytest.fixture
+def mailoutbox(mailoutbox, configure):
+    """A site with no mail server writes no letters."""
+    configure(smtp={"host": "localhost"})
+    return mailoutbox
+
+
 @pytest.fixture(scope="session")
 def _site_supervisor():
     from tiltyard.arena.supervisor import Supervisor

@@ -96,7 +96,10 @@ def test_after_three_tries_the_match_is_postponed_and_everyone_is_told(run, mail
     assert run.event.waiting_for == "A postponed match holds the next round."
     run_due_jobs(queues=[Queue.CHORES])
     players = {each.entrant.user.email for each in (fixture.white, fixture.black)}
-    assert {mail.to[0] for mail in mailoutbox} == {"arbiter@example.org", *players}
+    assert {mail.to[0] for mail in mailoutbox if "postponed" in mail.subject} == {
+        "arbiter@example.org",
+        *players,
+    }
     client.force_login(fixture.white.entrant.user)
     assert POSTPONED in client.get("/leaderboard/").text
 

@@ -169,7 +169,7 @@ def test_a_finalist_whose_repo_is_gone_forfeits_on_the_last_try(contest, hub, ma
     assert contest.event.competition.games.count() == 2 * contest.event.plan.attempts
     assert contest.log().count("forfeited") == 2
     assert gone.repo in mail_to(contest.bob, mailoutbox)
-    assert not mail_to(contest.ada, mailoutbox)
+    assert "forfeits" not in mail_to(contest.ada, mailoutbox)
     fixture = contest.event.fixtures.first()
     for page in (f"/competitions/gcc/fixtures/{fixture.pk}/", "/competitions/gcc/log/"):
         text = client.get(page).text

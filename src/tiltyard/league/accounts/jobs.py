@@ -1,21 +1,56 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.mail import send_mail
+from django.db import transaction
+from django.urls import reverse
 
-from tiltyard.league.accounts.models import Invitation, Letter, Tally
-from tiltyard.league.jobs import Queue, Service, job, tick
+from tiltyard.league.accounts.limits import TooFastError, spend
+from tiltyard.league.accounts.models import Delivery, Invitation, Letter, Notice, Tally
+from tiltyard.league.jobs import Priority, Queue, Service, job, tick
+
+NOTICES_LAST = timedelta(days=90)
+COPIES_PER_HOUR = 20
 
 
 def _give_up(letter_id: int, error: Exception) -> None:
     Letter.objects.filter(pk=letter_id).delete()
 
 
-@job(Queue.CHORES, retries=8, give_up=_give_up, calls=Service.MAIL)
+@job(Queue.CHORES, retries=12, give_up=_give_up, calls=Service.MAIL)
 def send_letter(letter_id: int) -> None:
     if letter := Letter.objects.filter(pk=letter_id).first():
         send_mail(letter.subject, letter.body, None, [letter.recipient])
         letter.delete()
+
+
+@job(Queue.CHORES)
+def copy_notices() -> None:
+    """A letter apiece, so that nobody sees another's address. They go after those that confirm accounts."""
+    waiting = Delivery.objects.filter(awaits_copy=True)
+    while delivery := waiting.select_related("notice", "user").order_by("pk").first():
+        with transaction.atomic():
+            if not waiting.filter(pk=delivery.pk).update(awaits_copy=False):
+                continue
+            try:
+                spend("copies of notices", delivery.user_id, COPIES_PER_HOUR, 3600)
+            except TooFastError:
+                continue
+            send_letter.enqueue(_copy(delivery).pk, priority=Priority.BULK)
+
+
+def _copy(delivery: Delivery) -> Letter:
+    notice, site = delivery.notice, settings.SITE.public_url
+    footer = (
+        f"This is a copy from your inbox, where you can turn copies off: {site}{reverse('accounts:inbox')}"
+    )
+    return Letter.objects.create(
+        recipient=delivery.user.email,
+        subject=settings.EMAIL_SUBJECT_PREFIX + notice.subject,
+        body="\n\n".join(filter(None, [notice.text, site + notice.path, footer])),
+        copy_of=delivery,
+    )
 
 
 @tick(every_s=3600)
@@ -23,3 +58,5 @@ def remove_expired(now: datetime) -> None:
     SessionStore.clear_expired()
     Invitation.objects.filter(expires_at__lt=now).delete()
     Tally.objects.filter(ends_s__lt=now.timestamp()).delete()
+    for notice in Notice.objects.filter(created_at__lt=now - NOTICES_LAST).only("pk"):
+        notice.delete()

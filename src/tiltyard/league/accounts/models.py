@@ -31,6 +31,7 @@ class User(AbstractUser):
     country = models.CharField(max_length=2, blank=True, choices=country_choices)
     is_guest = models.BooleanField(default=False)
     last_seen_at = models.DateTimeField(default=timezone.now)
+    gets_copies = models.BooleanField("send me a copy of each notice by email", default=True)
     online_until = models.DateTimeField(null=True, blank=True, db_index=True)
 
     objects: ClassVar[Users] = Users()
@@ -70,12 +71,47 @@ class Invitation(models.Model):
         return self.note or f"Invitation {self.pk}"
 
 
+class Notice(models.Model):
+    """Something that people are told. Its text is plain."""
+
+    subject = models.TextField()
+    text = models.TextField(blank=True)
+    # The page on which to act, or to read more.
+    path = models.CharField(max_length=300)
+    # The row that it speaks of, as `inbox.tag_of` names it.
+    about = models.CharField(max_length=100, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.subject
+
+
+class Delivery(models.Model):
+    """A notice in one person's inbox."""
+
+    notice = models.ForeignKey(Notice, models.CASCADE, related_name="deliveries")
+    user = models.ForeignKey(User, models.CASCADE, related_name="inbox")
+    is_read = models.BooleanField(default=False)
+    awaits_copy = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [
+            models.Index(fields=["user"], condition=models.Q(is_read=False), name="unread_notices"),
+            models.Index(fields=["id"], condition=models.Q(awaits_copy=True), name="notices_to_copy"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.notice}, to {self.user}"
+
+
 class Letter(models.Model):
     """A mail that waits to be sent, so that no page waits for, or fails with, the mail server."""
 
     recipient = models.EmailField()
     subject = models.TextField()
     body = models.TextField()
+    copy_of = models.ForeignKey(Delivery, models.CASCADE, null=True, blank=True, related_name="+")
 
     def __str__(self) -> str:
         return self.subject

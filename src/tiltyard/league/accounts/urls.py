@@ -1,10 +1,13 @@
+from allauth.account import views as allauth_views
 from django.urls import URLPattern, path
 
-from tiltyard.league.accounts import views
+from tiltyard.league.accounts import inbox_views, views
 
 app_name = "accounts"
 urlpatterns = [
     path("join/<str:token>/", views.join, name="join"),
+    path("inbox/", inbox_views.inbox, name="inbox"),
+    path("inbox/copies/", inbox_views.choose_copies, name="copies"),
     path("settings/", views.account_settings, name="settings"),
     path("settings/export/", views.export, name="export"),
     path("settings/delete/", views.delete, name="delete"),
@@ -15,5 +18,15 @@ urlpatterns = [
 # These stand in front of allauth's routes, under allauth's names.
 allauth_overrides: list[URLPattern] = [
     path("signup/", views.SignupView.as_view(), name="account_signup"),
-    path("password/reset/", views.reset_password, name="account_reset_password"),
+    path("password/reset/", views.by_mail(allauth_views.password_reset), name="account_reset_password"),
+    path(
+        "password/reset/done/",
+        views.by_mail(allauth_views.password_reset_done),
+        name="account_reset_password_done",
+    ),
+    path(
+        "confirm-email/",
+        views.by_mail(allauth_views.email_verification_sent),
+        name="account_email_verification_sent",
+    ),
 ]

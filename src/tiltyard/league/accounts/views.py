@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.contrib.auth import logout
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
@@ -15,7 +15,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from tiltyard.faults import RefusedError
 from tiltyard.league.accounts import invitations, personal_data
-from tiltyard.league.accounts.access import SignedIn, organisers_only, signed_in
+from tiltyard.league.accounts.access import SignedIn, View, organisers_only, signed_in
 from tiltyard.league.accounts.forms import DeletionForm, InvitationForm, ResetLinkForm
 from tiltyard.league.accounts.limits import spend
 from tiltyard.league.accounts.models import Invitation, User
@@ -33,10 +33,13 @@ class SignupView(allauth_views.SignupView):  # type: ignore[misc]
         return self.form_invalid(form)
 
 
-def reset_password(request: HttpRequest) -> Any:
-    if settings.SITE.smtp.host:
-        return allauth_views.password_reset(request)
-    return render(request, "accounts/no_mail.html")
+def by_mail(view: View) -> View:
+    """For a page of allauth's that would say that it has sent mail, whether or not the site can."""
+
+    def if_possible(request: HttpRequest) -> HttpResponseBase:
+        return view(request) if settings.SITE.smtp.host else render(request, "accounts/no_mail.html")
+
+    return if_possible
 
 
 @require_GET

@@ -17,5 +17,6 @@ api.add_router("", "tiltyard.league.api.games.router")
 api.add_router("", "tiltyard.league.events.api.router")
 api.add_router("", "tiltyard.league.language_models.api.router")
 api.add_router("", "tiltyard.league.api.community.router")
+api.add_router("", "tiltyard.league.api.inbox.router")
 
 urlpatterns = [path("", api.urls), re_path("", no_such_route)]

@@ -5,7 +5,9 @@ from datetime import datetime
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import F
+from django.urls import reverse
 
+from tiltyard.league.accounts.inbox import notices_about, notify
 from tiltyard.league.accounts.limits import spend
 from tiltyard.league.accounts.models import User
 from tiltyard.league.community.models import Category, Mute, Post, Report, Topic
@@ -62,7 +64,11 @@ def reply(user: User, topic: Topic, body: str, now: datetime) -> Post:
     require_writer(user, topic)
     spend("posts", user.pk, POSTS_PER_10_MINUTES, 600)
     Topic.objects.filter(pk=topic.pk).update(replies=F("replies") + 1, last_post_at=now)
-    return topic.posts.create(author=user, body=body, created_at=now)
+    post = topic.posts.create(author=user, body=body, created_at=now)
+    if topic.author_id and topic.author_id != user.pk:
+        author = User.objects.filter(pk=topic.author_id)
+        notify(author, f"There are new replies to “{topic}”", path=topic.get_absolute_url(), about=topic)
+    return post
 
 
 def edit(user: User, post: Post, body: str, now: datetime) -> None:
@@ -78,19 +84,25 @@ def delete(user: User, post: Post) -> None:
         raise PermissionDenied("You can delete only your own posts.")
     Post.objects.filter(pk=post.pk).update(body="", rendered="")
     if not post.topic.posts.exclude(body="").exists():
+        notices_about(post.topic).delete()
         post.topic.delete()
 
 
 def report(user: User, post: Post) -> None:
     require_writer(user)
-    Report.objects.get_or_create(post=post, reporter=user)
+    if Report.objects.get_or_create(post=post, reporter=user)[1]:
+        organisers = User.objects.organisers().exclude(pk=user.pk)
+        notify(organisers, "A post has been reported", path=reverse("community:reports"), about=post.topic)
 
 
 @transaction.atomic
 def rule_on(organiser: User, post: Post, *, hidden: bool) -> None:
     """Either way, the post's reports are answered."""
     require_organiser(organiser)
-    Post.objects.filter(pk=post.pk).update(hidden=hidden)
+    if Post.objects.filter(pk=post.pk).exclude(hidden=hidden).update(hidden=hidden):
+        author = User.objects.filter(posts=post).exclude(pk=organiser.pk)
+        subject = f"An organiser has {'hidden' if hidden else 'restored'} a post of yours"
+        notify(author, subject, path=post.get_absolute_url(), about=post.topic)
     post.reports.all().delete()
 
 

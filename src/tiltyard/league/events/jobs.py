@@ -1,12 +1,11 @@
 from datetime import datetime, timedelta
 
-from django.conf import settings
 from django.core.files.storage import default_storage
 from django.urls import reverse
 from django.utils import timezone
 
-from tiltyard.league.accounts.mail import email_each, email_organisers
-from tiltyard.league.events import director, evidence, pins
+from tiltyard.league.accounts.models import User
+from tiltyard.league.events import audit, director, evidence, pins
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.models import Event, Fixture, Flag
 from tiltyard.league.events.waking import wake
@@ -40,23 +39,19 @@ def check_pins() -> None:
     pins.check_commits(pins.playing_now(), timezone.now())
 
 
-@job(Queue.CHORES, retries=8, first_delay_s=30)
+@job(Queue.CHORES)
 def mail_about_postponement(fixture_id: int) -> None:
     fixture = Fixture.objects.get(pk=fixture_id)
-    event, site = fixture.event, settings.SITE.public_url
-    subject = f"{event}: a match is postponed"
+    event, headline = fixture.event, "a match is postponed"
     fault = fixture.game.attempts.values_list("fault", flat=True).last() if fixture.game else ""
-    email_organisers(
-        subject,
-        f"{fixture} was cancelled {fixture.faults} times, and holds up the next round.\n\n"
-        f"The last fault: {fault or 'the game was stopped.'}\n\n"
-        f"Replay or score it: {site}{reverse('events:fixture', args=[event.slug, fixture.pk])}",
+    for_organisers = (
+        f"{fixture} was cancelled {fixture.faults} times, and holds up the next round. "
+        f"Replay or score it.\n\nThe last fault: {fault or 'the game was stopped.'}"
     )
-    players = event.memberships.filter(registration__in=(fixture.white_id, fixture.black_id)).exclude(
-        user__email=""
-    )
-    text = f"{fixture}\n\n{POSTPONED} Nobody loses by it.\n\n{site}{event.get_absolute_url()}"
-    email_each(players.values_list("user__email", flat=True), subject, text)
+    page = reverse("events:fixture", args=[event.slug, fixture.pk])
+    audit.tell(User.objects.organisers(), event, headline, for_organisers, page)
+    players = audit.members_of(fixture.white_id, fixture.black_id)
+    audit.tell(players, event, headline, f"{fixture}\n\n{POSTPONED} Nobody loses by it.")
 
 
 def _note_ungathered(flag_id: int, error: Exception) -> None:

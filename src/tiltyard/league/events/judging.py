@@ -5,6 +5,7 @@ from datetime import datetime
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from tiltyard.competitions.state import Status
 from tiltyard.faults import RefusedError
@@ -61,6 +62,11 @@ def _raise(event: Event, user: User, flag: Flag, competition_id: int) -> Flag:
     flag.event, flag.registration, flag.raised_by = event, accused, user
     flag.save()
     audit.record(event, user, "flagged", f"{flag}. {flag.reason}", flag.created_at, private=True)
+    # Neither the reason nor the accused's name, which stay on the judges' pages.
+    judges = (User.objects.organisers() | User.objects.filter(pk__in=event.judges.all())).exclude(pk=user.pk)
+    audit.tell(
+        judges, event, "a flagged game waits for a judge", path=reverse("events:flags", args=[event.slug])
+    )
     if flag.version.manifest.get("requirements"):
         gather_packages.enqueue(flag.pk)
     return flag
@@ -93,15 +99,21 @@ def decide(flag: Flag, judge: User, verdict: Flag.Verdict, finding: str, now: da
     if not flags_for(event, judge).filter(pk=flag.pk, verdict=Flag.Verdict.OPEN).exists():
         raise RefusedError("This flag has already been decided.")
     _require_not_final(event)
-    event.flags.filter(version=flag.version_id, verdict=Flag.Verdict.OPEN).update(
-        verdict=verdict, finding=finding
-    )
+    settled = event.flags.filter(version=flag.version_id, verdict=Flag.Verdict.OPEN)
+    raisers = User.objects.filter(pk__in=settled.values("raised_by")).exclude(pk=judge.pk)
+    audit.tell(raisers, event, "your flag is decided", f"{flag.registration} is {verdict.value}. {finding}")
+    settled.update(verdict=verdict, finding=finding)
     discard_packages.enqueue(flag.version_id)
     if verdict is Flag.Verdict.DISQUALIFIED:
         set_status(event, judge, flag.registration, Status.DISQUALIFIED, finding, now)
     else:
         audit.record(
-            event, judge, "cleared", f"{flag.registration}, version {flag.version.number}. {finding}", now
+            event,
+            judge,
+            "cleared",
+            f"{flag.registration}, version {flag.version.number}. {finding}",
+            now,
+            concerns=[flag.registration_id],
         )
         changed(event)
 

@@ -1,42 +1,41 @@
-"""Mail about submissions that went wrong."""
+"""Notices about submissions that went wrong."""
 
-from django.conf import settings
 from django.urls import reverse
 
-from tiltyard.league.accounts.mail import email_each, email_organisers
 from tiltyard.league.accounts.models import User
+from tiltyard.league.events.audit import tell
 from tiltyard.league.events.models import Fixture
 from tiltyard.league.jobs import Queue, job
 from tiltyard.league.language_models.models import Submission
 
 
-@job(Queue.CHORES, retries=8, first_delay_s=30)
+@job(Queue.CHORES)
 def tell_organisers(submission_id: int) -> None:
     submission = Submission.objects.get(pk=submission_id)
-    event, link = submission.event, _link(submission.get_absolute_url())
+    organisers, event, page = User.objects.organisers(), submission.event, submission.get_absolute_url()
     if submission.status == Submission.Status.HELD:
         text = f"{submission} is held up. {_effect_of_holding(submission)}\n\n{submission.note}"
-        email_organisers(f"{event}: a submission is held up", f"{text}\n\nTry again, or set it aside: {link}")
+        tell(organisers, event, "a submission is held up", f"{text}\n\nTry again, or set it aside.", page)
     elif submission.status == Submission.Status.REFUSED:
-        text = f"Name another in the competition's file, or nobody can be compared with it.\n\n{link}"
-        email_organisers(f"{event}: the baseline was refused", text)
+        text = "Name another in the competition's file, or nobody can be compared with it."
+        tell(organisers, event, "the baseline was refused", text, page)
 
 
-@job(Queue.CHORES, retries=8, first_delay_s=30)
+@job(Queue.CHORES)
 def tell_of_ruling(submission_id: int) -> None:
     submission = Submission.objects.get(pk=submission_id)
     if submission.status == Submission.Status.RULED_OUT:
         text = f"{submission} does not count. The team's other submissions do."
-        undoing = f"An organiser can have it tried again: {_link(submission.get_absolute_url())}"
-        _tell_all(submission, "a submission is ruled out", text, undoing)
+        undoing = "An organiser can have it tried again."
+        _tell_all(submission, "a submission is ruled out", text, undoing, submission.get_absolute_url())
 
 
-@job(Queue.CHORES, retries=8, first_delay_s=30)
+@job(Queue.CHORES)
 def tell_of_forfeit(submission_id: int, fixture_id: int) -> None:
     submission, fixture = Submission.objects.get(pk=submission_id), Fixture.objects.get(pk=fixture_id)
     text = f"{submission.version.entry.name} forfeits a game: {fixture}. Its next game is tried as usual."
-    page = _link(reverse("events:fixture", args=[submission.event.slug, fixture.pk]))
-    _tell_all(submission, "a game is forfeited", text, f"An organiser can replay or score it: {page}")
+    page = reverse("events:fixture", args=[submission.event.slug, fixture.pk])
+    _tell_all(submission, "a game is forfeited", text, "An organiser can replay or score it.", page)
 
 
 def _effect_of_holding(submission: Submission) -> str:
@@ -49,12 +48,8 @@ def _effect_of_holding(submission: Submission) -> str:
     return f"{submission.plan.title} cannot end until it is scored or set aside.{retry}"
 
 
-def _tell_all(submission: Submission, headline: str, text: str, undoing: str) -> None:
-    subject, body = f"{submission.event}: {headline}", f"{text}\n\n{submission.note}\n\n{undoing}"
+def _tell_all(submission: Submission, headline: str, text: str, undoing: str, organisers_page: str) -> None:
+    event, body = submission.event, f"{text}\n\n{submission.note}\n\n{undoing}"
     team = User.objects.filter(event_memberships__registration__entry=submission.version.entry_id)
-    email_each(team.exclude(email="").values_list("email", flat=True), subject, body)
-    email_organisers(subject, body)
-
-
-def _link(path: str) -> str:
-    return f"{settings.SITE.public_url}{path}"
+    tell(team, event, headline, body, submission.get_absolute_url())
+    tell(User.objects.organisers(), event, headline, body, organisers_page)

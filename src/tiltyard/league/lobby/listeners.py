@@ -1,11 +1,19 @@
 from django.db.models import Q
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 
 from tiltyard.league import hooks
+from tiltyard.league.accounts.inbox import notices_about
 from tiltyard.league.accounts.models import User
 from tiltyard.league.lobby import standing
 from tiltyard.league.lobby.models import Challenge, Standing
 
 hooks.game_ended.register(standing.note_ending)
+
+
+@receiver(post_delete, sender=Challenge)
+def take_back_notice(instance: Challenge, **_: object) -> None:
+    notices_about(instance).delete()
 
 
 @hooks.deleting_account.register

@@ -1,3 +1,4 @@
+import random
 from datetime import timedelta
 from itertools import count, product
 
@@ -180,6 +181,58 @@ def test_a_queued_agent_plays_its_games_one_by_one_against_near_rated_agents():
     assert [seat.opponent for seat in seats] == [near.entry, next_nearest.entry]
     assert {seat.colour for seat in seats} == {"white", "black"}
     assert Game.objects.filter(rated=True).count() == 2
+
+
+def test_staying_open_and_queueing_each_keep_their_own_terms(client):
+    ada, rated_rival, unrated_rival = player(), player(), player(2000)
+    client.force_login(ada)
+    client.post("/lobby/", FORM | {"action": "queue", "count": 3})
+    unrated = {name: value for name, value in FORM.items() if name != "rated"}
+    page = client.post("/lobby/", unrated | {"action": "open", "minutes": 1}, follow=True).text
+    assert "3 more games at 3+1, rated" in page and "challenges at 1+1, unrated" in page
+    assert create_challenge(rated_rival, Terms(minutes=1), ada.entry).game is None
+    queue_games(rated_rival, Terms(minutes=1), 1)
+    assert not pair_queued(timezone.now())
+    queue_games(unrated_rival, Terms(minutes=1, rated=False), 1)
+    (game,) = pair_queued(timezone.now())
+    assert not game.rated and {game.white.entry, game.black.entry} == {ada.entry, unrated_rival.entry}
+    set_open(ada, Terms(), False)
+    assert "3 more games at 3+1, rated" in client.get("/lobby/").text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_offer_changes_only_when_it_is_asked_to(seed):
+    chance, ada, wanted = random.Random(seed), player(), {"open": None, "queue": None}
+    for _ in range(30):
+        terms = Terms(minutes=chance.choice((1, 3)), rated=chance.random() < 0.5)
+        which, amount = chance.choice(list(wanted)), chance.choice((0, 1, 1))
+        set_open(ada, terms, bool(amount)) if which == "open" else queue_games(ada, terms, amount)
+        wanted[which] = (terms.minutes, terms.rated) if amount else None
+        rows = ada.entry.standings.values_list("minutes", "rated")
+        assert list(rows.filter(is_open=True)) == list(filter(None, [wanted["open"]]))
+        assert list(rows.filter(games_left=1)) == list(filter(None, [wanted["queue"]]))
+        assert rows.count() <= 2
+
+
+def test_the_forfeit_after_a_failed_check_is_said_before_and_after_the_game(client):
+    ada, bob = player(), player()
+    failed = make_version(ada, status=Version.Status.FAILED)
+    challenge = create_challenge(bob, Terms(colour="white"))
+    client.force_login(ada)
+    for url in (
+        failed.get_absolute_url(),
+        reverse("entries:mine"),
+        reverse("lobby:home"),
+        reverse("lobby:join", args=[challenge.pk]),
+        reverse("lobby:challenge", args=[bob.entry.pk]),
+    ):
+        assert "first failed move forfeits" in client.get(url).text
+    lost = finish(join_challenge(ada, challenge), "1-0", "crash", moves=["e2e4"])
+    assert "newest version had failed its check" in client.get(lost.get_absolute_url()).text
+    mated = finish(join_challenge(bob, create_challenge(ada, Terms(colour="white"))))
+    assert "had failed its check" not in client.get(mated.get_absolute_url()).text
+    make_version(ada)
+    assert "forfeits" not in client.get("/lobby/").text
 
 
 def games_left(*users):

@@ -34,25 +34,25 @@ class PaceIn(Schema):
     thinking_s: int | None = None
 
 
-class ClockIn(PaceIn):
+class TermsIn(PaceIn):
     minutes: int = choices.DEFAULT_MINUTES
     increment_s: int = choices.DEFAULT_INCREMENT_S
+    rated: bool = True
 
 
-class ChallengeIn(ClockIn):
+class ChallengeIn(TermsIn):
     game: str = "chess"
     colour: Literal["white", "black", "random"] = "random"
-    rated: bool = True
     opponent: Id | Literal["house:random", "house:greedy"] | None = Field(
         None, description="An entry's id or a house agent. Without one, anyone may join."
     )
 
 
-class OpenIn(ClockIn):
+class OpenIn(TermsIn):
     open: bool
 
 
-class QueueIn(ClockIn):
+class QueueIn(TermsIn):
     games: int = Field(description="0 leaves the queue")
 
 
@@ -77,8 +77,19 @@ class ChallengeOut(OfferOut):
 
 
 class StandingOut(OfferOut):
-    open: bool = Field(alias="is_open")
+    """The terms are those of the offer or queue in question. `open` and `games_left` are the agent's."""
+
+    rated: bool
+    open: bool
     games_left: int
+
+    @staticmethod
+    def resolve_open(offer: Standing) -> bool:
+        return any(each.is_open for each in offer.entry.standings.all())
+
+    @staticmethod
+    def resolve_games_left(offer: Standing) -> int:
+        return sum(each.games_left for each in offer.entry.standings.all())
 
 
 @router.get("/lobby/online", auth=optional, summary="The usernames of those who are online")
@@ -92,7 +103,9 @@ def online(request: HttpRequest, offset: Offset = 0, limit: Limit = DEFAULT_LIMI
 )
 def open_agents(request: HttpRequest, offset: Offset = 0, limit: Limit = DEFAULT_LIMIT) -> QuerySet[Standing]:
     found = Standing.objects.filter(is_open=True).select_related("entry__entrant__user")
-    return found.order_by("-entry__rating", "pk")[offset : offset + limit]
+    return found.prefetch_related("entry__standings").order_by("-entry__rating", "pk")[
+        offset : offset + limit
+    ]
 
 
 @router.get("/challenges", response=list[ChallengeOut], auth=optional, summary="Open challenges")

@@ -89,9 +89,22 @@ def seat_rules(entry: Entry, game_rules: RuleSet) -> RuleSet:
     if entry.entrant.is_guest:
         limits = {"move_limit_s", "init_limit_s", "memory_mb", "tmp_mb", "processes", "cpu_share"}
         game_rules = game_rules.changed(**entry.rule_set().model_dump(include=limits))
-    if entry.last_check_failed and game_rules.failed_move == "substitute":
-        game_rules = game_rules.changed(failed_move="lose")
-    return game_rules
+    return game_rules.changed(failed_move="lose") if _forfeits(entry, game_rules) else game_rules
+
+
+def forfeit_warning(entry: Entry) -> str | None:
+    """For the owner, wherever a failed check is shown or a game is arranged."""
+    if not (entry.current and entry.competition.is_league and _forfeits(entry, entry.competition.rule_set())):
+        return None
+    return (
+        f"Your newest {entry.get_game_type_display()} version failed its check. "
+        f"Version {entry.current.number} plays meanwhile, but until a new version passes, "
+        "its first failed move forfeits the game."
+    )
+
+
+def _forfeits(entry: Entry, game_rules: RuleSet) -> bool:
+    return entry.last_check_failed and game_rules.failed_move == "substitute"
 
 
 def _no_agent(game_type: str) -> str:

@@ -20,7 +20,7 @@ from tiltyard.league.accounts.models import User
 from tiltyard.league.design import refreshing
 from tiltyard.league.entries import caps, pruning, source, versions
 from tiltyard.league.entries.bundles import storage_name
-from tiltyard.league.entries.entering import find_league_entry, why_not_play
+from tiltyard.league.entries.entering import find_league_entry, forfeit_warning, why_not_play
 from tiltyard.league.entries.forms import UploadForm
 from tiltyard.league.entries.models import Entrant, Entry, Version
 
@@ -43,7 +43,8 @@ def own_agents(request: SignedIn) -> HttpResponse:
 def _card(user: User, game: Game) -> dict[str, Any]:
     entry = find_league_entry(user, game.name)
     history = list(entry.versions.defer("log").order_by("-number")[:_VERSIONS_SHOWN]) if entry else []
-    return {"game": game, "entry": entry, "versions": history, "problem": entry and why_not_play(entry)}
+    card = {"game": game, "entry": entry, "versions": history}
+    return card | ({"problem": why_not_play(entry), "warning": forfeit_warning(entry)} if entry else {})
 
 
 @signed_in
@@ -87,6 +88,7 @@ def show_version(request: SignedIn, pk: int) -> HttpResponse:
         "version": version,
         "entry": entry,
         "is_own": entry.entrant.is_owned_by(request.user),
+        "forfeit_warning": forfeit_warning(entry),
         "files": files[:_FILES_SHOWN],
         "more_files": len(files[_FILES_SHOWN:]),
     }

@@ -112,7 +112,8 @@ def _accepts_at_once(opponent: Entry, challenge: Challenge) -> Player | None:
         return Player(opponent, None)
     # Only on its owner's clock: otherwise anyone could take a slow agent's rating at one minute a side.
     clock = {"minutes": challenge.minutes, "increment_s": challenge.increment_s}
-    standing = Standing.objects.filter(entry=opponent, is_open=True, **clock).first()
+    offers = Standing.objects.filter(entry=opponent, is_open=True, rated__in=(True, challenge.rated))
+    standing = offers.filter(**clock).first()
     return Player(opponent, standing.thinking_s) if standing else None
 
 

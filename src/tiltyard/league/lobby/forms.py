@@ -51,7 +51,12 @@ class TermsForm(ClockForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         most = settings.SITE.limits.queued_games
-        self.fields["count"].widget.attrs |= {"min": 1, "max": most, "aria-label": "Games to queue for"}
+        self.fields["count"].widget.attrs |= {
+            "min": 1,
+            "max": most,
+            "aria-label": "Games to queue for",
+            "data-enter": "queue",
+        }
 
     @property
     def terms(self) -> Terms:

@@ -57,9 +57,13 @@ class Challenge(Offer):
 
 
 class Standing(Offer):
-    """What an entry plays while its owner is away."""
+    """Terms on which an entry plays while its owner is away.
 
-    entry = models.OneToOneField(Entry, models.CASCADE, related_name="standing")
+    Of an entry's rows, at most one is open and at most one is queued. On equal terms they are one row.
+    """
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="standings")
+    rated = models.BooleanField(default=True)
     # Anyone may start a game against it, on its clock.
     is_open = models.BooleanField(default=False)
     # Games still to be found for it.

@@ -7,6 +7,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Abs
 
 from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.entering import forfeit_warning
 from tiltyard.league.entries.models import START_RATING, Entry, Viewer
 from tiltyard.league.lobby.models import Challenge, Standing
 from tiltyard.league.lobby.standing import rivals_of
@@ -35,11 +36,12 @@ def overview(viewer: Viewer, now: datetime) -> dict[str, Any]:
         .order_by(Abs(F("entry__rating") - rating), "pk")
     )
     standings = Standing.objects.filter(Q(is_open=True) | Q(games_left__gt=0), entry__in=own).order_by(
-        "entry"
+        "entry", "pk"
     )
     games = Game.objects.kept().unfinished().filter(seats__entry__in=own).distinct()
     online = User.objects.online(now)
     return {
+        "forfeit_warnings": list(filter(None, map(forfeit_warning, own))),
         "own_ids": [entry.pk for entry in own],
         "challenges": [
             *challenges.filter(personal).order_by("-pk")[:_SHOWN],

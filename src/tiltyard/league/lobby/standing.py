@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -40,13 +41,22 @@ def queue_games(user: User, terms: Terms, count: int) -> Standing:
 
 @transaction.atomic
 def _change(user: User, terms: Terms, **change: int) -> Standing:
-    """Switching something off needs no agent that can play, and leaves the clock as it was."""
+    """An open offer and a queue each have their own terms. Switching off needs no agent that can play."""
     is_on = any(change.values())
     entry = None if is_on else find_league_entry(user, terms.game_type)
     entry = entry or playable_version(user, terms.game_type).entry
+    seating.lock([entry])
     afresh = {"counted_game": None, "cancelled_in_a_row": 0, "paused_until": None}
-    fields = change | (terms.offer if is_on else {}) | (afresh if "games_left" in change else {})
-    return Standing.objects.update_or_create(entry=entry, defaults=fields)[0]
+    fields = change | (afresh if "games_left" in change else {})
+    rows = entry.standings.all()
+    standing = rows.exclude(**dict.fromkeys(change, 0)).first() or rows.first()
+    rows.update(**fields | dict.fromkeys(change, 0))
+    if is_on or standing is None:
+        agreed: dict[str, Any] = terms.offer | {"rated": terms.rated and seating.can_be_rated(entry)}
+        standing = entry.standings.update_or_create(defaults=fields, **agreed)[0]
+    rows.filter(is_open=False, games_left=0, counted_game=None).exclude(pk=standing.pk).delete()
+    standing.refresh_from_db()
+    return standing
 
 
 def note_ending(game: Game) -> None:
@@ -65,13 +75,14 @@ def note_ending(game: Game) -> None:
 
 
 def rivals_of(standing: Standing) -> QuerySet[Standing]:
-    """Whoever has agreed to the same clock."""
+    """Whoever has agreed to the same clock and stakes. One who is open to rated games takes unrated ones."""
     entry = standing.entry
+    is_open = Q(is_open=True, rated__in=(True, standing.rated))
     return (
-        Standing.objects.filter(Q(is_open=True) | Q(games_left__gt=0))
+        Standing.objects.filter(is_open | Q(games_left__gt=0, rated=standing.rated))
         .filter(minutes=standing.minutes, increment_s=standing.increment_s, entry__game_type=entry.game_type)
         .filter(entry__entrant__user__is_guest=entry.entrant.is_guest, entry__current__isnull=False)
-        .exclude(pk=standing.pk)
+        .exclude(entry=entry)
     )
 
 
@@ -100,12 +111,14 @@ def _nearest(standing: Standing, busy: set[int]) -> Standing | None:
     if why_not_play(entry):
         return None
     met = Counter(entry.seats.order_by("-game_id").values_list("opponent_id", flat=True)[:_RECENT_GAMES])
+    offers = rivals_of(standing).values_list("pk", "entry", "entry__rating", "games_left")
+    # Of one agent's two offers, its queue comes first, so that the game counts for it.
     distances = sorted(
-        (abs(rating - entry.rating) + _REPEAT_PENALTY * met[entry_id], pk)
-        for pk, entry_id, rating in rivals_of(standing).values_list("pk", "entry", "entry__rating")
+        (abs(rating - entry.rating) + _REPEAT_PENALTY * met[entry_id], entry_id, -games_left, pk)
+        for pk, entry_id, rating, games_left in offers
         if entry_id not in busy
     )
-    rivals = (Standing.objects.filter(pk=pk).first() for _, pk in distances)
+    rivals = (Standing.objects.filter(pk=pk).first() for *_, pk in distances)
     return next((rival for rival in rivals if rival and not why_not_play(rival.entry)), None)
 
 
@@ -113,19 +126,18 @@ def _nearest(standing: Standing, busy: set[int]) -> Standing | None:
 def _start(standing: Standing, rival: Standing, now: datetime) -> Game | None:
     seating.lock([standing.entry, rival.entry])
     # Either owner may have changed their mind since these were read.
+    counted = [seen for seen in (standing, rival) if seen.games_left and seen.rated == standing.rated]
     for seen in (standing, rival):
-        terms = ("minutes", "increment_s", "thinking_s", "is_open", "games_left")
-        unchanged = Standing.objects.filter(pk=seen.pk, **{name: getattr(seen, name) for name in terms})
+        unchanged = Standing.objects.filter(pk=seen.pk, is_open=seen.is_open, games_left=seen.games_left)
         if seen.entry.current is None or not unchanged.update(
-            games_left=max(0, seen.games_left - 1), last_paired_at=now
+            games_left=seen.games_left - (seen in counted), last_paired_at=now
         ):
             transaction.set_rollback(True)
             return None
     players = [Player(seen.entry, seen.thinking_s) for seen in (standing, rival)]
     white, black = sorted(players, key=lambda player: _recent_whites(player.entry))
-    game = seating.start_game(white, black, standing, rated=True, by=None)
-    counted = [seen.pk for seen in (standing, rival) if seen.games_left]
-    Standing.objects.filter(pk__in=counted).update(counted_game=game)
+    game = seating.start_game(white, black, standing, rated=standing.rated, by=None)
+    Standing.objects.filter(pk__in=[seen.pk for seen in counted]).update(counted_game=game)
     return game
 
 

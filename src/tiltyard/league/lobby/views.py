@@ -3,6 +3,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
+from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
@@ -14,7 +15,12 @@ from tiltyard.games import GAMES
 from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.accounts.models import User
 from tiltyard.league.design import refreshing
-from tiltyard.league.entries.entering import house_version, playable_version
+from tiltyard.league.entries.entering import (
+    find_league_entry,
+    forfeit_warning,
+    house_version,
+    playable_version,
+)
 from tiltyard.league.entries.models import Entry, Viewer
 from tiltyard.league.lobby import challenges, choices, seating, standing
 from tiltyard.league.lobby.forms import ClockForm, PaceForm, TermsForm
@@ -78,6 +84,12 @@ def _problem(user: User, game_type: str) -> str | None:
     return None
 
 
+def _warnings(user: User, game_type: str) -> dict[str, list[str]]:
+    entry = find_league_entry(user, game_type)
+    warning = forfeit_warning(entry) if entry else None
+    return {"forfeit_warnings": [warning] if warning else []}
+
+
 def _act(request: HttpRequest, user: User, form: TermsForm) -> HttpResponse:
     terms, action = form.terms, request.POST.get("action", "challenge")
     _warn_of_pace(request, terms.minutes, terms.increment_s, terms.thinking_s)
@@ -137,14 +149,15 @@ def join(request: SignedIn, pk: int) -> HttpResponse:
         except RefusedError as error:
             form.add_error(None, str(error))
     problem = None if form.is_bound else _problem(request.user, challenge.entry.game_type)
-    return render(request, "lobby/join.html", {"challenge": challenge, "form": form, "problem": problem})
+    context = {"challenge": challenge, "form": form, "problem": problem}
+    return render(request, "lobby/join.html", context | _warnings(request.user, challenge.entry.game_type))
 
 
 @signed_in
 def challenge_entry(request: SignedIn, pk: int) -> HttpResponse:
     opponent = get_object_or_404(Entry.objects.in_league(), pk=pk, entrant__deleted_at=None)
     offer = Standing.objects.filter(entry=opponent, is_open=True).first()
-    initial: dict[str, Any] = {"minutes": offer.minutes, "increment_s": offer.increment_s} if offer else {}
+    initial: dict[str, Any] = model_to_dict(offer, ["minutes", "increment_s", "rated"]) if offer else {}
     form = TermsForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         try:
@@ -160,7 +173,7 @@ def challenge_entry(request: SignedIn, pk: int) -> HttpResponse:
         "can_be_rated": seating.can_be_rated(opponent),
         "problem": None if form.is_bound else _problem(request.user, opponent.game_type),
     }
-    return render(request, "lobby/challenge.html", context)
+    return render(request, "lobby/challenge.html", context | _warnings(request.user, opponent.game_type))
 
 
 @signed_in

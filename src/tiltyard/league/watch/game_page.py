@@ -13,7 +13,7 @@ from tiltyard.league.play.models import Game
 from tiltyard.league.play.records import GameView, view_of
 from tiltyard.league.play.warming import warm_for
 from tiltyard.league.reviews.reviewing import add_review
-from tiltyard.league.watch import parameters
+from tiltyard.league.watch import parameters, wording
 from tiltyard.reports.graphs import time_graph
 from tiltyard.reports.replay import Replay, frames_of, viewer
 
@@ -45,6 +45,7 @@ def game(request: HttpRequest, pk: int) -> HttpResponse:
             flipped=playing == {Colour.BLACK} or view.own == {Colour.BLACK},
         ),
         "substituted": sum(move.substituted for move in view.moves),
+        "forfeit": wording.why_not_substituted(found),
         "outputs": {colour.label: text for colour, text in view.outputs.items() if text},
         "live": None if found.is_over else _live(found, view),
     }

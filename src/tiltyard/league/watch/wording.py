@@ -16,6 +16,13 @@ _ENDINGS = {
     Termination.MOVE_TIMEOUT: "Move too slow",
     Termination.INIT_TIMEOUT: "Start too slow",
 }
+_FAILED_MOVES = (
+    Termination.ILLEGAL_MOVE,
+    Termination.MALFORMED_REPLY,
+    Termination.CRASH,
+    Termination.OUT_OF_MEMORY,
+    Termination.MOVE_TIMEOUT,
+)
 
 
 def state_of(game: Game) -> str:
@@ -28,6 +35,19 @@ def ending_of(game: Game) -> str:
     if not game.termination:
         return ""
     return _ENDINGS.get(Termination(game.termination)) or game.termination.replace("_", " ").capitalize()
+
+
+def why_not_substituted(game: Game) -> str:
+    """For a game that a failed move lost, although its rules would have played one in its place."""
+    loser = next((seat for seat in game.seats.all() if seat.score == 0), None)
+    if loser is None or game.termination not in _FAILED_MOVES:
+        return ""
+    if (game.rules.rule_set.failed_move, loser.rules.rule_set.failed_move) != ("substitute", "lose"):
+        return ""
+    return (
+        f"No move was substituted for {loser.entry.name}, because its newest version had failed its check. "
+        "Until a new one passes, the last good version forfeits at its first failed move."
+    )
 
 
 def clock_text(clock: TimeControl | None) -> str:

@@ -117,7 +117,7 @@ def _play(wanted: EntrantRequest, request: RunRequest, files: MatchFiles) -> lis
     openings = read_book(request.openings, CHESS, at_most=games) if request.openings else []
     entrant = find_entrant(wanted, rules, files.own_files())
     for warning in entrant.agent.warnings:
-        notify(f"Warning: {warning.text} {warning.fix}")
+        notify(f"Warning: {warning}")
     with files.claimed():
         return _play_games(entrant, rules, games, openings, request, files)
 

@@ -59,7 +59,7 @@ def command(
         draft.unlink(missing_ok=True)
     _show(packed, output)
     for problem in (*agent.warnings, *missing_things(agent)):
-        notify(f"Warning: {problem.text} {problem.fix}")
+        notify(f"Warning: {problem}")
     if not play:
         return
     say(f"Checking {output} under the {rule_set.name} rules", "bold")

@@ -14,6 +14,7 @@ from tiltyard.cli.terminal import err, notify, say
 from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.files import format_size
 from tiltyard.games import get_game
+from tiltyard.intake.agent import Problem
 from tiltyard.intake.packing import pack_folder
 
 _POLL_S = 0.5
@@ -90,8 +91,8 @@ def _follow(client: SiteClient, version_id: int) -> dict[str, Any]:
 
 def _report(version: dict[str, Any]) -> None:
     for warning in version["warnings"]:
-        notify(f"Warning: {warning['text']} {warning['fix']}".strip())
-    problems = "\n".join(f"{problem['text']} {problem['fix']}".strip() for problem in version["problems"])
+        notify(f"Warning: {Problem(**warning)}")
+    problems = "\n".join(str(Problem(**problem)) for problem in version["problems"])
     if version["status"] == "error":
         raise PlatformFault(problems or "The site could not check it. That does not count against you.")
     if version["status"] == "failed":

@@ -23,6 +23,12 @@ class Problem(BaseModel):
     text: str
     fix: str = ""
 
+    def __str__(self) -> str:
+        """The text may end in a FEN or an exception's message, with no stop of its own."""
+        text = self.text.rstrip()
+        stop = "" if text.endswith((".", "!", "?")) else "."
+        return f"{text}{stop} {self.fix}".rstrip()
+
 
 class Agent(BaseModel):
     model_config = ConfigDict(frozen=True)

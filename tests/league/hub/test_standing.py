@@ -10,6 +10,7 @@ from django.utils import timezone
 from tests.league.events.running import LEAGUE, SWISS, Run, play_lobby_games
 from tests.league.factories import make_user, make_version, zip_upload
 from tests.league.hub.people import BOOK, MODEL, Owner, do_chores, on_disk
+from tiltyard.faults import RefusedError
 from tiltyard.league import hooks
 from tiltyard.league.entries import bundles
 from tiltyard.league.entries.models import Version
@@ -209,3 +210,25 @@ def test_the_gladiator_tab_says_that_the_agent_is_pinned(ada, cup):
     cup.join(ada.user)
     for path, is_shown in [("/@/ada/gladiator/", True), ("/@/ADA/gladiator/", True), ("/@/ada/", False)]:
         assert ("agent is pinned" in ada.client.get(path).text) == is_shown
+
+
+@pytest.mark.parametrize("change", [{"approved": set()}, {"gated": False}])
+def test_a_repo_that_can_no_longer_be_used_joins_no_tournament_until_it_can(ada, cup, change):
+    ada.set_up()
+    before = {name: getattr(ada.model, name) for name in change}
+    vars(ada.model).update(change)
+    with pytest.raises(RefusedError, match="In its settings"):
+        cup.join(ada.user)
+    assert "Not verified" in ada.page() and ada.why_not_play is None
+    vars(ada.model).update(before)
+    pins.current_commits(ada.entry)
+    assert "Not verified" not in ada.page() and status(cup.join(ada.user)) == "active"
+
+
+def test_a_swapped_repo_does_not_wear_the_old_ones_verdict(hub):
+    guest = Owner(hub, guest=True).set_up()
+    guest.make_repos(name="broken", files={"config_model.json": "{"}).connect()
+    do_chores()
+    page = " ".join(guest.page().split())
+    assert "Version 1: passed" not in page and "cannot be used" in page
+    assert "from ada/bot, goes on playing" in page

@@ -1,5 +1,4 @@
 from functools import cache
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
@@ -8,12 +7,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from tiltyard.games import GAMES
+from tiltyard.intake.agent import Agent, Problem
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.titles import title_for
 from tiltyard.rulesets import RuleSet, load_rules
-
-if TYPE_CHECKING:
-    from tiltyard.intake.agent import Agent
 
 LEAGUE_SLUG = "league"
 START_RATING = 1200
@@ -228,7 +225,15 @@ class Version(models.Model):
     def is_settled(self) -> bool:
         return self.status not in (self.Status.PENDING, self.Status.CHECKING)
 
-    def agent(self) -> "Agent":
+    @property
+    def problem_texts(self) -> list[str]:
+        return [str(Problem(**problem)) for problem in self.problems]
+
+    @property
+    def warning_texts(self) -> list[str]:
+        return [str(Problem(**warning)) for warning in self.warnings]
+
+    def agent(self) -> Agent:
         """Brings its bundles to this machine, or raises PlatformFault."""
         from tiltyard.league.entries.bundles import load_agent
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tiltyard.league.accounts.models import User
+from tiltyard.league.entries.entering import forfeit_warning, why_not_play
 from tiltyard.league.entries.models import Entry, Version
 from tiltyard.league.hub import pins
 from tiltyard.league.hub.diagnostics import LIVE_CHECK, QUALIFYING_GAMES
@@ -31,6 +32,9 @@ class Checklist:
     upload: Version | None
     tournament_bar: str | None
     games: int
+    # Set if a version plays that is from repos which have since been swapped for others.
+    former: Version | None
+    forfeit_warning: str | None
     games_needed: int = QUALIFYING_GAMES
 
     @property
@@ -40,7 +44,29 @@ class Checklist:
 
     @property
     def fetch_button(self) -> str:
-        return fetch_button(self.upload)
+        return fetch_button(self.link, self.upload) if self.link else ""
+
+    @property
+    def has_button_on_card(self) -> bool:
+        """Otherwise the step that is open has it."""
+        return self.next_step.key not in ("repos", "prove") or bool(self.link and self.link.verified_at)
+
+    @property
+    def activity(self) -> str:
+        """What is being done, while `is_working`."""
+        link = self.link
+        assert link is not None
+        if link.owner.is_guest:
+            return pins.PREPARING
+        if not link.is_busy:
+            return "Running the model check..."
+        if link.unsaved:
+            return f"Waiting for Hugging Face, to save {link.unsaved['model_repo']}..."
+        return (
+            "Fetching your champion..."
+            if link.verified_at and not self.upload
+            else "Looking at your repos..."
+        )
 
     @property
     def is_working(self) -> bool:
@@ -50,11 +76,13 @@ class Checklist:
 def checklist(user: User, entry: Entry | None) -> Checklist:
     link = pins.link_of(entry) if entry else None
     kept = entry.versions.filter(pruned_at=None).order_by("-number")[:20] if entry and link else []
-    version = next(filter(origin_of, kept), None)
+    version = next(filter(link.made, kept), None) if link else None
     approved = origin_of(entry.current) if entry else None
     bar = pins.tournament_bar(entry) if entry and not user.is_guest else None
     games = qualifying_games(entry) if entry and approved else 0
     upload = leading_upload(entry) if entry else None
+    playing = entry.current if entry and approved and not why_not_play(entry) else None
+    former = playing if link and playing and not link.made(playing) else None
 
     stage = link.problem_stage if link else ""
     is_linked = link is not None and stage != Link.Stage.REPOS
@@ -77,7 +105,7 @@ def checklist(user: User, entry: Entry | None) -> Checklist:
         ]
         if upload:
             steps += [
-                Step("prove", "Prove that they are yours", bool(link and link.verified_at)),
+                Step("prove", "Prove that they are yours", bool(link and link.is_verified)),
                 Step("replace", "Play from the repo instead, if you wish", False),
             ]
         else:
@@ -86,7 +114,9 @@ def checklist(user: User, entry: Entry | None) -> Checklist:
                 Step("diagnose", "Run Diagnostics", is_approved and _has_passed_diagnostics(version)),
                 Step("play", "Play rated games, and enter tournaments", games >= QUALIFYING_GAMES),
             ]
-    return Checklist(steps, link, version, approved, upload, bar, games)
+    return Checklist(
+        steps, link, version, approved, upload, bar, games, former, forfeit_warning(entry) if entry else None
+    )
 
 
 def _has_passed_diagnostics(version: Version | None) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 from django.db import transaction
 from django.utils import timezone
@@ -23,17 +24,39 @@ from tiltyard.league.hub.taking import fetch_button, leading_upload
 from tiltyard.league.jobs import stopping, supervisor
 from tiltyard.league.play.ratings import qualifying_games
 
+if TYPE_CHECKING:
+    from tiltyard.arena.check import CheckReport
+
 QUALIFYING_GAMES = 30
 RUNS_PER_HOUR = 10
 LIVE_CHECK = "Live model check"
 _ABANDONED_AFTER = timedelta(hours=1)
+_BADGES = {
+    "pass": ("Pass", "good"),
+    "fail": ("Fail", "bad"),
+    "note": ("To do", "info"),
+    "platform": ("Platform problem", "warn"),
+    "skipped": ("Not run", ""),
+}
 
 
 @dataclass(frozen=True)
 class Finding:
     step: str
-    outcome: Literal["pass", "fail", "platform", "skipped"]
+    outcome: Literal["pass", "fail", "note", "platform", "skipped"]
     text: str
+
+    @property
+    def label(self) -> str:
+        return _BADGES[self.outcome][0]
+
+    @property
+    def tone(self) -> str:
+        return _BADGES[self.outcome][1]
+
+
+class _Note(Exception):
+    """Nothing is wrong, but there is something still to do."""
 
 
 class _Skipped(Exception):
@@ -79,6 +102,8 @@ def _attempt(name: str, step: Callable[[], str]) -> Finding:
         return Finding(name, "fail", printable(str(error)))
     except PlatformFault as fault:
         return Finding(name, "platform", f"{fault} This is not your fault. Try again later.")
+    except _Note as note:
+        return Finding(name, "note", str(note))
     except _Skipped:
         return Finding(name, "skipped", "This needs an earlier step to pass.")
 
@@ -133,7 +158,8 @@ class _Walk:
         self.repos.prove_ownership()
         self.is_owned = True
         if self.link.verified_at is None:
-            raise RefusedError("The proof is in place. Choose Verify ownership on the Gladiator tab.")
+            choose = f"choose {self.link.check_button} on the Gladiator tab"
+            raise RefusedError(f"The proof is in place. When your files and the live check pass, {choose}.")
         return "The repos are yours." if self.repos.data else "The repo is yours."
 
     def files(self) -> str:
@@ -149,39 +175,62 @@ class _Walk:
         approved, newest = origin_of(self.entry.current), self.repos.origin
         if approved == newest:
             return f"The newest commit, {newest.model_sha[:7]}, is the approved one."
-        which = "data" if newest.has_model_of(approved) and newest.data_repo else "model"
-        fix = f"Choose {fetch_button(leading_upload(self.entry))} on the Gladiator tab."
-        raise RefusedError(f"The newest commit of your {which} repo is not approved. {fix}")
-
-    def cooldown(self) -> str:
-        played = qualifying_games(self.entry)
-        if played < QUALIFYING_GAMES:
-            raise RefusedError(
-                f"Repo-change cooldown is active, which affects only tournaments. "
-                f"Play {QUALIFYING_GAMES - played} more rated games in the lobby."
-            )
-        return f"This champion has {played} qualifying games."
-
-    def stored_check(self) -> str:
-        version = self.entry.versions.exclude(checked_at=None).order_by("number").last()
-        if version is None:
-            raise RefusedError("No check is stored yet. The Gladiator tab shows the next step.")
-        if version.status == Version.Status.ERROR:
-            raise PlatformFault(f"The site could not check version {version.number}.")
-        if version.status == Version.Status.FAILED:
-            problem = version.problems[0]
-            raise RefusedError(f"Version {version.number} failed. {problem['text']} {problem['fix']}".strip())
-        return f"Version {version.number} passed."
-
-    def live_check(self) -> str:
-        from tiltyard.arena.check import check_agent
-
         if self.agent is None:
             raise _Skipped
-        entry = self.entry
-        report = check_agent(supervisor(), self.agent, entry.rule_set(), entry.game_type, stop=stopping)
+        which = "data" if newest.has_model_of(approved) and newest.data_repo else "model"
+        raise RefusedError(f"The newest commit of your {which} repo is not approved. {self._next_move()}")
+
+    def cooldown(self) -> str:
+        played, current = qualifying_games(self.entry), self.entry.current
+        if played >= QUALIFYING_GAMES:
+            return f"This champion has {played} qualifying games."
+        if current is None:
+            raise _Skipped
+        to_do = f"Play {QUALIFYING_GAMES - played} more rated games in the lobby."
+        earlier = self.entry.seats.filter(game__rated=True).exclude(version__lineage=current.lineage)
+        if earlier.exists():
+            raise RefusedError(f"Repo-change cooldown is active, which affects only tournaments. {to_do}")
+        raise _Note(f"Only tournaments ask for {QUALIFYING_GAMES} qualifying games. {to_do}")
+
+    def stored_check(self) -> str:
+        checked = self.entry.versions.exclude(checked_at=None).order_by("-number").defer("log")
+        is_from_repos = self.link is not None and not leading_upload(self.entry)
+        version = next(filter(self.link.made if self.link and is_from_repos else None, checked), None)
+        if version is None:
+            raise _Skipped
+        if version.status == Version.Status.ERROR:
+            raise PlatformFault(f"The site could not check version {version.number}.")
+        if version.status == Version.Status.PASSED:
+            return f"Version {version.number} passed."
+        if is_from_repos and self.agent and self._report.passed:
+            raise RefusedError(
+                f"Version {version.number} failed, but the repo passes now. {self._next_move()}"
+            )
+        raise RefusedError(f"Version {version.number} failed. {version.problem_texts[0]}")
+
+    def live_check(self) -> str:
+        if self.agent is None:
+            raise _Skipped
+        report = self._report
         self.log = report.log
         if report.problems:
-            raise RefusedError(f"{report.problems[0].text} {report.problems[0].fix}".strip())
+            raise RefusedError(str(report.problems[0]))
         measures = "".join(f" {measure.name}: {measure}." for measure in report.measures)
         return f"It loaded, and every move was legal.{measures}"
+
+    @cached_property
+    def _report(self) -> "CheckReport":
+        from tiltyard.arena.check import check_agent
+
+        assert self.agent is not None
+        return check_agent(
+            supervisor(), self.agent, self.entry.rule_set(), self.entry.game_type, stop=stopping
+        )
+
+    def _next_move(self) -> str:
+        """Names the button that is on the page, and never sends the owner to a check that would fail."""
+        assert self.link is not None
+        choose = f"{fetch_button(self.link, leading_upload(self.entry))} on the Gladiator tab."
+        if self._report.passed:
+            return f"Choose {choose}"
+        return f"It would fail its check: see {LIVE_CHECK} below. Push a fix, and then choose {choose}"

@@ -5,7 +5,8 @@ from django.db import models
 from django.utils import timezone
 
 from tiltyard.league.accounts.models import User
-from tiltyard.league.entries.models import Entry
+from tiltyard.league.entries.models import Entry, Version
+from tiltyard.league.hub.origins import origin_of
 
 
 def new_code() -> str:
@@ -61,6 +62,22 @@ class Link(models.Model):
         user = self.entry.entrant.user
         assert user is not None, "a link is deleted with its owner's account"
         return user
+
+    @property
+    def is_verified(self) -> bool:
+        """Proven to be the owner's, and usable when we last looked."""
+        return self.verified_at is not None and self.problem_stage != self.Stage.REPOS
+
+    @property
+    def check_button(self) -> str:
+        """The label of the button that has the repos examined."""
+        return "Re-check" if self.verified_at or self.owner.is_guest else "Verify ownership"
+
+    def made(self, version: Version) -> bool:
+        """Whether the version is from these repos, and not from ones that were saved before."""
+        origin = origin_of(version)
+        repos = (origin.model_repo.lower(), origin.data_repo.lower()) if origin else None
+        return repos == (self.model_repo.lower(), self.data_repo.lower())
 
     def change(self, **values: Any) -> bool:
         """Writes nothing, and returns False, if the owner has asked for something else meanwhile."""

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from tiltyard.faults import RefusedError
-from tiltyard.intake.hub_names import RepoRef
 from tiltyard.league.entries.models import Entry
-from tiltyard.league.hub.client import anonymous_hub, platform_hub
 from tiltyard.league.hub.models import Link
 from tiltyard.league.hub.origins import origin_of
+from tiltyard.league.hub.repos import OpenRepo, find_model, open_data, require_usable
 
 PREPARING = "Preparing your model..."
 
@@ -34,22 +33,30 @@ def approved_commits(entry: Entry) -> Commits | None:
 def current_commits(entry: Entry, *, with_data: bool = True) -> Commits | None:
     """Asks the Hub, and remembers its answer for `tournament_bar`. Raises PlatformFault if it is down.
 
-    Without `with_data`, the data commit is the one that was last seen.
+    Without `with_data`, only the model's commit is asked for. The rest stays as it was last seen.
     """
     link = link_of(entry) if origin_of(entry.current) else None
     if link is None:
         return None
-    hub = (anonymous_hub if link.owner.is_guest else platform_hub)(patient=False)
     try:
-        link.change(model_sha=hub.commit(RepoRef(link.model_repo)).sha)
+        model = find_model(link.owner, link.model_repo, patient=False)
+        link.change(model_sha=model.commit.sha)
         if with_data:
-            link.change(looked_at=timezone.now())
-        if with_data and link.data_repo:
-            link.change(data_sha=anonymous_hub(patient=False).commit(RepoRef(link.data_repo, "dataset")).sha)
+            _look_further(link, model)
     except RefusedError as error:
         # No evidence of a new commit, so it disqualifies nobody. It does bar the next tournament.
-        link.change(problem=str(error), problem_stage=Link.Stage.REPOS)
+        link.change(problem=str(error), problem_stage=Link.Stage.REPOS, looked_at=timezone.now())
     return Commits(link.model_sha, link.data_sha)
+
+
+def _look_further(link: Link, model: OpenRepo) -> None:
+    """Asks of the repos what saving them and Diagnostics ask."""
+    require_usable(link.owner, model)
+    if link.data_repo:
+        link.change(data_sha=open_data(link.data_repo, patient=False).commit.sha)
+    link.change(looked_at=timezone.now(), approves_everyone=model.commit.gated == "auto")
+    if link.verified_at and link.problem_stage == Link.Stage.REPOS:
+        link.change(problem="", problem_stage="")
 
 
 def tournament_bar(entry: Entry) -> str | None:
@@ -60,7 +67,7 @@ def tournament_bar(entry: Entry) -> str | None:
     if reason := why_not_play(entry):
         return reason
     assert link is not None
-    if link.problem_stage == Link.Stage.REPOS:
+    if link.problem_stage in (Link.Stage.REPOS, Link.Stage.FILES):
         return f"{link.problem} Then choose Re-check on the Gladiator tab."
     for repo, approved, seen in (
         ("model", (origin.model_repo, origin.model_sha), (link.model_repo, link.model_sha)),

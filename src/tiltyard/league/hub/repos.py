@@ -99,32 +99,50 @@ def open_repos(owner: User, model_repo: str, data_repo: str) -> Repos:
 
 
 def open_model(owner: User, repo_id: str, *, patient: bool = True) -> OpenRepo:
-    repo = RepoRef(repo_id)
-    if owner.is_guest:
-        return _open_public(repo, "A guest's repo must be public", patient)
-    hub = platform_hub(patient=patient)
+    opened = find_model(owner, repo_id, patient=patient)
+    require_usable(owner, opened)
+    return opened
+
+
+def find_model(owner: User, repo_id: str, *, patient: bool = True) -> OpenRepo:
+    """The Hub names a gated repo's newest commit even to an account that may not read it."""
+    repo, hub = RepoRef(repo_id), (anonymous_hub if owner.is_guest else platform_hub)(patient=patient)
     try:
-        commit = hub.commit(repo)
-        if commit.private:
-            raise RefusedError(f"{repo.id} is private. In its settings, make it public and gated.")
-        if not commit.gated:
-            raise RefusedError(
-                f"{repo.id} is public, so anyone can copy your code. "
-                "In its settings, make it gated by turning on access requests."
-            )
-        hub.check_access(commit)
+        return OpenRepo(hub, hub.commit(repo))
+    except RepoMissing:
+        raise _missing(repo, "public" if owner.is_guest else "public and gated") from None
+    except NotApproved:
+        raise _not_approved(repo) from None
+
+
+def require_usable(owner: User, model: OpenRepo) -> None:
+    commit, repo = model.commit, model.commit.repo
+    if owner.is_guest:
+        _require_ungated(commit, "A guest's repo must be public")
+        return
+    if commit.private:
+        raise RefusedError(f"{repo.id} is private. In its settings, make it public and gated.")
+    if not commit.gated:
+        raise RefusedError(
+            f"{repo.id} is public, so anyone can copy your code. "
+            "In its settings, make it gated by turning on access requests."
+        )
+    try:
+        model.hub.check_access(commit)
     except RepoMissing:
         raise _missing(repo, "public and gated") from None
     except NotApproved:
-        account = settings.SITE.hub.account
-        raise RefusedError(
-            f"{repo.id} is gated, but has not approved {account}. In its settings, give {account} access."
-        ) from None
-    return OpenRepo(hub, commit)
+        raise _not_approved(repo) from None
 
 
 def open_data(repo_id: str, *, patient: bool = True) -> OpenRepo:
-    return _open_public(RepoRef(repo_id, "dataset"), "A data repo must be public", patient)
+    repo, hub = RepoRef(repo_id, "dataset"), anonymous_hub(patient=patient)
+    try:
+        commit = hub.commit(repo)
+    except RepoMissing:
+        raise _missing(repo, "public") from None
+    _require_ungated(commit, "A data repo must be public")
+    return OpenRepo(hub, commit)
 
 
 def require_guests_own(guest: User, repo: RepoRef) -> None:
@@ -133,15 +151,16 @@ def require_guests_own(guest: User, repo: RepoRef) -> None:
         raise RefusedError(f"{repo.id} is not yours. A guest's repo ids begin with {username}/.")
 
 
-def _open_public(repo: RepoRef, rule: str, patient: bool) -> OpenRepo:
-    hub = anonymous_hub(patient=patient)
-    try:
-        commit = hub.commit(repo)
-    except RepoMissing:
-        raise _missing(repo, "public") from None
+def _require_ungated(commit: Commit, rule: str) -> None:
     if commit.gated:
-        raise RefusedError(f"{repo.id} is gated. {rule}: turn off access requests in its settings.")
-    return OpenRepo(hub, commit)
+        raise RefusedError(f"{commit.repo.id} is gated. {rule}: turn off access requests in its settings.")
+
+
+def _not_approved(repo: RepoRef) -> RefusedError:
+    account = settings.SITE.hub.account
+    return RefusedError(
+        f"{repo.id} is gated, but has not approved {account}. In its settings, give {account} access."
+    )
 
 
 def _heed_stop(*_: object) -> None:

@@ -26,9 +26,9 @@ def leading_upload(entry: Entry) -> Version | None:
     return newest if newest and newest.source == Version.Source.UPLOAD else None
 
 
-def fetch_button(upload: Version | None) -> str:
+def fetch_button(link: Link, upload: Version | None) -> str:
     """The label of the button that approves the newest commits."""
-    return "Replace my upload with the repo" if upload else "Re-check"
+    return "Replace my upload with the repo" if upload else link.check_button
 
 
 def require_free_to_replace(entry: Entry) -> None:

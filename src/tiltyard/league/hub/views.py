@@ -24,7 +24,7 @@ from tiltyard.league.entries.models import site_rules
 from tiltyard.league.hub import jobs, linking, upgrading
 from tiltyard.league.hub.checklist import checklist
 from tiltyard.league.hub.client import ownership_code
-from tiltyard.league.hub.diagnostics import request_diagnosis
+from tiltyard.league.hub.diagnostics import Finding, request_diagnosis
 from tiltyard.league.hub.forms import ReposForm, UpgradeForm
 from tiltyard.league.hub.guests import hub_username
 from tiltyard.league.hub.models import Diagnosis, Link
@@ -51,8 +51,8 @@ def gladiator(request: SignedIn, username: str) -> HttpResponse:
     form = ReposForm(request.POST if request.POST.get("action") == "connect" else None, initial=saved)
     if request.method == "POST" and _act(request, game, link, form):
         return redirect(f"{request.path}?game={game.name}")
-    if link and not link.is_busy and link.looked_at and link.looked_at < timezone.now() - _LOOK_EVERY:
-        _look_again(link)
+    if link and not link.is_busy:
+        _look_again_if_due(link)
     context |= {
         "setup": checklist(user, find_league_entry(user, game.name)),
         "form": form,
@@ -72,7 +72,9 @@ def diagnostics(request: SignedIn, username: str) -> HttpResponse:
         request_diagnosis(league_entry(request.user, game.name), timezone.now())
         return redirect(f"{request.path}?game={game.name}")
     diagnoses = Diagnosis.objects.filter(entry__entrant__user=request.user, entry__game_type=game.name)
-    return render(request, "hub/diagnostics.html", context | {"diagnosis": diagnoses.first()})
+    diagnosis = diagnoses.first()
+    findings = [Finding(**stored) for stored in diagnosis.findings] if diagnosis else []
+    return render(request, "hub/diagnostics.html", context | {"diagnosis": diagnosis, "findings": findings})
 
 
 @signed_in
@@ -129,6 +131,12 @@ def _act(request: SignedIn, game: Game, link: Link | None, form: ReposForm) -> b
     return not form.errors
 
 
-def _look_again(link: Link) -> None:
-    if cache.add(f"hub-look:{link.pk}", True, _LOOK_EVERY.total_seconds()):
-        jobs.look_for_commits.enqueue(link.pk)
+def _look_again_if_due(link: Link) -> None:
+    """Diagnostics changes nothing, so whatever it has found since our last look calls for another."""
+    if link.looked_at is None:
+        return
+    diagnosis = Diagnosis.objects.filter(entry=link.entry_id, finished_at__gt=link.looked_at).first()
+    if diagnosis or link.looked_at < timezone.now() - _LOOK_EVERY:
+        key = f"hub-look:{link.pk}:{diagnosis and diagnosis.pk}"
+        if cache.add(key, True, _LOOK_EVERY.total_seconds()):
+            jobs.look_for_commits.enqueue(link.pk)

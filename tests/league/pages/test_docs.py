@@ -5,6 +5,8 @@ from html import unescape
 import chess
 import pytest
 
+from tests.league.events.running import SWISS, Run
+from tests.league.factories import make_user
 from tiltyard.league.manual.urls import PAGES
 
 pytestmark = pytest.mark.django_db
@@ -36,3 +38,15 @@ def test_every_link_leads_somewhere(client, path):
         assert link, "an empty link"
         if link.startswith("/"):
             assert client.get(unescape(link)).status_code in (200, 302), link
+
+
+def test_set_up_teaches_the_commands_for_the_competition_that_led_to_it(client):
+    Run(make_user(organiser=True), 'game = "breakthrough"' + SWISS)
+    link = re.search(r'href="(/docs/setup/[^"]*)"', client.get("/docs/competitions/cup/").text)[1]
+    page = client.get(link).text
+    assert "uv tool install" in page and "--rules agl" not in page
+    assert "check my-agent --rules http://testserver/competitions/cup/ --game breakthrough" in page
+    assert "submit my-agent --site http://testserver --competition cup --game breakthrough" in page
+    league = client.get("/docs/setup/").text
+    assert "--rules agl" in league and "--competition" not in league
+    assert client.get("/docs/setup/?competition=league").status_code == 404

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_safe
 
 from tiltyard.league.entries.models import START_RATING, site_rules
 from tiltyard.league.entries.titles import TITLES
+from tiltyard.league.manual.aims import aim_of
 from tiltyard.league.manual.limits import limit_rows
 from tiltyard.league.manual.routes import routes_by_subject
 from tiltyard.league.play import ratings
@@ -29,7 +30,9 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
     if slug not in PAGES:
         raise Http404
     league, guest = site_rules(settings.SITE.league_rules), site_rules(settings.SITE.guest_rules)
+    address = request.build_absolute_uri("/").rstrip("/")
     context = {
+        "aim": aim_of(request.GET.get("competition", ""), address) if slug == "setup" else None,
         "pages": PAGES,
         "slug": slug,
         "title": PAGES[slug][0],
@@ -40,7 +43,7 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
         "elo": ratings,
         "titles": TITLES,
         "routes": routes_by_subject,
-        "address": request.build_absolute_uri("/").rstrip("/"),
+        "address": address,
     }
     return render(request, f"manual/{slug}.html", context)
 

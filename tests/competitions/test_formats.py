@@ -9,7 +9,7 @@ from tests.competitions.driving import START, Driver, higher_seed_wins
 from tiltyard.competitions import export, local, steps
 from tiltyard.competitions.knockout import armageddon_rules
 from tiltyard.competitions.openings import shipped_book
-from tiltyard.competitions.state import Competitor, Progress, Status
+from tiltyard.competitions.state import Competitor, Fixture, Progress, Status
 from tiltyard.games import GAMES, DrawRules, Result
 from tiltyard.scoring.tiebreaks import rank
 from tiltyard.scoring.trf import parse_trf
@@ -217,3 +217,15 @@ def test_a_name_is_never_a_formula():
         "'=1+1,-5",
         "' @x,1",
     ]
+
+
+def test_a_late_round_costs_no_more_steps_than_an_early_one(monkeypatch):
+    driver, looks = Driver('[[stages]]\nformat = "round-robin"', 12), Counter()
+
+    def is_done(fixture):
+        looks[len(driver.stage.rounds)] += 1
+        return fixture.progress is Progress.DONE
+
+    monkeypatch.setattr(Fixture, "is_done", property(is_done))
+    driver.play_out()
+    assert looks[10] == looks[2]

@@ -1,8 +1,10 @@
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
 
+from tiltyard.scoring import bradley_terry
 from tiltyard.scoring.bradley_terry import UNANCHORED_MEAN, fit_ratings
 
 
@@ -49,3 +51,34 @@ def test_a_new_version_starts_near_the_one_before():
     apart, linked = fit_ratings(games, {"house": 1000}), fit_ratings(games, {"house": 1000}, [("old", "new")])
     assert apart["new"].value < 1200 and linked["new"].value == pytest.approx(linked["old"].value, abs=50)
     assert linked["new"].margin > linked["old"].margin
+
+
+def ladder_games(players, rounds):
+    chance, games = np.random.default_rng(2), []
+    truth = chance.normal(1300, 300, players)
+    for _ in range(rounds):
+        first, second = np.argsort(truth + chance.normal(0, 150, players)).reshape(-1, 2).T
+        won = chance.random(len(first)) < 1 / (1 + 10 ** ((truth[second] - truth[first]) / 400))
+        games += zip(first.tolist(), second.tolist(), won.astype(float).tolist(), strict=True)
+    return games
+
+
+@pytest.mark.parametrize("anchors", [{}, {0: 1000}])
+@pytest.mark.parametrize("rounds", [1, 12])
+def test_shared_probes_give_the_intervals_of_the_whole_inverse(monkeypatch, anchors, rounds):
+    games, successions = ladder_games(500, rounds), [(each, each + 1) for each in range(1, 200, 2)]
+    probed = fit_ratings(games, anchors, successions)
+    monkeypatch.setattr(bradley_terry, "_PROBES", 500)
+    exact = fit_ratings(games, anchors, successions)
+    assert [probed[each].margin for each in exact] == pytest.approx(
+        [each.margin for each in exact.values()], rel=0.03
+    )
+
+
+def test_a_fit_holds_no_table_of_everyone_against_everyone():
+    games = ladder_games(4000, 4)
+    tracemalloc.start()
+    fit_ratings(games, {0: 1000})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4000 * 4000 * 8 / 2

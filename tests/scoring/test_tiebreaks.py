@@ -124,3 +124,12 @@ def test_a_name_cannot_add_lines_or_move_columns(three_rounds):
     rows = (replace(three_rounds.rows[0], name="a\n001    9 " + "x" * 99), *three_rounds.rows[1:])
     text = format_trf(replace(three_rounds, rows=rows), "b\r\n001", {}, "Swiss")
     assert [row.points for row in parse_trf(text.replace("\r", ""), "test").rows] == [2.5, 2, 1.5, 0]
+
+
+def test_bare_lines_cannot_multiply_a_long_tournament():
+    pair = [
+        f"001 {own:4}".ljust(91) + f"{3 - own:4} {colour} =  " * 999 for own, colour in ((1, "w"), (2, "b"))
+    ]
+    assert parse_trf("\n".join(pair), "long.trf").rounds == 999
+    with pytest.raises(InputError, match="2,000 players in 999 rounds are more than the limit"):
+        parse_trf("\n".join([*pair, *(f"001 {number:4}" for number in range(3, 2001))]), "long.trf")

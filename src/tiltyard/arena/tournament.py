@@ -5,7 +5,7 @@ import hashlib
 import random
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -77,7 +77,7 @@ class Tournament:
                             if not self._recall(spec, fixture):
                                 running[pool.submit(supervisor.play, spec, stop=stop)] = fixture
                     elif running:
-                        for future in wait(running, _POLL_S, FIRST_COMPLETED).done:
+                        for future in _first_to_end(running, step.until):
                             last_fault = self._record(running.pop(future), future.result()) or last_fault
                             on_game(future.result())
                     elif step.until:
@@ -123,7 +123,7 @@ class Tournament:
             fixture.id = self._recorded[key].number
         elif not fixture.id:
             fixture.id = self._next_number()
-        board = current.pairings.index(pairing) + 1
+        board = next(at for at, each in enumerate(current.pairings, 1) if each is pairing)
         return GameSpec(
             game=self.plan.game,
             white=white,
@@ -162,6 +162,12 @@ class Tournament:
         fixture.game = record.number
         local.finish(fixture, record.result)
         return ""
+
+
+def _first_to_end(running: Collection[Future[GameRecord]], until: datetime | None) -> set[Future[GameRecord]]:
+    while not (done := wait(running, _POLL_S, FIRST_COMPLETED).done) and not (until and _now() >= until):
+        pass
+    return done
 
 
 def _now() -> datetime:

@@ -8,14 +8,14 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from tiltyard.competitions.stages import Ladder
-from tiltyard.competitions.state import Competitor, Fixture, Pairing, StageState, State
+from tiltyard.competitions.state import Competitor, Fixture, Pairing, StageState, State, Totals
 from tiltyard.games import Result
 
 # The fit is imported where it is used, so that a site with no ladder never loads SciPy.
 if TYPE_CHECKING:
     from tiltyard.scoring.bradley_terry import Rating
 
-# Replaced versions stay in the fit as opponents. This many, at most, keeps it to a few seconds.
+# Replaced versions stay in the fit as opponents. At most this many do.
 _REPLACED_LIMIT = 1000
 # An opponent is chosen among this many next in order.
 _NEIGHBOURS = 8
@@ -32,6 +32,21 @@ class LadderRating:
     carried_over: bool
 
 
+@dataclass(frozen=True)
+class LadderResults:
+    """All that a ladder's standings take from its games. A change to an entrant leaves it true."""
+
+    # By competitor: the version that played last, and its rating.
+    ratings: dict[int, tuple[int | None, "Rating"]]
+    totals: Totals
+
+    def rating_of(self, competitor: Competitor) -> LadderRating | None:
+        if competitor.id not in self.ratings:
+            return None
+        version, rating = self.ratings[competitor.id]
+        return LadderRating(rating, not competitor.house and version != competitor.version)
+
+
 def members(plan: Ladder, state: State, index: int) -> list[Competitor]:
     """A ladder that opens a competition takes entrants at any time."""
     seeds = set(state.stages[index].seeds)
@@ -42,7 +57,11 @@ def members(plan: Ladder, state: State, index: int) -> list[Competitor]:
     ]
 
 
-def ladder_ratings(plan: Ladder, state: State, index: int) -> dict[int, LadderRating]:
+def ladder_results(plan: Ladder, state: State, index: int) -> LadderResults:
+    return LadderResults(_fit(plan, state, index), state.stages[index].totals())
+
+
+def _fit(plan: Ladder, state: State, index: int) -> dict[int, tuple[int | None, "Rating"]]:
     """Each version has a rating of its own, which starts near that of the one before."""
     from tiltyard.scoring.bradley_terry import fit_ratings
 
@@ -54,8 +73,12 @@ def ladder_ratings(plan: Ladder, state: State, index: int) -> dict[int, LadderRa
         if house == kind
     }
 
+    # One tuple for each build, where a season would otherwise make a million.
+    builds: dict[Build, Build] = {}
+
     def build(pairing: Pairing, competitor: int) -> Build:
-        return competitor, None if competitor in houses else pairing.versions[competitor]
+        made = competitor, None if competitor in houses else pairing.versions[competitor]
+        return builds.setdefault(made, made)
 
     games = [
         (build(pairing, game.white), build(pairing, game.black), game.points(game.white))
@@ -75,13 +98,7 @@ def ladder_ratings(plan: Ladder, state: State, index: int) -> dict[int, LadderRa
     ratings = fit_ratings(
         fitted, anchors, [(old, new) for old, new in pairwise(in_order) if old[0] == new[0]]
     )
-    return {
-        number: LadderRating(
-            ratings[each], number not in houses and each[1] != state.competitors[number].version
-        )
-        for number, each in latest.items()
-        if each in ratings
-    }
+    return {number: (each[1], ratings[each]) for number, each in latest.items() if each in ratings}
 
 
 def rated_games(stage: StageState) -> Iterator[tuple[Pairing, Fixture]]:
@@ -98,7 +115,7 @@ def pair_ladder(plan: Ladder, state: State, index: int, seed: int) -> list[tuple
 
     stage = state.stages[index]
     chance = random.Random(f"{seed} {index} {len(stage.rounds)}")
-    ratings = {number: each.rating for number, each in ladder_ratings(plan, state, index).items()}
+    ratings = {number: rating for number, (_, rating) in _fit(plan, state, index).items()}
     middle = (
         sorted(each.value for each in ratings.values())[len(ratings) // 2] if ratings else UNANCHORED_MEAN
     )

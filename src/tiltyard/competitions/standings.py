@@ -1,10 +1,9 @@
 """A stage's standings, worked out from its games. Nothing here is stored, so a correction shows at once."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 
 from tiltyard.competitions.knockout import round_name, winner
-from tiltyard.competitions.ladder import LadderRating, ladder_ratings, members
+from tiltyard.competitions.ladder import LadderRating, LadderResults, ladder_results, members
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.stages import Knockout, Ladder, PlayingStage, PointsStage, RoundRobin, Swiss
 from tiltyard.competitions.state import Competitor, Pairing, StageState, State, Status
@@ -27,26 +26,22 @@ class Line:
     reached: str = ""
 
 
-def standings(plan: Plan, state: State, index: int) -> list[Line]:
-    """Best first."""
+def standings(plan: Plan, state: State, index: int, results: LadderResults | None = None) -> list[Line]:
+    """Best first. A ladder's `results` take seconds to work out, so a caller may keep them."""
     rules, stage = plan.stages[index], state.stages[index]
     if isinstance(rules, PointsStage):
-        lines = _by_points(rules, state, index)
+        lines, totals = _by_points(rules, state, index), stage.totals()
     elif isinstance(rules, Ladder):
-        lines = _by_rating(rules, state, index)
+        results = results or ladder_results(rules, state, index)
+        lines, totals = _by_rating(rules, state, index, results), results.totals
     elif isinstance(rules, Knockout):
-        lines = _by_round_reached(state, stage)
+        lines, totals = _by_round_reached(state, stage), stage.totals()
     else:
         return [Line(state.competitors[each], place) for place, each in enumerate(stage.qualifiers, 1)]
-    games: Counter[int] = Counter()
-    points: dict[int, float] = dict.fromkeys(state.competitors, 0.0)
-    for fixture in (fixture for each in stage.rounds for fixture in each.fixtures if fixture.is_done):
-        for competitor in (fixture.white, fixture.black):
-            games[competitor] += not fixture.forfeit
-            points[competitor] += fixture.points(competitor)
     for line in lines:
-        line.games = games[line.competitor.id]
-        line.points = line.points if isinstance(rules, PointsStage) else points[line.competitor.id]
+        line.games = totals.games[line.competitor.id]
+        if not isinstance(rules, PointsStage):
+            line.points = totals.points.get(line.competitor.id, 0.0)
     return lines
 
 
@@ -88,12 +83,11 @@ def _by_points(rules: PointsStage, state: State, index: int) -> list[Line]:
     ]
 
 
-def _by_rating(rules: Ladder, state: State, index: int) -> list[Line]:
-    ratings = ladder_ratings(rules, state, index)
+def _by_rating(rules: Ladder, state: State, index: int, results: LadderResults) -> list[Line]:
     lines = [
-        Line(each, rating=ratings.get(each.id))
+        Line(each, rating=results.rating_of(each))
         for each in members(rules, state, index)
-        if each.can_play or each.id in ratings
+        if each.can_play or each.id in results.ratings
     ]
     lines.sort(
         key=lambda line: (

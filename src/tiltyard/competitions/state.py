@@ -1,10 +1,13 @@
 """Where a competition stands. The site loads this from its database; the command line keeps it in memory."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
 from tiltyard.games import Colour, Result
+
+_POINTS = {result: (result.points(Colour.WHITE), result.points(Colour.BLACK)) for result in Result}
 
 
 class Status(StrEnum):
@@ -61,7 +64,7 @@ class Fixture:
         return self.progress is Progress.DONE
 
     def points(self, competitor: int) -> float:
-        return self.result.points(Colour.WHITE if competitor == self.white else Colour.BLACK)
+        return _POINTS[self.result][competitor != self.white]
 
 
 @dataclass(slots=True)
@@ -87,6 +90,14 @@ class Round:
         return [fixture for pairing in self.pairings for fixture in pairing.fixtures]
 
 
+@dataclass(frozen=True)
+class Totals:
+    """By competitor. A forfeit gives points, and is no game."""
+
+    points: dict[int, float]
+    games: Counter[int]
+
+
 @dataclass(slots=True)
 class StageState:
     # Top seed first.
@@ -98,6 +109,23 @@ class StageState:
     note: str = ""
     # Who goes on from an external stage, best first.
     qualifiers: list[int] = field(default_factory=list)
+    # So many of the first rounds are known to have no game open, and next_step passes over them.
+    settled: int = 0
+
+    @property
+    def unsettled(self) -> list[Round]:
+        return self.rounds[self.settled :]
+
+    def totals(self) -> Totals:
+        points: dict[int, float] = defaultdict(float)
+        games: Counter[int] = Counter()
+        for each in self.rounds:
+            done = [fixture for fixture in each.fixtures if fixture.is_done]
+            for fixture in done:
+                points[fixture.white] += fixture.points(fixture.white)
+                points[fixture.black] += fixture.points(fixture.black)
+            games.update(side for game in done if not game.forfeit for side in (game.white, game.black))
+        return Totals(dict(points), games)
 
 
 @dataclass(slots=True)
@@ -106,3 +134,6 @@ class State:
     # The stages that have begun.
     stages: list[StageState] = field(default_factory=list)
     paused: bool = False
+    cancelled: bool = False
+    # The number by which people know each version that has been paired.
+    version_numbers: dict[int | None, int] = field(default_factory=dict)

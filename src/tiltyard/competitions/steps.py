@@ -91,7 +91,7 @@ def next_step(plan: Plan, state: State, now: datetime) -> Step:
     rules, stage = plan.stages[len(state.stages) - 1], state.stages[-1]
     if not isinstance(rules, PlayingStage):
         return Wait("Paused.") if state.paused else RunExternal()
-    pairings = [pairing for each in stage.rounds for pairing in each.pairings]
+    pairings = [pairing for each in stage.unsettled for pairing in each.pairings]
     open_games = [(pairing, game) for pairing in pairings for game in pairing.fixtures if not game.is_done]
     if owed := forfeits(state):
         return owed[0]
@@ -113,7 +113,7 @@ def next_step(plan: Plan, state: State, now: datetime) -> Step:
 
 def forfeits(state: State) -> list[Forfeit]:
     """The open games of those who have left."""
-    games = (game for stage in state.stages[-1:] for each in stage.rounds for game in each.fixtures)
+    games = (game for stage in state.stages[-1:] for each in stage.unsettled for game in each.fixtures)
     return [Forfeit(game, result) for game in games if not game.is_done and (result := _forfeit(game, state))]
 
 

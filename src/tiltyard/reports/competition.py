@@ -42,17 +42,17 @@ class StageTables:
     def stage(self) -> StageState:
         return self.state.stages[self.index]
 
-    def standings(self, limit: int | None = None) -> Markup:
+    def standings(self, limit: int | None = None, *, only: Sequence[Line] | None = None) -> Markup:
         return self._render(
             "standings",
-            lines=self.lines[:limit],
+            lines=self.lines[:limit] if only is None else only,
             tiebreaks=getattr(self.rules, "tiebreaks", ()),
             is_ladder=isinstance(self.rules, Ladder),
             is_knockout=isinstance(self.rules, Knockout),
         )
 
-    def results(self) -> Markup:
-        """Whichever of bracket, rounds and grid suits the format."""
+    def results(self, only: Sequence[Line] | None = None) -> Markup:
+        """Whichever of bracket, rounds and grid suits the format. `only` picks the lines of a Swiss."""
         if isinstance(self.rules, Knockout):
             return self._render("bracket", rounds=knockout_length(len(self.stage.seeds)), winner=winner)
         if isinstance(self.rules, Swiss):
@@ -63,15 +63,20 @@ class StageTables:
                 for competitor in (pairing.first, pairing.second)
             }
             places = {line.competitor.id: place for place, line in enumerate(self.lines, 1)}
-            return self._render("crosstable", by_round=by_round, places=places)
+            lines = self.lines if only is None else only
+            return self._render("crosstable", lines=lines, by_round=by_round, places=places)
         between = defaultdict(list)
-        for fixture in (fixture for each in self.stage.rounds for fixture in each.fixtures):
+        shown = {line.competitor.id for line in self.lines[:GRID_LIMIT]}
+        pairings = (
+            pairing for each in self.stage.rounds for pairing in each.pairings if pairing.first in shown
+        )
+        for fixture in (fixture for pairing in pairings for fixture in pairing.fixtures):
             between[fixture.white, fixture.black].append(fixture)
             between[fixture.black, fixture.white].append(fixture)
         return self._render("grid", lines=self.lines[:GRID_LIMIT], between=between)
 
-    def round(self, shown: Round) -> Markup:
-        return self._render("round", pairings=shown.pairings)
+    def round(self, shown: Round, end: int | None = None, start: int = 0) -> Markup:
+        return self._render("round", pairings=shown.pairings[start:end], start=start)
 
     def entrant(self, line: Line) -> Markup:
         """One entrant's games, and how each tie-break arose."""

@@ -1,8 +1,10 @@
 """Reads TOML that people write into pydantic models, with errors that name the key and the fix."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -12,15 +14,45 @@ from tiltyard.faults import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
 
+# tomllib's time and memory grow as the square of a key's parts.
+NESTING_LIMIT = 16
+_CURLY_QUOTES = "“”‘’"
+# No branch can fail once it has begun, so nothing is read twice.
+_STRING_OR_COMMENT = re.compile(
+    r"""
+      "{3} (?: [^"\\] | \\. | "(?!"") )*+ "{0,5}
+    | '{3} (?: [^'] | '(?!'') )*+ '{0,5}
+    | " (?: [^"\\\n] | \\. )*+ (?: " | (?P<unclosed>) )
+    | ' [^'\n]*+ '?
+    | \# [^\n]*+
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_LONG_KEY = re.compile(rf"(?:\.[^.=,\n]*+){{{NESTING_LIMIT}}}")
+
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
+    """Every TOML text that people give is read here. The caller limits its size."""
+    syntax = _STRING_OR_COMMENT.sub(_blank, text)
+    if found := _LONG_KEY.search(syntax):
+        line = syntax.count("\n", 0, found.start()) + 1
+        raise InputError(
+            f"{source}, line {line}: a key has more than {NESTING_LIMIT} parts. Remove some dots."
+        )
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", syntax))
+    if max(depths, default=0) > NESTING_LIMIT:
+        raise InputError(f"{source}: not valid TOML here, where brackets may go {NESTING_LIMIT} deep.")
     try:
         return tomllib.loads(text)
     except ValueError as error:
-        hint = ' Use straight quotes (").' if set(text) & set("“”‘’") else ""
+        hint = ' Use straight quotes (").' if set(syntax) & set(_CURLY_QUOTES) else ""
         raise InputError(f"{source}: not valid TOML: {error}.{hint}") from None
-    except RecursionError:
-        raise InputError(f"{source}: not valid TOML: it is nested too deeply.") from None
+
+
+def _blank(found: re.Match[str]) -> str:
+    """Line breaks stay, and so does a curly quote that was meant to close a string."""
+    kept = "\n" if found["unclosed"] is None else "\n”"
+    return "".join(each * found[0].count(each) for each in kept)
 
 
 def validate(model: type[Model], values: Mapping[str, Any], source: str) -> Model:

@@ -1,6 +1,5 @@
 """Finds a rule set by name or path, follows `extends`, and applies overrides."""
 
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -40,8 +39,8 @@ def parse_override(text: str) -> tuple[str, Any]:
     if not (key and equals and value):
         raise InputError(f"--set {text!r:.80}: write KEY=VALUE, such as ply_cap=200.")
     try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except (ValueError, RecursionError):
+        return key, parse_toml(f"value = {value}", "--set")["value"]
+    except InputError:
         return key, value
 
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
+from scipy.sparse import csr_array, diags_array
 from scipy.special import expit
 
+from tiltyard.scoring.information import Covariance, Floats, Indexes, Information
+
 Player = TypeVar("Player", bound=Hashable)
-Floats = NDArray[np.float64]
 
 UNANCHORED_MEAN = 1500.0
 _ELO = 400 / math.log(10)
@@ -26,6 +26,8 @@ _SPREAD, _DRIFT, _PRIOR_WEIGHT = 350 / _ELO, 250 / _ELO, 4
 # How loosely the field's mean is tied to the anchors' when no game links them.
 _MEAN_SPREAD = 1000 / _ELO
 _PASSES, _NEWTON_STEPS, _LONGEST_STEP = 8, 50, 2.0
+# Each player's own interval needs more probes than the prior's widths do, which are sums over all.
+_PROBES, _FEWEST_PROBES, _CHEAP_PROBE_CELLS = 128, 32, 2**16
 
 
 @dataclass(frozen=True)
@@ -72,92 +74,107 @@ class _Fit:
 
     def __init__(
         self,
-        first: NDArray[np.intp],
-        second: NDArray[np.intp],
+        first: Indexes,
+        second: Indexes,
         points: Floats,
         strengths: Floats,
         free: int,
-        successions: NDArray[np.intp],
+        successions: Indexes,
     ) -> None:
-        self._first, self._second, self._points = first, second, points
-        self._strengths = strengths
-        self._free = free
+        size = len(strengths)
+        low, high = np.minimum(first, second), np.maximum(first, second)
+        pairs, pair_of_game, self._games = np.unique(
+            low * size + high, return_inverse=True, return_counts=True
+        )
+        self._points = np.bincount(pair_of_game, np.where(first == low, points, 1 - points))
+        self._draws = int(np.count_nonzero(points == 0.5))
+        self._leads = _differences(pairs // size, pairs % size, size)
+        self._free_leads = self._leads[:, :free]
+        self._strengths, self._free = strengths, free
         self._old, self._new = successions.T
+        self._changes = _differences(self._new, self._old, free)
         self._founders = np.setdiff1d(np.arange(free), self._new)
+        self._is_founder = np.bincount(self._founders, minlength=free).astype(float)
         self._spread, self._drift = _SPREAD, _DRIFT
         self._dispersion = 1.0
 
     def run(self) -> Floats:
         """Returns the variances."""
         for _ in range(_PASSES):
-            covariance = cho_solve(self._maximise(), np.eye(self._free), check_finite=False)
-            if len(self._strengths) == self._free:
-                # With no anchor, ratings are relative to their own mean.
-                variances = covariance.diagonal() - 2 * covariance.mean(axis=1) + covariance.mean()
-            else:
-                variances = covariance.diagonal()
+            information = self._maximise()
+            rough = Covariance(information, max(_FEWEST_PROBES, _CHEAP_PROBE_CELLS // self._free))
             better = (
-                self._estimate_spread(covariance),
-                self._estimate_drift(covariance),
+                self._estimate_spread(information, rough),
+                self._estimate_drift(rough),
                 self._estimate_dispersion(),
             )
             if np.allclose(better, (self._spread, self._drift, self._dispersion), rtol=0.02):
                 break
             self._spread, self._drift, self._dispersion = better
+        everyone = np.arange(self._free)
+        variances = Covariance(information, _PROBES, apart=True).at(everyone, everyone)
+        if len(self._strengths) == self._free:
+            # With no anchor, ratings are relative to their own mean.
+            with_mean = information.solve(np.full((self._free, 1), 1 / self._free))[:, 0]
+            variances += with_mean.mean() - 2 * with_mean
         return np.asarray(np.maximum(variances, 0))
 
     def _expected(self) -> Floats:
-        return expit(self._strengths[self._first] - self._strengths[self._second])
+        """For each pair that has met, the first one's score in a game."""
+        return np.asarray(expit(self._leads @ self._strengths))
 
-    def _prior(self) -> Floats:
-        """Its precision matrix."""
-        founders, old, new = self._founders, self._old, self._new
-        prior = np.full((self._free, self._free), 1 / (self._free * _MEAN_SPREAD) ** 2)
-        prior[np.ix_(founders, founders)] += (np.eye(len(founders)) - 1 / len(founders)) / self._spread**2
-        for rows, columns, sign in ((old, old, 1), (new, new, 1), (old, new, -1), (new, old, -1)):
-            np.add.at(prior, (rows, columns), sign / self._drift**2)
-        return prior
-
-    def _maximise(self) -> tuple[Floats, bool]:
-        """Newton's method. Returns the Cholesky factor of the information matrix."""
-        size, free = len(self._strengths), self._free
-        prior = self._prior()
+    def _maximise(self) -> Information:
+        """Newton's method."""
+        strengths, leads = self._strengths[: self._free], self._free_leads
+        prior = (
+            diags_array(self._is_founder / self._spread**2) + self._changes.T @ self._changes / self._drift**2
+        )
+        # The prior's dense part: it ties the field's mean loosely, and founders to their own mean.
+        means = np.column_stack([np.ones(self._free), self._is_founder])
+        ties = np.array([1 / (self._free * _MEAN_SPREAD) ** 2, -1 / len(self._founders) / self._spread**2])
         for _ in range(_NEWTON_STEPS):
             expected = self._expected()
-            surprise = (self._points - expected) / self._dispersion
-            weights = expected * (1 - expected) / self._dispersion
-            slope = np.bincount(self._first, surprise, size) - np.bincount(self._second, surprise, size)
-            links = np.bincount(self._first * size + self._second, weights, size * size).reshape(size, size)
-            links = links + links.T
-            information = (np.diag(links.sum(axis=1)) - links)[:free, :free] + prior
-            factor = cho_factor(information, check_finite=False)
-            step = cho_solve(factor, slope[:free] - prior @ self._strengths[:free], check_finite=False)
+            surprise = (self._points - self._games * expected) / self._dispersion
+            weights = self._games * expected * (1 - expected) / self._dispersion
+            slope = leads.T @ surprise - prior @ strengths - means @ (ties * (strengths @ means))
+            links = leads.T @ (diags_array(weights) @ leads)
+            information = Information(csr_array(links + prior), means, ties, strengths)
+            step = information.solve(slope[:, None])[:, 0]
             longest = float(np.abs(step).max())
-            self._strengths[:free] += step * _LONGEST_STEP / max(longest, _LONGEST_STEP)
+            strengths += step * _LONGEST_STEP / max(longest, _LONGEST_STEP)
             if longest < 1e-3:
                 break
-        return factor
+        return information
 
-    def _estimate_spread(self, covariance: Floats) -> float:
-        strengths, among = self._strengths[self._founders], covariance[np.ix_(self._founders, self._founders)]
+    def _estimate_spread(self, information: Information, covariance: Covariance) -> float:
+        founders = self._founders
+        strengths = self._strengths[founders]
         scatter = np.square(strengths - strengths.mean()).sum()
-        doubt = among.trace() - among.sum() / len(strengths)
-        return _width(scatter, len(strengths) - 1 - doubt / self._spread**2, _SPREAD)
+        shared = information.solve(self._is_founder[:, None])[founders].mean()
+        doubt = covariance.at(founders, founders).sum() - shared
+        return _width(scatter, len(founders) - 1 - doubt / self._spread**2, _SPREAD)
 
-    def _estimate_drift(self, covariance: Floats) -> float:
-        old, new = self._old, self._new
+    def _estimate_drift(self, covariance: Covariance) -> float:
+        old, new, at = self._old, self._new, covariance.at
         scatter = np.square(self._strengths[new] - self._strengths[old]).sum()
-        doubt = (covariance[old, old] + covariance[new, new] - 2 * covariance[old, new]).sum()
+        doubt = (at(old, old) + at(new, new) - at(old, new) - at(new, old)).sum()
         return _width(scatter, len(new) - doubt / self._drift**2, _DRIFT)
 
     def _estimate_dispersion(self) -> float:
         """Draws make scores vary less than wins and losses would, and so make the intervals narrower."""
         expected = self._expected()
         # The extra term keeps a handful of draws from looking like certainty.
-        variance = float((expected * (1 - expected)).sum()) + 2
-        return max(0.25, 1 - int(np.count_nonzero(self._points == 0.5)) / 4 / variance)
+        variance = float((self._games * expected * (1 - expected)).sum()) + 2
+        return max(0.25, 1 - self._draws / 4 / variance)
+
+
+def _differences(plus: Indexes, minus: Indexes, size: int) -> csr_array:
+    """Times the strengths, it gives those of `plus` less those of `minus`."""
+    rows = np.tile(np.arange(len(plus)), 2)
+    signs = np.repeat([1.0, -1.0], len(plus))
+    return csr_array((signs, (rows, np.concatenate([plus, minus]))), shape=(len(plus), size))
 
 
 def _width(sum_of_squares: float, count: float, usual: float) -> float:
     """MacKay's update: `count` is how many of the values the games have pinned down."""
-    return math.sqrt((sum_of_squares + _PRIOR_WEIGHT * usual**2) / (count + _PRIOR_WEIGHT))
+    return math.sqrt((sum_of_squares + _PRIOR_WEIGHT * usual**2) / (max(count, 0) + _PRIOR_WEIGHT))

@@ -9,6 +9,8 @@ from tiltyard.games import Colour
 from tiltyard.scoring.crosstable import Cell, Crosstable, Kind, Row
 
 ROUND_LIMIT = 999
+# Players times rounds. A short line stands for a whole row, so a file's size does not bound this.
+CELL_LIMIT = 200_000
 _FIRST_ROUND_COLUMN = 91
 _ROUND_WIDTH = 10
 _POINTS = {
@@ -49,6 +51,11 @@ def parse_trf(text: str, source: str) -> Crosstable:
     rounds = max(
         (n for row in rows.values() for n, cell in enumerate(row.cells, 1) if cell.opponent), default=0
     )
+    if len(rows) * rounds > CELL_LIMIT:
+        raise InputError(
+            f"{source}: {len(rows):,} players in {rounds} rounds are more than the limit of {CELL_LIMIT:,} "
+            "for the two multiplied. Remove the lines of those who did not play."
+        )
     padding = (Cell(Kind.ABSENT),) * rounds
     rows = {
         number: replace(row, cells=(row.cells + padding)[:rounds]) for number, row in sorted(rows.items())

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from django.db.models import F
+
 from tiltyard.competitions.knockout import winner
 from tiltyard.competitions.stages import Knockout
 from tiltyard.competitions.state import Progress
@@ -11,7 +13,7 @@ from tiltyard.league.accounts.models import User
 from tiltyard.league.events import audit, fixtures
 from tiltyard.league.events.models import Event, Fixture
 from tiltyard.league.events.organising import acting
-from tiltyard.league.events.snapshots import load_state
+from tiltyard.league.events.states import load_state
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.results import correct_result
 
@@ -55,6 +57,7 @@ def replay(event: Event, actor: User, fixture: Fixture, reason: str, now: dateti
 
 
 def _overrule(fixture: Fixture, result: Result, reason: str, now: datetime) -> None:
+    Event.objects.filter(pk=fixture.event_id).update(rulings=F("rulings") + 1)
     fixtures.stop(fixture, reason, now)
     if fixture.game and fixture.game.status == Game.Status.FINISHED:
         correct_result(fixture.game, result, reason)

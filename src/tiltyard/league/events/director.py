@@ -4,20 +4,23 @@ Each step is one transaction under the event's lock, decided afresh from the row
 killed at any moment, or run twice at once, and no game is made or counted twice.
 """
 
+import time
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, OuterRef, Subquery
 
 from tiltyard.competitions import state as core
 from tiltyard.competitions import steps
 from tiltyard.competitions.rounds import begin_stage, no_pairing_note, pair_round
 from tiltyard.competitions.stages import Ladder
+from tiltyard.league import database
 from tiltyard.league.entries.entering import house_version
+from tiltyard.league.entries.models import Version
 from tiltyard.league.events import audit, fixtures, pins
 from tiltyard.league.events.models import Event, Pairing, Stage
 from tiltyard.league.events.plugins import runner_of
-from tiltyard.league.events.snapshots import load_state
+from tiltyard.league.events.states import load_state
 
 # A change wakes the director at once. This is only for a wake-up that was somehow lost.
 _LOOK_AGAIN = timedelta(seconds=60)
@@ -30,9 +33,14 @@ def advance(event_id: int, now: datetime) -> None:
     is_due = now >= event.plan.start_of(event.plan.stages[0])
     if event.phase == Event.Phase.UPCOMING and is_due and not event.paused:
         pins.check_commits(event.registrations.active(), now)
+        pins.remove_unqualified(event, now)
+    while event.phase == Event.Phase.CANCELLED and fixtures.stop_some(event, now):
+        _give_way()
     while step := _take_step(event_id, now):
         if isinstance(step, steps.PairRound | steps.BeginStage):
             _take_slow_step(event_id, now)
+        elif isinstance(step, steps.Play) and len(step.games) > fixtures.BATCH:
+            _launch_many(event_id, now)
 
 
 @transaction.atomic
@@ -48,11 +56,11 @@ def _take_step(event_id: int, now: datetime) -> steps.Step | None:
         case steps.RunExternal():
             if not _ask_runner(event, now):
                 return None
-        case steps.BeginStage() if event.phase == Event.Phase.UPCOMING:
-            pins.remove_unqualified(event, now)
-        case steps.Play(games):
-            for pairing, fixture in games:
-                fixtures.launch(event, pairing, fixture)
+        case steps.Play(games) if len(games) <= fixtures.BATCH:
+            fixtures.launch(event, games)
+            return step
+        case steps.PairRound() | steps.BeginStage() | steps.Play():
+            return step
         case steps.AddArmageddon(pairing, fixture):
             fixtures.row_for(event, pairing.id, fixture).save()
         case steps.Forfeit(fixture, result):
@@ -64,8 +72,7 @@ def _take_step(event_id: int, now: datetime) -> steps.Step | None:
         case steps.Finished():
             _update(event, phase=Event.Phase.PROVISIONAL, waiting_for="", waiting_until=None, wake_at=None)
             audit.record(event, None, "finished", "Results are provisional until they are confirmed.", now)
-    if not isinstance(step, steps.PairRound | steps.BeginStage):
-        _update(event)
+    _update(event)
     return step
 
 
@@ -87,6 +94,31 @@ def _take_slow_step(event_id: int, now: datetime) -> None:
         elif isinstance(step, steps.PairRound):
             _end_stage(event, no_pairing_note(state.stages[-1]), now)
         _update(event, phase=Event.Phase.RUNNING if begun else event.phase)
+
+
+def _launch_many(event_id: int, now: datetime) -> None:
+    """A batch to a transaction. It gives up if anything has changed, or another director is at work."""
+    seen = Event.objects.get(pk=event_id)
+    step = steps.next_step(seen.plan, load_state(seen, whole=False), now)
+    games = step.games if isinstance(step, steps.Play) else []
+    for start in range(0, len(games), fixtures.BATCH):
+        batch = games[start : start + fixtures.BATCH]
+        with transaction.atomic():
+            event = Event.objects.locked(event_id)
+            rows = event.fixtures.filter(
+                pk__in=[game.id for _, game in batch], progress=core.Progress.WAITING
+            )
+            as_seen = {game.id: game.game for _, game in batch}
+            if event.revision != seen.revision or dict(rows.values_list("pk", "game")) != as_seen:
+                return
+            fixtures.launch(event, batch)
+        _give_way()
+
+
+def _give_way() -> None:
+    """SQLite keeps no queue of writers: each looks again after up to 0.1 s."""
+    if not database.is_postgresql():
+        time.sleep(0.1)
 
 
 def _update(event: Event, **changes: object) -> None:
@@ -136,14 +168,13 @@ def _ask_runner(event: Event, now: datetime) -> bool:
     if qualified is None:
         _wait(event, steps.Wait(runner.waiting_for(stage, now) if runner else ""), now + _ASK_RUNNER_AGAIN)
         return False
-    registrations = {each.entry_id: each for each in event.registrations.active()}
-    is_last_chance = not any(each.format == stage.plan.format for each in event.plan.stages[stage.number :])
-    for version in qualified:
-        if registration := registrations.get(version.entry_id):
-            stage.qualifiers.append(registration.pk)
-            if is_last_chance:
-                registration.version, registration.pinned = version, True
-                registration.save()
+    teams = dict(event.registrations.active().values_list("entry", "pk"))
+    stage.qualifiers = [teams[version.entry_id] for version in qualified if version.entry_id in teams]
+    if not any(each.format == stage.plan.format for each in event.plan.stages[stage.number :]):
+        best = Version.objects.filter(pk__in=[each.pk for each in qualified], entry=OuterRef("entry"))
+        event.registrations.filter(pk__in=stage.qualifiers).update(
+            version=Subquery(best.values("pk")), pinned=True
+        )
     stage.save()
     _end_stage(event, "", now)
     return True

@@ -1,18 +1,21 @@
 """Between a fixture and the games that try to play it."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
+from django.db import transaction
 from django.db.models import F
 
 from tiltyard.competitions import state as core
 from tiltyard.competitions.knockout import armageddon_rules
 from tiltyard.competitions.stages import Knockout
 from tiltyard.competitions.state import Progress
-from tiltyard.games import Result
+from tiltyard.games import Result, Termination
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import audit
 from tiltyard.league.events.models import Event, Fixture
 from tiltyard.league.events.waking import wake
+from tiltyard.league.jobs import stopping
 from tiltyard.league.play.creating import Side, create_game
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.results import stop_game
@@ -20,6 +23,8 @@ from tiltyard.rulesets import RuleSet
 
 POSTPONED = "Match postponed because of a platform problem. The organisers have been notified."
 _LEFT = "An entrant left the competition, and forfeits this game."
+# The most games that one transaction starts or stops, so that nobody waits long for the database.
+BATCH = 20
 
 
 def row_for(event: Event, pairing_id: int, fixture: core.Fixture) -> Fixture:
@@ -33,7 +38,12 @@ def row_for(event: Event, pairing_id: int, fixture: core.Fixture) -> Fixture:
     )
 
 
-def launch(event: Event, pairing: core.Pairing, fixture: core.Fixture) -> None:
+def launch(event: Event, games: Iterable[tuple[core.Pairing, core.Fixture]]) -> None:
+    for pairing, fixture in games:
+        _launch(event, pairing, fixture)
+
+
+def _launch(event: Event, pairing: core.Pairing, fixture: core.Fixture) -> None:
     """Every try is a new game: it has full clocks, and an earlier one's late result finds no fixture."""
     plan = event.plan
     row = Fixture.objects.select_related("pairing__round__stage").get(pk=fixture.id)
@@ -71,9 +81,17 @@ def note_ending(game: Game) -> None:
         return
     if game.status == Game.Status.FINISHED:
         playing.update(progress=Progress.DONE, result=game.result)
+    elif _was_stopped_on_request(game):
+        playing.update(progress=Progress.WAITING)
     else:
         playing.update(progress=Progress.WAITING, faults=F("faults") + 1, faulted_at=game.finished_at)
     wake(event_id)
+
+
+def _was_stopped_on_request(game: Game) -> bool:
+    """By an organiser, or with a worker that was told to stop: this one, or one that left cleanly."""
+    left = game.attempts.filter(number=game.attempt, worker__stopped_at__isnull=False, worker__crashed=False)
+    return game.termination == Termination.STOPPED or stopping.is_set() or left.exists()
 
 
 def forfeit(fixture_id: int, result: Result, now: datetime, reason: str = _LEFT) -> None:
@@ -86,6 +104,15 @@ def stop(fixture: Fixture, reason: str, now: datetime) -> None:
     """Stops its game, if one is running. The caller then says what becomes of the fixture."""
     if fixture.game:
         stop_game(fixture.game, reason, now=now)
+
+
+@transaction.atomic
+def stop_some(event: Event, now: datetime) -> bool:
+    """A batch of a cancelled event's games. Returns whether there were any."""
+    games = list(Game.objects.unfinished().filter(fixture__event=event)[:BATCH])
+    for game in games:
+        stop_game(game, "The competition was cancelled.", now=now)
+    return bool(games)
 
 
 def postpone(event: Event, fixture_id: int, now: datetime) -> None:

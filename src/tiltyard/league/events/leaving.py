@@ -7,7 +7,7 @@ from tiltyard.competitions.state import Status
 from tiltyard.league.accounts.models import User
 from tiltyard.league.events import audit, fixtures
 from tiltyard.league.events.models import Event, Registration
-from tiltyard.league.events.snapshots import load_state
+from tiltyard.league.events.states import load_state
 from tiltyard.league.events.waking import changed
 
 

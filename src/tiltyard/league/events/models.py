@@ -48,8 +48,10 @@ class Event(models.Model):
 
     phase = models.CharField(max_length=12, choices=Phase, default=Phase.UPCOMING)
     paused = models.BooleanField(default=False)
-    # Rises with every change except a game's own result.
+    # Rises with every change, except when a game begins or ends.
     revision = models.PositiveIntegerField(default=0)
+    # Rises when an organiser scores or replays a game. Nothing else changes a round that is over.
+    rulings = models.PositiveIntegerField(default=0, db_default=0)
     # What the director last found it waiting for, and when to look again.
     waiting_for = models.CharField(max_length=200, blank=True)
     waiting_until = models.DateTimeField(null=True, blank=True)

@@ -13,7 +13,7 @@ from tiltyard.competitions import amending
 from tiltyard.competitions.forecast import Forecast, forecast, games_at_once
 from tiltyard.competitions.loading import parse_plan
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.state import Progress, Status
+from tiltyard.competitions.state import Status
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import LEAGUE_SLUG, Competition
@@ -21,7 +21,7 @@ from tiltyard.league.events import audit, fixtures
 from tiltyard.league.events.leaving import set_status
 from tiltyard.league.events.models import Event, Flag, Registration
 from tiltyard.league.events.plugins import stages_submitted_to
-from tiltyard.league.events.submissions import choose_version
+from tiltyard.league.events.submissions import choose_versions
 from tiltyard.league.events.waking import changed
 from tiltyard.league.jobs.models import Worker
 
@@ -121,8 +121,8 @@ def amend(event: Event, actor: User, text: str, note: str, now: datetime) -> Non
             )
         held.save()
         Competition.objects.filter(pk=held.competition_id).update(name=new.name, rules=held.values["rules"])
-        for registration in held.registrations.entrants() if old.entry.lock != new.entry.lock else ():
-            choose_version(held, registration)
+        if old.entry.lock != new.entry.lock:
+            choose_versions(held, held.registrations.entrants())
         if changes:
             audit.record(held, actor, "amended", "\n".join(filter(None, [note, *changes])), now)
 
@@ -200,8 +200,8 @@ def confirm(event: Event, actor: User, now: datetime) -> None:
 
 def cancel(event: Event, actor: User, reason: str, now: datetime) -> None:
     with acting(event, actor) as held:
-        for fixture in held.fixtures.filter(progress=Progress.PLAYING):
-            fixtures.stop(fixture, "The competition was cancelled.", now)
+        # The director stops the rest.
+        fixtures.stop_some(held, now)
         held.phase, held.wake_at, held.waiting_for = Event.Phase.CANCELLED, None, ""
         held.save()
         audit.record(held, actor, "cancelled", reason, now)

@@ -16,7 +16,7 @@ from tiltyard.league.entries.entering import find_league_entry, why_not_play
 from tiltyard.league.entries.models import Entry, Version
 from tiltyard.league.events.leaving import set_status
 from tiltyard.league.events.models import Event, Fixture, Registration
-from tiltyard.league.events.snapshots import load_state
+from tiltyard.league.events.states import load_state
 from tiltyard.league.hub import pins as hub
 from tiltyard.league.play.ratings import qualifying_games
 
@@ -79,7 +79,13 @@ def remove_unqualified(event: Event, now: datetime) -> None:
     """As the tournament starts."""
     for registration in () if event.is_season else event.registrations.active():
         if reason := _too_few_games(event, registration.entry):
-            set_status(event, None, registration, Status.WITHDRAWN, f"Removed at the start. {reason}", now)
+            with transaction.atomic():
+                held = Event.objects.locked(event.pk)
+                registration.refresh_from_db()
+                if held.phase == Event.Phase.UPCOMING and registration.is_active:
+                    set_status(
+                        held, None, registration, Status.WITHDRAWN, f"Removed at the start. {reason}", now
+                    )
 
 
 def is_registered(entry: Entry) -> bool:

@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from django.core.files import File
+from django.db.models import OuterRef, Subquery
 
 from tiltyard.competitions.times import day_around, format_moment
 from tiltyard.faults import RefusedError
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries import versions
 from tiltyard.league.entries.models import Version
-from tiltyard.league.events.models import Event, Registration
+from tiltyard.league.events.models import Event, Registration, Registrations
 from tiltyard.league.events.registration import membership_of
 from tiltyard.league.events.waking import changed
 
@@ -87,19 +88,16 @@ def note_verdict(version: Version) -> None:
     if registration := _team_of(version):
         event = Event.objects.locked(registration.event_id)
         if event.is_live:
-            choose_version(event, event.registrations.get(pk=registration.pk))
+            choose_versions(event, event.registrations.filter(pk=registration.pk))
             changed(event)
 
 
-def choose_version(event: Event, registration: Registration) -> None:
-    """The newest that passed, and did so by the lock."""
-    if registration.pinned:
-        return
-    passed = registration.entry.versions.filter(status=Version.Status.PASSED, pruned_at=None)
+def choose_versions(event: Event, teams: Registrations) -> None:
+    """For each, the newest that passed, and did so by the lock."""
+    passed = Version.objects.filter(entry=OuterRef("entry"), status=Version.Status.PASSED, pruned_at=None)
     if lock := event.plan.entry.lock:
         passed = passed.filter(checked_at__lte=lock)
-    registration.version = passed.order_by("number").last()
-    registration.save(update_fields=["version"])
+    teams.filter(pinned=False).update(version=Subquery(passed.order_by("-number").values("pk")[:1]))
 
 
 def _team_of(version: Version) -> Registration | None:

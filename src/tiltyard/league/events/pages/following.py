@@ -1,5 +1,7 @@
 """What anyone can see."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
@@ -8,18 +10,18 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Knockout
+from tiltyard.competitions.stages import Knockout, Swiss
 from tiltyard.competitions.state import Status
 from tiltyard.faults import InputError
 from tiltyard.league.community.markdown import to_html
 from tiltyard.league.events import audit, exports, terms
 from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.events.pages.common import find_event, find_stage, live_stamp, show, tables_of, unchanged
+from tiltyard.league.events.pages.paging import page_of_lines, page_of_pairings
 from tiltyard.league.events.plugins import runner_of
 from tiltyard.league.manual.limits import limit_rows
 from tiltyard.league.play.models import Game
 from tiltyard.league.watch import parameters
-from tiltyard.league.watch.lists import MOST_BOARDS
 
 _PER_PAGE = 50
 
@@ -83,13 +85,25 @@ def standings(request: HttpRequest, slug: str, number: int) -> HttpResponse:
         own = runner.context(stage, request)
         shared = {"stage": stage, "formats": exports.formats_of(stage), "runner_template": runner.TEMPLATE}
         return show(request, stage.event, "external_stage", **(own | shared))
-    return unchanged(request, stage.event) or _show_stage(request, stage, "standings")
+    if answer := unchanged(request, stage.event):
+        return answer
+    shared = _stage_context(request, stage, "standings")
+    tables = shared["tables"]
+    paged = page_of_lines(request, tables.lines, tables.mine)
+    table = tables.standings(only=paged["page"].object_list)
+    return show(request, stage.event, "standings", table=table, **shared, **paged)
 
 
 @require_safe
 def results(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     stage = _playing_stage(slug, number)
-    return unchanged(request, stage.event) or _show_stage(request, stage, "results")
+    if answer := unchanged(request, stage.event):
+        return answer
+    shared = _stage_context(request, stage, "results")
+    tables = shared["tables"]
+    paged = page_of_lines(request, tables.lines, tables.mine) if isinstance(stage.plan, Swiss) else {}
+    table = tables.results(paged["page"].object_list if paged else None)
+    return show(request, stage.event, "results", table=table, **shared, **paged)
 
 
 @require_safe
@@ -100,27 +114,30 @@ def round_boards(
     stage = _playing_stage(slug, number)
     if answer := unchanged(request, stage.event):
         return answer
-    seen, tables = live_stamp(request, stage.event), tables_of(request, stage)
+    shared = _stage_context(request, stage, "round")
+    tables = shared["tables"]
     rounds = tables.stage.rounds
     if round_number is not None and not 1 <= round_number <= len(rounds):
         raise Http404
     if not rounds:
-        return _show_stage(request, stage, "round")
+        return show(request, stage.event, "round", **shared)
     shown = rounds[(round_number or 0) - 1]
-    ids = [fixture.game for fixture in shown.fixtures if fixture.game and not fixture.forfeit]
-    page = Paginator(ids, MOST_BOARDS).get_page(request.GET.get("page"))
-    games = Game.objects.with_seats().in_bulk(list(page))
-    return _show_stage(
+    paged = page_of_pairings(request, shown, tables.mine)
+    ids = [
+        each.game for pairing in paged["page"] for each in pairing.fixtures if each.game and not each.forfeit
+    ]
+    games = Game.objects.with_seats().in_bulk(ids)
+    return show(
         request,
-        stage,
+        stage.event,
         "round",
-        refresh_stamp=seen,
         round=shown,
         title=tables.round_title(shown.number),
         has_next=shown.number < len(rounds),
-        games=[games[each] for each in page],
-        page=page,
-        pairings=tables.round(shown),
+        games=[games[each] for each in ids],
+        pairings=tables.round(shown, paged["page"].end_index(), max(paged["page"].start_index() - 1, 0)),
+        **shared,
+        **paged,
     )
 
 
@@ -129,13 +146,15 @@ def entrant(request: HttpRequest, slug: str, number: int, pk: int) -> HttpRespon
     stage = _playing_stage(slug, number)
     if answer := unchanged(request, stage.event):
         return answer
-    tables = tables_of(request, stage)
+    shared = _stage_context(request, stage, "entrant")
+    tables = shared["tables"]
     line = next((line for line in tables.lines if line.competitor.id == pk), None)
     if line is None:
         raise Http404
     registration = stage.event.registrations.get(pk=pk)
-    return _show_stage(
-        request, stage, "entrant", line=line, registration=registration, working=tables.entrant(line)
+    working = tables.entrant(line)
+    return show(
+        request, stage.event, "entrant", line=line, registration=registration, working=working, **shared
     )
 
 
@@ -154,14 +173,13 @@ def _playing_stage(slug: str, number: int) -> Stage:
     return stage
 
 
-def _show_stage(request: HttpRequest, stage: Stage, template: str, **context: object) -> HttpResponse:
+def _stage_context(request: HttpRequest, stage: Stage, view: str) -> dict[str, Any]:
     # The stamp is read first, so that a change during this request shows at the next poll.
-    shared = {
+    return {
         "refresh_stamp": live_stamp(request, stage.event),
         "stage": stage,
         "tables": tables_of(request, stage),
-        "view": template,
+        "view": view,
         "formats": exports.formats_of(stage),
         "results_label": "Bracket" if isinstance(stage.plan, Knockout) else "Crosstable",
     }
-    return show(request, stage.event, template, **(shared | context))

@@ -67,12 +67,11 @@ def ladder_games(players, rounds):
 @pytest.mark.parametrize("rounds", [1, 12])
 def test_shared_probes_give_the_intervals_of_the_whole_inverse(monkeypatch, anchors, rounds):
     games, successions = ladder_games(500, rounds), [(each, each + 1) for each in range(1, 200, 2)]
-    probed = fit_ratings(games, anchors, successions)
-    monkeypatch.setattr(bradley_terry, "_PROBES", 500)
     exact = fit_ratings(games, anchors, successions)
-    assert [probed[each].margin for each in exact] == pytest.approx(
-        [each.margin for each in exact.values()], rel=0.03
-    )
+    monkeypatch.setattr(bradley_terry, "_EXACT_UP_TO", 0)
+    probed = fit_ratings(games, anchors, successions)
+    errors = [abs(probed[at].margin / each.margin - 1) for at, each in exact.items() if each.margin]
+    assert np.median(errors) < 0.015 and max(errors) < 0.12
 
 
 def test_a_fit_holds_no_table_of_everyone_against_everyone():

@@ -26,8 +26,8 @@ _SPREAD, _DRIFT, _PRIOR_WEIGHT = 350 / _ELO, 250 / _ELO, 4
 # How loosely the field's mean is tied to the anchors' when no game links them.
 _MEAN_SPREAD = 1000 / _ELO
 _PASSES, _NEWTON_STEPS, _LONGEST_STEP = 8, 50, 2.0
-# Each player's own interval needs more probes than the prior's widths do, which are sums over all.
-_PROBES, _FEWEST_PROBES, _CHEAP_PROBE_CELLS = 128, 32, 2**16
+# The fewest probes for the intervals, and how many players get exact ones. The prior's widths need fewer.
+_PROBES, _EXACT_UP_TO = 128, 700
 
 
 @dataclass(frozen=True)
@@ -100,9 +100,10 @@ class _Fit:
 
     def run(self) -> Floats:
         """Returns the variances."""
+        probes = max(_PROBES, _EXACT_UP_TO**2 // self._free)
         for _ in range(_PASSES):
             information = self._maximise()
-            rough = Covariance(information, max(_FEWEST_PROBES, _CHEAP_PROBE_CELLS // self._free))
+            rough = Covariance(information, probes // 4)
             better = (
                 self._estimate_spread(information, rough),
                 self._estimate_drift(rough),
@@ -112,7 +113,7 @@ class _Fit:
                 break
             self._spread, self._drift, self._dispersion = better
         everyone = np.arange(self._free)
-        variances = Covariance(information, _PROBES, apart=True).at(everyone, everyone)
+        variances = Covariance(information, probes, apart=True).at(everyone, everyone)
         if len(self._strengths) == self._free:
             # With no anchor, ratings are relative to their own mean.
             with_mean = information.solve(np.full((self._free, 1), 1 / self._free))[:, 0]

@@ -14,7 +14,7 @@ Indexes = NDArray[np.intp]
 
 _BANDS = 64
 _MOST_ITERATIONS = 500
-_PROBE_TOLERANCE = 1e-3
+_BAND_TOLERANCE, _PROBE_TOLERANCE = 1e-6, 1e-3
 
 
 class Information:
@@ -86,12 +86,11 @@ class Covariance:
         self._probe = information.keep_apart(probes) if apart and size > probes else places % probes
         self._sign = np.random.default_rng(0).choice((-1.0, 1.0), size)
         probing = np.eye(min(size, probes))[self._probe] * self._sign[:, None]
-        count = min(size, probes // 4)
+        count = min(size, probes // 4, _BANDS)
         bands = np.eye(count)[places * count // size]
-        self._with_bands = information.solve(bands, _PROBE_TOLERANCE)
+        self._with_bands = information.solve(bands, _BAND_TOLERANCE)
         self._from_bands = np.linalg.solve(bands.T @ self._with_bands, self._with_bands.T).T
-        explained = self._from_bands @ (self._with_bands.T @ probing)
-        self._rest = information.solve(probing, _PROBE_TOLERANCE) - explained
+        self._rest = information.solve(probing - bands @ (self._from_bands.T @ probing), _PROBE_TOLERANCE)
 
     def at(self, rows: Indexes, columns: Indexes) -> Floats:
         rest = self._rest[rows, self._probe[columns]] * self._sign[columns]

@@ -67,6 +67,8 @@ def ladder_games(players, rounds):
 @pytest.mark.parametrize("rounds", [1, 12])
 def test_shared_probes_give_the_intervals_of_the_whole_inverse(monkeypatch, anchors, rounds):
     games, successions = ladder_games(500, rounds), [(each, each + 1) for each in range(1, 200, 2)]
+    # With one pass, both have the same prior.
+    monkeypatch.setattr(bradley_terry, "_PASSES", 1)
     exact = fit_ratings(games, anchors, successions)
     monkeypatch.setattr(bradley_terry, "_EXACT_UP_TO", 0)
     probed = fit_ratings(games, anchors, successions)

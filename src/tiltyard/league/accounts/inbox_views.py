@@ -25,7 +25,7 @@ def inbox(request: SignedIn) -> HttpResponse:
             user.inbox.filter(pk__in=new).update(is_read=True)
     context = {
         "page": page,
-        "unread": user.inbox.filter(is_read=False).count(),
+        "unread": user.unread_notices(),
         "has_mail": bool(settings.SITE.smtp.host and user.email),
         "days_kept": NOTICES_LAST.days,
         "copies_per_hour": COPIES_PER_HOUR,

@@ -48,6 +48,9 @@ class User(AbstractUser):
     def is_organiser(self) -> bool:
         return self.is_active and self.is_staff
 
+    def unread_notices(self) -> int:
+        return self.inbox.filter(is_read=False).count()
+
     def get_full_name(self) -> str:
         return self.username
 

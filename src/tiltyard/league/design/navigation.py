@@ -42,7 +42,6 @@ MENUS = {
     "user": [
         Link("My agents", "entries:mine"),
         Link("Gladiator", "hub:mine"),
-        Link("Inbox", "accounts:inbox"),
         Link("Settings", "accounts:settings"),
         Link("People", "accounts:people", organisers),
         Link("Status", "operations:status", organisers),

@@ -11,6 +11,10 @@ from tiltyard.faults import InputError, PlatformFault, RefusedError
 _TIMEOUT = httpx.Timeout(120, connect=10)
 
 
+class NoAnswer(PlatformFault):
+    """The request may or may not have been carried out."""
+
+
 class SiteClient:
     """Turns each kind of refusal into the error whose exit status fits it."""
 
@@ -34,12 +38,14 @@ class SiteClient:
         try:
             response = self._client.request(method, path, **options)
         except httpx.HTTPError as error:
-            raise PlatformFault(f"{self.address} does not answer ({error}). Check the address.") from None
+            raise NoAnswer(f"{self.address} does not answer ({error}). Check the address.") from None
         answer = _json_of(response)
         if response.is_success and answer:
             return answer
         if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
             raise RefusedError(answer.get("detail", "The zip is larger than the site takes."))
+        if response.status_code in (httpx.codes.BAD_GATEWAY, httpx.codes.GATEWAY_TIMEOUT):
+            raise NoAnswer(f"{self.address} does not answer its proxy ({response.status_code}). Try again.")
         if response.is_server_error:
             raise PlatformFault(answer.get("detail", f"The site failed ({response.status_code}). Try again."))
         if "detail" not in answer:

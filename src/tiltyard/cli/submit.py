@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+import uuid
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -9,7 +10,7 @@ from urllib.parse import quote
 import typer
 
 from tiltyard.cli.options import GameName
-from tiltyard.cli.site_client import SiteClient
+from tiltyard.cli.site_client import NoAnswer, SiteClient
 from tiltyard.cli.terminal import err, notify, say
 from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.files import format_size
@@ -18,6 +19,7 @@ from tiltyard.intake.agent import Problem
 from tiltyard.intake.packing import pack_folder
 
 _POLL_S = 0.5
+_UPLOAD_TRIES, _RETRY_S = 3, 2
 # Long enough for the site to restart, after which it carries on with the check.
 _OUTAGE_S = 60
 
@@ -64,11 +66,20 @@ def _zip_of(agent: Path, game: str, scratch: Path) -> Path:
 
 
 def _upload(client: SiteClient, route: str, packed: Path) -> dict[str, Any]:
-    try:
-        with packed.open("rb") as file, err.status("Uploading"):
-            return client.call("POST", route, files={"file": (packed.name, file, "application/zip")})
-    except OSError as error:
-        raise InputError(f"{packed}: cannot be read ({error.strerror}).") from None
+    """If the answer is lost, the key makes it safe to send the zip again."""
+    headers, tries_left = {"Idempotency-Key": str(uuid.uuid4())}, _UPLOAD_TRIES
+    while True:
+        try:
+            with packed.open("rb") as file, err.status("Uploading"):
+                files = {"file": (packed.name, file, "application/zip")}
+                return client.call("POST", route, files=files, headers=headers)
+        except OSError as error:
+            raise InputError(f"{packed}: cannot be read ({error.strerror}).") from None
+        except NoAnswer:
+            if not (tries_left := tries_left - 1):
+                raise
+            notify("The site did not answer. Sending it again, which cannot make a second version.")
+            time.sleep(_RETRY_S)
 
 
 def _follow(client: SiteClient, version_id: int) -> dict[str, Any]:

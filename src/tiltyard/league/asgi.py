@@ -1,5 +1,6 @@
 """The ASGI application. Django stores a whole request before any view sees it, so sizes are checked here."""
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
@@ -43,11 +44,16 @@ async def application(scope: dict[str, Any], receive: Receive, send: Send) -> No
     allowed = limit + ORDINARY_LIMIT * is_upload
     too_large = _Refusal(413, f"That is larger than the limit of {format_size(limit)}. Nothing was kept.")
     declared = allowed if "transfer-encoding" in headers else int(headers.get("content-length", 0))
-    received = 0
+    received, is_whole = 0, False
 
     async def counted() -> Message:
-        nonlocal received
+        nonlocal received, is_whole
+        if is_whole and scope["method"] not in ("GET", "HEAD"):
+            # A second click drops the first's connection. Django would then finish the view and
+            # lose its answer, which the second is waiting for. It cancels this wait once it has answered.
+            await asyncio.Event().wait()
         message = await receive()
+        is_whole = not message.get("more_body")
         received += len(message.get("body", b""))
         if received > allowed:
             raise too_large

@@ -1,0 +1,1 @@
+"""Twice is once: a form, or a request with an Idempotency-Key, that comes again gets its first answer."""

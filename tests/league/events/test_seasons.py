@@ -109,8 +109,40 @@ def test_leaving_and_starting_again_gives_no_new_allowance(run):
     run.join()
     run.upload(run.users[0])
     registration.leave(run.event, run.users[0], run.now)
-    with pytest.raises(RefusedError, match="is withdrawn"):
-        run.join(run.users[0], team_name="Fresh start")
+    fresh = run.join(run.users[0], team_name="Fresh start")
+    assert submissions.allowance(run.event, fresh, run.now).used == 1
+
+
+def test_a_team_that_was_left_comes_back_unless_its_member_has_moved_on(run):
+    team = run.join()
+    user = run.users[0]
+    run.upload(user)
+    registration.leave(run.event, user, run.now)
+    organising.reinstate(run.event, run.organiser, team, "A slip.", run.now)
+    assert run.event.membership_of(user).registration == team
+    registration.leave(run.event, user, run.now)
+    other = run.join(user, team_name="Fresh start")
+    with pytest.raises(RefusedError, match="no members left"):
+        organising.reinstate(run.event, run.organiser, team, "A slip.", run.now)
+    organising.withdraw(run.event, run.organiser, other, "Rude.", run.now)
+    with pytest.raises(RefusedError, match="Only an organiser"):
+        registration.leave(run.event, user, run.now)
+
+
+def test_leaving_says_first_whether_another_team_can_be_joined(run, client):
+    run.join()
+    client.force_login(run.users[0])
+    page = client.get("/competitions/cup/team/").text
+    assert "last member, so it is withdrawn. You can start or join another" in page
+    organising.cancel(run.event, run.organiser, "Off.", run.now)
+    assert "cannot start or join another" in client.get("/competitions/cup/team/").context["leaving_question"]
+
+
+def test_a_teams_page_leads_to_its_games(run, client):
+    run.enter(2)
+    game = run.begin()[0].game
+    client.force_login(run.users[0])
+    assert f'href="{game.get_absolute_url()}"' in client.get("/competitions/cup/team/").text
 
 
 def test_each_round_uses_the_newest_valid_version(run):

@@ -209,8 +209,8 @@ def cancel(event: Event, actor: User, reason: str, now: datetime) -> None:
 
 def _bring_back_player(event: Event, registration: Registration, now: datetime) -> None:
     """Withdrawing ended their membership, without which they could not flag, leave, or be emailed."""
-    user = registration.entrant.user
-    if user is None:
+    user = registration.entrant.user or registration.entrant.members.first()
+    if user is None or event.membership_of(user):
         raise RefusedError(f"{registration} has no members left. They can start a new team.")
     if event.judges.filter(pk=user.pk).exists():
         raise RefusedError(f"{user.username} is now a judge, and a judge cannot take part.")

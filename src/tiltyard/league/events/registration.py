@@ -21,6 +21,7 @@ from tiltyard.league.events.models import Event, Membership, Registration, TeamI
 from tiltyard.league.events.waking import changed
 
 _PASSWORD_TRIES, _PASSWORD_WINDOW_S = 10, 600
+_OWN_WISH = "At their own wish."
 
 
 def why_not_join(event: Event, user: User, now: datetime) -> str | None:
@@ -71,7 +72,7 @@ def accept_rules(event: Event, user: User, rules_version: int, now: datetime) ->
 def invite(event: Event, user: User, username: str, now: datetime) -> None:
     event = Event.objects.locked(event.pk)
     registration = _active_team(event, user)
-    _refuse(_why_closed(event, now))
+    _refuse(why_closed(event, now))
     invited = User.objects.named(username.strip().lstrip("@")).filter(is_active=True).first()
     if invited is None or invited.is_guest:
         raise RefusedError(f"No full account is called “{username[:40]}”. They need to register first.")
@@ -106,16 +107,22 @@ def leave(event: Event, user: User, now: datetime) -> None:
     if not event.is_live or registration.status == Status.DISQUALIFIED:
         raise RefusedError("There is nothing left to withdraw from.")
     is_last = registration.memberships.count() == 1
+    if is_last and event.is_season and not may_leave_team(registration):
+        raise RefusedError(f"{registration} was withdrawn by an organiser. Only an organiser can undo that.")
     if is_last and registration.is_active:
-        set_status(event, user, registration, Status.WITHDRAWN, "At their own wish.", now)
+        set_status(event, user, registration, Status.WITHDRAWN, _OWN_WISH, now)
         registration.invitations.all().delete()
     elif not is_last:
         audit.record(event, user, "left", str(registration), now)
-    # A new team would be a new daily allowance, so the last member of one that has uploaded stays with it.
-    if not is_last or not (event.is_season and registration.entry.versions.exists()):
-        membership.delete()
-        if event.is_season:
-            registration.entrant.members.remove(user)
+    membership.delete()
+    # The last member of a team that has uploaded can still read its source and logs.
+    if event.is_season and not (is_last and registration.entry.versions.exists()):
+        registration.entrant.members.remove(user)
+
+
+def may_leave_team(team: Registration) -> bool:
+    """A new team is no way round a ruling."""
+    return team.is_active or team.reason == _OWN_WISH
 
 
 def invitations_of(event: Event, user: User) -> QuerySet[TeamInvitation]:
@@ -133,7 +140,7 @@ def membership_of(event: Event, user: User) -> Membership:
     return membership
 
 
-def _why_closed(event: Event, now: datetime) -> str | None:
+def why_closed(event: Event, now: datetime) -> str | None:
     plan = event.plan
     if plan.entry.opens and now < plan.entry.opens:
         return f"Registration opens on {format_moment(plan.entry.opens, plan.zone)}."
@@ -159,7 +166,7 @@ def _why_not_take_part(event: Event, user: User, now: datetime) -> str | None:
         return (
             f"{membership.registration} is {membership.registration.status}. Only an organiser can undo that."
         )
-    return _why_closed(event, now)
+    return why_closed(event, now)
 
 
 def _require_current_rules(event: Event, rules_version: int) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from django.core.files import File
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Q, Subquery
 
 from tiltyard.competitions.times import day_around, format_moment
 from tiltyard.faults import RefusedError
@@ -30,10 +30,15 @@ class Allowance:
 
 
 def allowance(event: Event, registration: Registration, now: datetime) -> Allowance:
-    """An upload that fails its check counts. One that the platform could not check does not."""
+    """An upload that fails its check counts. One that the platform could not check does not.
+
+    What its members uploaded for another team counts too, or a new team would be a new allowance.
+    """
     plan = event.plan
     began, ends = day_around(now, plan.zone)
-    today = registration.entry.versions.filter(created_at__gte=began, created_at__lt=ends)
+    own = Q(entry=registration.entry_id) | Q(created_by__in=registration.memberships.values("user"))
+    here = Version.objects.filter(entry__competition=event.competition_id)
+    today = here.filter(own, created_at__gte=began, created_at__lt=ends)
     return Allowance(
         today.exclude(status=Version.Status.ERROR).count(), plan.entry.uploads_per_day, ends, plan.timezone
     )

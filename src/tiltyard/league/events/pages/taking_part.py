@@ -1,5 +1,6 @@
 """The overview, where people join, and a team's own page."""
 
+from datetime import datetime
 from typing import Any
 
 from django.contrib import messages
@@ -17,7 +18,7 @@ from tiltyard.league.community.markdown import to_html
 from tiltyard.league.events import audit, registration, submissions, terms
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.forms import AcceptForm, JoinForm, UploadForm, UsernameForm
-from tiltyard.league.events.models import Event, TeamInvitation
+from tiltyard.league.events.models import Event, Registration, TeamInvitation
 from tiltyard.league.events.pages.common import (
     find_event,
     form_for,
@@ -29,10 +30,12 @@ from tiltyard.league.events.pages.common import (
     user_of,
 )
 from tiltyard.league.events.plugins import SUBMIT_PAGES, runner_of
+from tiltyard.league.play.models import Game
 from tiltyard.league.watch import parameters
 
 _LEADERS = 8
 _VERSIONS_SHOWN = 30
+_GAMES_SHOWN = 10
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -107,6 +110,12 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
         "team",
         team=own,
         versions=versions,
+        games=Game.objects.visible_to(user)
+        .filter(seats__entry=own.entry)
+        .with_seats()
+        .order_by("-pk")[:_GAMES_SHOWN],
+        may_leave=event.is_live and registration.may_leave_team(own),
+        leaving_question=_leaving_question(event, own, now),
         allowance=submissions.allowance(event, own, now),
         why_not=submissions.why_not_submit(event, user, now),
         takes_zips=any(each not in SUBMIT_PAGES for each in contracts),
@@ -137,6 +146,16 @@ def drop_invitation(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     invitation = get_object_or_404(registration.invitations_of(event, user), pk=pk)
     invitation.delete()
     return redirect(event) if invitation.user == user else redirect("events:team", slug)
+
+
+def _leaving_question(event: Event, own: Registration, now: datetime) -> str:
+    team = " You are its last member, so it is withdrawn." if own.memberships.count() == 1 else ""
+    afterwards = (
+        "Registration is closed, so you cannot start or join another."
+        if registration.why_closed(event, now)
+        else "You can start or join another until registration closes. Your uploads of today still count."
+    )
+    return f"Leave {own}?{team} {afterwards}"
 
 
 def _accept(request: HttpRequest, event: Event, rules_version: int) -> None:

@@ -32,7 +32,14 @@ def score(event: Event, actor: User, fixture: Fixture, result: Result, reason: s
         )
         if went_on and went_on != _winner_of(held, fixture):
             raise RefusedError(_SETTLED)
-        audit.record(held, actor, "corrected", f"{fixture}. {was}, now {result.value}. {reason}", now)
+        audit.record(
+            held,
+            actor,
+            "corrected",
+            f"{fixture}. {was}, now {result.value}. {reason}",
+            now,
+            concerns=(fixture.white_id, fixture.black_id),
+        )
         if isinstance(fixture.pairing.round.stage.plan, Knockout) and _winner_of(held, fixture) is None:
             _reopen(held, fixture)
 
@@ -53,7 +60,14 @@ def replay(event: Event, actor: User, fixture: Fixture, reason: str, now: dateti
             faulted_at=None,
             game=None,
         )
-        audit.record(held, actor, "replayed", f"{fixture}. {reason}", now)
+        audit.record(
+            held,
+            actor,
+            "replayed",
+            f"{fixture}. {reason}",
+            now,
+            concerns=(fixture.white_id, fixture.black_id),
+        )
 
 
 def _overrule(fixture: Fixture, result: Result, reason: str, now: datetime) -> None:

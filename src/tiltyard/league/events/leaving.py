@@ -19,7 +19,12 @@ def set_status(
     registration.status, registration.reason = status, "" if is_back else reason
     registration.save(update_fields=["status", "reason"])
     audit.record(
-        event, actor, "reinstated" if is_back else status.value, f"{registration}. {reason}".strip(), now
+        event,
+        actor,
+        "reinstated" if is_back else status.value,
+        f"{registration}. {reason}".strip(),
+        now,
+        concerns=[registration.pk],
     )
     for step in steps.forfeits(load_state(event, whole=False)):
         fixtures.forfeit(step.fixture.id, step.result, now)

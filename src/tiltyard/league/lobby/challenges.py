@@ -5,10 +5,12 @@ import secrets
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from tiltyard.faults import RefusedError
-from tiltyard.games import Colour
+from tiltyard.games import Colour, get_game
+from tiltyard.league.accounts.inbox import notices_about, notify
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.entering import playable_version
 from tiltyard.league.entries.models import Entry, Viewer
@@ -49,6 +51,14 @@ def create_challenge(user: User, terms: Terms, opponent: Entry | None = None) ->
     if waiting.count() >= most:
         raise RefusedError(f"You have {most} open challenges, which is the limit. Cancel one first.")
     challenge.save()
+    if opponent:
+        clock = f"{challenge.minutes}+{challenge.increment_s}"
+        offer = f"{get_game(entry.game_type).title}, {clock}, {'rated' if rated else 'unrated'}."
+        page = reverse("lobby:join", args=[challenge.pk])
+        text = f"{offer} A challenge stands for a day."
+        notify(
+            opponent.entrant.members.all(), f"{entry.name} challenges you", text, path=page, about=challenge
+        )
     return challenge
 
 
@@ -63,7 +73,10 @@ def join_challenge(user: User, challenge: Challenge, thinking_s: int | None = No
         raise RefusedError(GONE)
     seating.require_match(entry, challenge.entry)
     seating.require_room(entry, challenge.entry)
-    return _start(challenge, Player(entry, thinking_s), user)
+    game = _start(challenge, Player(entry, thinking_s), user)
+    challengers = challenge.entry.entrant.members.all()
+    notify(challengers, "Your challenge was accepted", path=game.get_absolute_url(), about=game)
+    return game
 
 
 def cancel_challenge(user: User, challenge: Challenge) -> None:
@@ -73,6 +86,12 @@ def cancel_challenge(user: User, challenge: Challenge) -> None:
         raise PermissionDenied("That challenge is not yours.")
     if not Challenge.objects.filter(pk=challenge.pk, started_at=None).delete()[0]:
         raise RefusedError(GONE)
+    if challenge.opponent and challenge.opponent.entrant.is_owned_by(user):
+        subject, challengers = (
+            f"{challenge.opponent.name} declined your challenge",
+            challenge.entry.entrant.members,
+        )
+        notify(challengers.all(), subject, path=reverse("lobby:home"), about=challenge.opponent.entrant)
 
 
 def own_seat(game: Game, viewer: Viewer) -> Seat | None:
@@ -124,4 +143,5 @@ def _start(challenge: Challenge, joiner: Player, by: User) -> Game:
     game = seating.start_game(white, black, challenge, rated=challenge.rated, by=by)
     challenge.game, challenge.started_at = game, timezone.now()
     challenge.save()
+    notices_about(challenge).delete()
     return game

@@ -342,6 +342,22 @@ def test_the_lobby_offers_a_game_once_the_check_passes_and_follows_a_challenge(p
     phone.route("**/stream/*", lambda request: request.abort())
     game = join_challenge(owner_of(make_version()), version.entry.challenges.get())
     phone.wait_for_url(f"**{game.get_absolute_url()}")
+    phone.go_back()
+    with phone.expect_response(lambda response: "x-refresh" in response.request.headers) as refresh:
+        expect(phone.locator("main")).to_contain_text("Your agents")
+    assert refresh.value.status == 200
+
+
+def test_a_game_that_is_drawn_again_keeps_the_readers_move_side_and_focus(phone):
+    game = finish(make_game())
+    request_review(game, make_user())
+    phone.goto(game.get_absolute_url())
+    for action in ("flip", "previous"):
+        phone.click(f"[data-action={action}]")
+    Game.objects.update(reason="Another ending.")
+    expect(phone.locator(".outcome")).to_contain_text("Another ending.")
+    expect(phone.locator(".viewer.flipped .moves [aria-current]")).to_have_text("g4")
+    expect(phone.locator("[data-action=previous]")).to_be_focused()
 
 
 def test_an_overview_stops_saying_join_and_you_are_in(phone):

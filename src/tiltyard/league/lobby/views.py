@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.utils import timezone
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from tiltyard.faults import RefusedError
@@ -31,6 +32,8 @@ from tiltyard.league.play.models import Game
 from tiltyard.league.play.warming import warm_for
 
 
+# Back must not bring an old stamp, which would send the player to the same game again.
+@never_cache
 def home(request: HttpRequest) -> HttpResponse:
     user, now = request.user, timezone.now()
     since = _moment(request.headers.get(refreshing.HEADER, ""), now)

@@ -11,8 +11,9 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 
 if TYPE_CHECKING:
+    from tiltyard.league.accounts.erasing import Eraser
     from tiltyard.league.accounts.models import User
-    from tiltyard.league.entries.models import Entry, Version
+    from tiltyard.league.entries.models import Entrant, Entry, Version
     from tiltyard.league.jobs import Queue
     from tiltyard.league.play.models import Game
     from tiltyard.referee.spec import GameSpec
@@ -42,6 +43,8 @@ signed_out: "Hook[[User], None]" = Hook()
 account_changed: "Hook[[User], None]" = Hook()
 # In the deletion's transaction, before anything is removed.
 deleting_account: "Hook[[User], None]" = Hook()
+# In that transaction, for the person's own entrant and each team that ends with them. It has its new name.
+entrant_closed: "Hook[[Entrant, Eraser], None]" = Hook()
 # Each answer's keys are added to the user's export.
 exporting_account: "Hook[[User], dict[str, Any]]" = Hook()
 

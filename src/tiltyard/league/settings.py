@@ -94,7 +94,8 @@ DATABASES: dict[str, dict[str, Any]] = {
             # A transaction that begins by reading cannot wait for the write lock, so each takes it at once.
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            # Without secure_delete, a deleted account would stay in the file's free pages.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
         },
     }
 }

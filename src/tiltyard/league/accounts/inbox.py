@@ -3,8 +3,9 @@
 from django.conf import settings
 from django.db import models, transaction
 
+from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.jobs import copy_notices
-from tiltyard.league.accounts.models import Delivery, Notice, User
+from tiltyard.league.accounts.models import Delivery, Letter, Notice, User
 
 
 @transaction.atomic
@@ -30,6 +31,12 @@ def notify(
 def notices_about(*rows: models.Model) -> models.QuerySet[Notice]:
     """Deleting one takes it out of every inbox, with any mail that has not gone yet."""
     return Notice.objects.filter(about__in=[tag_of(row) for row in rows])
+
+
+def erase_from_notices(about: models.Model, eraser: Eraser) -> None:
+    notices = notices_about(about)
+    eraser.rows(notices, "subject", "text")
+    eraser.rows(Letter.objects.filter(copy_of__notice__in=notices), "subject", "body")
 
 
 def tag_of(row: models.Model) -> str:

@@ -1,7 +1,9 @@
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.db import SessionStore
+from django.contrib.sessions.models import Session
 from django.core.mail import send_mail
 from django.db import transaction
 from django.urls import reverse
@@ -51,6 +53,17 @@ def _copy(delivery: Delivery) -> Letter:
         body="\n\n".join(filter(None, [notice.text, site + notice.path, footer])),
         copy_of=delivery,
     )
+
+
+@job(Queue.CHORES)
+def end_sessions(user_id: int) -> None:
+    """Of a deleted account. They open nothing, but each notes the name or address that it signed in with."""
+    theirs = [
+        session.pk
+        for session in Session.objects.iterator()
+        if session.get_decoded().get(SESSION_KEY) == str(user_id)
+    ]
+    Session.objects.filter(pk__in=theirs).delete()
 
 
 @tick(every_s=3600)

@@ -51,7 +51,7 @@ def tell_of_verdict(version: Version) -> None:
 @hooks.deleting_account.register
 def close_own_entrant(user: User) -> None:
     if entrant := Entrant.objects.filter(user=user).first():
-        close_entrant(entrant, timezone.now())
+        close_entrant(entrant, user, timezone.now())
 
 
 @hooks.exporting_account.register

@@ -60,11 +60,13 @@ def _note_ungathered(flag_id: int, error: Exception) -> None:
 
 @job(Queue.VALIDATION, give_up=_note_ungathered)
 def gather_packages(flag_id: int) -> None:
-    if flag := Flag.objects.filter(pk=flag_id, verdict=Flag.Verdict.OPEN).first():
+    if flag := Flag.objects.filter(pk=flag_id, verdict=Flag.Verdict.OPEN, version__pruned_at=None).first():
         Flag.objects.filter(pk=flag_id).update(packages=evidence.pack_packages(flag.version))
 
 
 @job(Queue.CHORES)
 def discard_packages(version_id: int) -> None:
-    if not Flag.objects.filter(version=version_id, verdict=Flag.Verdict.OPEN).exists():
+    if not Flag.objects.filter(
+        version=version_id, verdict=Flag.Verdict.OPEN, version__pruned_at=None
+    ).exists():
         default_storage.delete(evidence.packages_name(version_id))

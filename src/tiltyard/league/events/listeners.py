@@ -2,12 +2,12 @@ from typing import Any
 
 from django.utils import timezone
 
-from tiltyard.competitions.state import Status
 from tiltyard.league import hooks
+from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
-from tiltyard.league.events import fixtures, pins, submissions
-from tiltyard.league.events.leaving import set_status
-from tiltyard.league.events.models import Event, Fixture, Flag
+from tiltyard.league.entries.models import Entrant
+from tiltyard.league.events import fixtures, forgetting, pins, submissions
+from tiltyard.league.events.models import Fixture, Flag
 from tiltyard.league.play.models import Game
 
 hooks.version_created.register(submissions.enforce)
@@ -30,13 +30,12 @@ def score_fixture(game: Game) -> None:
 
 @hooks.deleting_account.register
 def leave_competitions(user: User) -> None:
-    """A team goes on without them, unless they were all of it."""
-    for membership in user.event_memberships.select_related("registration"):
-        event, registration = Event.objects.locked(membership.event_id), membership.registration
-        if event.is_live and registration.is_active and registration.memberships.count() == 1:
-            set_status(
-                event, None, registration, Status.WITHDRAWN, "The account was deleted.", timezone.now()
-            )
+    forgetting.forget_person(user, timezone.now())
+
+
+@hooks.entrant_closed.register
+def forget_entrant(entrant: Entrant, eraser: Eraser) -> None:
+    forgetting.forget_entrant(entrant, eraser, timezone.now())
 
 
 @hooks.exporting_account.register

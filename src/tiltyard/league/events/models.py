@@ -315,7 +315,7 @@ class Flag(models.Model):
 
 
 class AuditEntry(models.Model):
-    """Never changed or removed. With no actor, the platform itself acted."""
+    """Changed only to erase a deleted account's names. With no actor, the platform itself acted."""
 
     event = models.ForeignKey(Event, models.CASCADE, related_name="audit")
     at = models.DateTimeField()

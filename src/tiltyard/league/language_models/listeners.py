@@ -1,10 +1,11 @@
 from contextlib import AbstractContextManager
 from typing import Any
 
-from django.db.models import Count
+from django.core.cache import cache
 
 from tiltyard.games import Colour
 from tiltyard.league import hooks
+from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import Entrant, Version
 from tiltyard.league.jobs import Queue
@@ -40,16 +41,15 @@ def submission_page(version: Version) -> str | None:
     return submission.get_absolute_url() if submission else None
 
 
-@hooks.deleting_account.register
-def forget_models(user: User) -> None:
-    """A team keeps its submissions unless this was its last member."""
-    teams = Entrant.objects.annotate(size=Count("members")).filter(size=1, pk__in=user.entrants.values("pk"))
-    theirs = Submission.objects.filter(version__entry__entrant__in=teams)
+@hooks.entrant_closed.register
+def forget_models(entrant: Entrant, eraser: Eraser) -> None:
+    theirs = Submission.objects.filter(version__entry__entrant=entrant)
+    for submission in theirs.exclude(scored_at=None):
+        cache.delete_many([submission.overview_key(private) for private in (True, False)])
     BaselineGame.objects.filter(submission__in=theirs).delete()
-    Version.objects.filter(submission__in=theirs).update(
-        manifest={}, origin={}, log="", problems=[], warnings=[]
-    )
     theirs.update(status=Submission.Status.SET_ASIDE, repo="", revision="", sha="", note="")
+    # An inquest into one model names the others that it tried.
+    eraser.rows(Submission.objects.filter(event__registrations__entrant=entrant), "note")
 
 
 @hooks.exporting_account.register

@@ -74,6 +74,10 @@ class Submission(models.Model):
     def is_under_way(self) -> bool:
         return self.status in self.UNDER_WAY
 
+    def overview_key(self, private: bool) -> str:
+        assert self.scored_at is not None
+        return f"model-overview-{self.pk}-{self.scored_at.timestamp()}-{private}"
+
     @property
     def owner(self) -> str:
         """Whose work its jobs are, so that one team's submissions cannot fill a queue."""

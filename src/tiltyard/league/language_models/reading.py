@@ -40,9 +40,7 @@ def overview_of(submission: Submission, private: bool) -> SafeString:
         games = assess(submission, list(submission.games.all()))
         return str(overview(Assessment(submission.engine, submission.depth, games), link, private=private))
 
-    assert submission.scored_at is not None
-    key = f"model-overview-{submission.pk}-{submission.scored_at.timestamp()}-{private}"
-    return mark_safe(cache.get_or_set(key, draw, _CACHE_S) or "")
+    return mark_safe(cache.get_or_set(submission.overview_key(private), draw, _CACHE_S) or "")
 
 
 def analysis_ends_at(submission: Submission, now: datetime) -> datetime | None:

@@ -1,18 +1,24 @@
 from typing import Any
 
+from django.db.models import F
+
+from tiltyard.games import Colour
 from tiltyard.league import hooks
+from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import Entrant
-from tiltyard.league.play.forgetting import withdraw
+from tiltyard.league.play.forgetting import erase_name, withdraw
 from tiltyard.league.play.jobs import forget_output
-from tiltyard.league.play.models import Game, Seat
+from tiltyard.league.play.models import Attempt, Game, Seat
+from tiltyard.league.play.records import redacted
+from tiltyard.records.game import GameRecord
 
 
-@hooks.deleting_account.register
-def leave_games(user: User) -> None:
-    if entrant := Entrant.objects.filter(user=user).first():
-        withdraw(entrant)
-        forget_output.enqueue(entrant.pk)
+@hooks.entrant_closed.register
+def leave_games(entrant: Entrant, eraser: Eraser) -> None:
+    withdraw(entrant)
+    erase_name(entrant, eraser)
+    forget_output.enqueue(entrant.pk)
 
 
 @hooks.game_ended.register
@@ -38,5 +44,32 @@ def export_games(user: User) -> dict[str, Any]:
         "rating_before": "rating_before",
         "rating_after": "rating_after",
     }
-    rows = seats.order_by("game_id").values_list(*columns.values())
-    return {"games": [dict(zip(columns, row, strict=True)) for row in rows]}
+    games = [
+        dict(zip(columns, row, strict=True))
+        for row in seats.order_by("game_id").values_list(*columns.values())
+    ]
+    for game in games:
+        game["log"] = _log_of(game["id"], Colour(game["colour"]))
+    return {"games": games}
+
+
+def _log_of(game_id: int, colour: Colour) -> dict[str, Any] | None:
+    """What one side printed, and how it failed. None until the game is over."""
+    last = Attempt.objects.filter(game=game_id, number=F("game__attempt"))
+    stored = last.values_list("record", flat=True).first()
+    if not stored:
+        return None
+    record = GameRecord.model_validate(stored)
+    # The other side's moves lose their output here.
+    moves = enumerate(redacted(record, [colour]).moves, 1)
+    return {
+        "output": record.seats[colour].output if colour in record.seats else "",
+        "moves": [
+            {"ply": ply, "uci": move.uci, "output": move.output, "notes": move.notes}
+            for ply, move in moves
+            if move.output or move.notes
+        ],
+        "failures": [
+            failure.model_dump(mode="json") for failure in record.failures if failure.colour is colour
+        ],
+    }

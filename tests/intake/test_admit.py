@@ -196,8 +196,11 @@ def test_a_name_that_cannot_be_stored_is_refused(refusal, tmp_path, name, cause)
         (b"\xcf\xfa\xed\xfe" + bytes(60), "native binary (Mach-O)"),
         (b"\xca\xfe\xba\xbe\0\0\0\2", "native binary (Mach-O)"),
         (BYTECODE, "Python bytecode without its source"),
+        (b"\xca\xfe\xba\xbe\0\0\0\x3d" + bytes(60), "JVM bytecode"),
+        (b"PK\3\4" + bytes(22) + b"\x09\0\0\0META-INF/", "JVM bytecode"),
+        (b"\0asm\1\0\0\0", "WebAssembly bytecode"),
     ],
-    ids=["elf", "pe", "mach-o", "universal", "bytecode"],
+    ids=["elf", "pe", "mach-o", "universal", "bytecode", "class", "jar", "wasm"],
 )
 def test_machine_code_is_known_by_its_content(refusal, submission, content, cause):
     assert f"weights.onnx is {'a ' * cause.startswith('native')}{cause}" in refusal(

@@ -77,13 +77,13 @@ def admit(
 def admit_code(path: Path, rules: RuleSet, game: str, store: BundleStore, *, label: str) -> Bundle:
     """Makes the code bundle of an admitted agent again, without its data."""
     with open_listing(path, rules.bundle_files, label=label) as listing, store.scratch() as folder:
-        _unpack_code(listing, find_layout(listing, game), folder, rules)
+        _unpack_code(listing, find_layout(listing, game), folder, rules, admitted=True)
         return store.keep(folder)
 
 
 def admit_data(path: Path, rules: RuleSet, store: BundleStore, *, label: str | None = None) -> Bundle | None:
-    """A champion's data alone, or None if the folder holds none."""
-    with _unpacked_data(path, [], rules, store, label, ()) as (folder, _):
+    """Makes an admitted champion's data bundle again. None if the folder holds no data."""
+    with _unpacked_data(path, [], rules, store, label, (), admitted=True) as (folder, _):
         return store.keep(folder) if folder else None
 
 
@@ -93,8 +93,10 @@ def name_of(path: Path) -> str:
     return " ".join(printable(name).split()) or "agent"
 
 
-def _unpack_code(listing: Listing, layout: Layout, folder: Path, rules: RuleSet) -> list[Problem]:
-    warnings = unpack(listing, folder, rules.bundle_mb)
+def _unpack_code(
+    listing: Listing, layout: Layout, folder: Path, rules: RuleSet, admitted: bool = False
+) -> list[Problem]:
+    warnings = unpack(listing, folder, rules.bundle_mb, admitted=admitted)
     config = champion.MODEL_CONFIG if layout.contract == "champion" else None
     texts = {name: file for name, file in files_in(folder).items() if name.endswith(".py") or name == config}
     return warnings + rewrite_as_utf8(texts)
@@ -154,6 +156,7 @@ def _unpacked_data(
     store: BundleStore,
     label: str | None,
     exclude: Collection[Path],
+    admitted: bool = False,
 ) -> Iterator[tuple[Path | None, list[Problem]]]:
     with open_listing(path, rules.bundle_files, label=label, exclude=exclude) as listing:
         if path.is_file() and _is_wrapped(listing, needed, path.stem):
@@ -165,7 +168,7 @@ def _unpacked_data(
             yield None, []
             return
         with store.scratch() as folder:
-            warnings = unpack(listing, folder, rules.bundle_mb)
+            warnings = unpack(listing, folder, rules.bundle_mb, admitted=admitted)
             configs = {config: folder / config} if config in listing.files else {}
             yield folder, warnings + rewrite_as_utf8(configs)
 

@@ -5,7 +5,7 @@ from typing import BinaryIO
 _MACH_O = (b"\xfe\xed\xfa\xce", b"\xfe\xed\xfa\xcf", b"\xce\xfa\xed\xfe", b"\xcf\xfa\xed\xfe")
 _UNIVERSAL = (b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf")
 # A Java class has the same magic, and its version where a universal binary counts its architectures.
-_FIRST_JAVA_VERSION = 45
+_JAVA_VERSIONS = range(45, 200)
 _PYTHON_3_MAGIC = range(3000, 4000)
 
 
@@ -15,12 +15,25 @@ def native_kind(start: bytes, file: BinaryIO) -> str | None:
         return "ELF"
     if start.startswith(_MACH_O):
         return "Mach-O"
-    if start.startswith(_UNIVERSAL) and int.from_bytes(start[4:8], "big") < _FIRST_JAVA_VERSION:
+    if start.startswith(_UNIVERSAL) and int.from_bytes(start[4:8], "big") < _JAVA_VERSIONS.start:
         return "Mach-O"
     if start.startswith(b"MZ") and len(start) >= 64:
         file.seek(int.from_bytes(start[60:64], "little"))
         if file.read(4) == b"PE\0\0":
             return "PE"
+    return None
+
+
+def foreign_bytecode_kind(start: bytes) -> str | None:
+    if start.startswith(b"\0asm\x01\0\0\0"):
+        return "WebAssembly"
+    if start.startswith(_UNIVERSAL[0]) and int.from_bytes(start[6:8], "big") in _JAVA_VERSIONS:
+        return "JVM"
+    # Weights are zips too, so a jar is known by its first member.
+    if start.startswith(b"PK\x03\x04"):
+        first = start[30 : 30 + int.from_bytes(start[26:28], "little")]
+        if first.startswith(b"META-INF/") or first.endswith(b".class"):
+            return "JVM"
     return None
 
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.files import KB, MB, format_size
 from tiltyard.intake.agent import Problem
-from tiltyard.intake.binaries import is_bytecode, native_kind
+from tiltyard.intake.binaries import foreign_bytecode_kind, is_bytecode, native_kind
 from tiltyard.intake.folders import list_folder
 from tiltyard.intake.listing import Listing
 from tiltyard.intake.zips import list_zip
@@ -35,7 +35,8 @@ def open_listing(
         raise InputError(f"{listing.label[:200]}: there is no such folder or zip. Check the path.")
 
 
-def unpack(listing: Listing, folder: Path, limit_mb: int) -> list[Problem]:
+def unpack(listing: Listing, folder: Path, limit_mb: int, *, admitted: bool = False) -> list[Problem]:
+    """Files that were `admitted` once are not inspected again, since we may refuse more by now."""
     if sum(member.size for member in listing.files.values()) > limit_mb * MB:
         raise _too_large(listing, limit_mb)
     make_folders(listing, folder)
@@ -55,7 +56,7 @@ def unpack(listing: Listing, folder: Path, limit_mb: int) -> list[Problem]:
             if error.errno not in (errno.EEXIST, errno.EISDIR):
                 raise
             raise listing.refuse(f"{name} clashes with another file or folder. Rename one of them.") from None
-        warnings += _inspect(folder / name, name, listing)
+        warnings += [] if admitted else _inspect(folder / name, name, listing)
     return warnings[:10]
 
 
@@ -82,6 +83,8 @@ def _inspect(path: Path, name: str, listing: Listing) -> list[Problem]:
         start = file.read(KB)
         if kind := native_kind(start, file):
             raise listing.refuse(f"{name} is a native binary ({kind}). Ship source that a judge can read.")
+    if kind := foreign_bytecode_kind(start):
+        raise listing.refuse(f"{name} is {kind} bytecode. Ship source that a judge can read.")
     if name.lower().endswith((".pyc", ".pyo")) or is_bytecode(start):
         raise listing.refuse(f"{name} is Python bytecode without its source. Ship the .py file.")
     if start.startswith(_LFS_POINTER):

@@ -72,3 +72,22 @@ def test_a_broken_sandbox_is_a_platform_fault(tmp_path, monkeypatch):
     for command in (["doctor"], ["match", "house:random", "house:random"]):
         done = tiltyard(*command)
         assert done.returncode == 3 and "The sandbox did not start" in done.stderr + done.stdout
+
+
+def test_a_champion_that_breaks_in_a_later_game_fails(arena):
+    source = """
+        import chess
+        def load(ctx): return {}
+        def get_move(state, fen, player):
+            assert state.setdefault("colour", player) == player
+            return next(iter(chess.Board(fen).legal_moves)).uci()
+    """
+    (problem,) = check(arena, champion(arena, source), "agl").problems
+    assert "breaks in a later game" in problem.text and "game after game" in problem.fix
+    assert len(arena.supervisor.pool) == 0
+
+
+def test_a_champion_that_the_published_check_accepts_is_only_warned_of_a_bad_move(arena):
+    source = "def load(ctx): pass\ndef get_move(state, fen, player): return 'h1h2' if '7R' in fen else 'd2d4'"
+    report = check(arena, champion(arena, source), "agl")
+    assert report.passed and "illegal move 'd2d4'" in report.warnings[0].text

@@ -91,12 +91,16 @@ def test_a_library_that_the_source_hides_is_added_when_it_is_imported(arena, mon
     assert "numba" in record.seats["white"].runtime and "numba" not in record.seats["black"].runtime
 
 
-def test_a_promised_library_that_we_cannot_provide_cancels_the_game(arena, monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    "source",
+    [("import onnxruntime", "pass"), ("", "import onnxruntime"), ("__import__('onnx' + 'runtime')", "pass")],
+)
+def test_a_promised_library_that_we_cannot_provide_starts_no_game(arena, monkeypatch, source):
     def fail(library, python, target):
         raise PlatformFault("The index is down.")
 
     with Supervisor() as supervisor:
-        spec = arena.spec(arena.shuffler("import onnxruntime"))
+        spec = arena.spec(arena.shuffler(*source))
         supervisor.prepare(spec.black, "chess")
         pins = layers.pins
         monkeypatch.setattr(
@@ -104,7 +108,7 @@ def test_a_promised_library_that_we_cannot_provide_cancels_the_game(arena, monke
         )
         monkeypatch.setattr(layers, "install_library", fail)
         record = supervisor.play(spec)
-    assert (record.termination, record.failures) == ("cancelled", [])
+    assert (record.termination, record.failures, record.moves) == ("cancelled", [], [])
     assert "The index is down." in record.reason
 
 

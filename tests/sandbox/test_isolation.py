@@ -3,6 +3,7 @@
 import fcntl
 import os
 import platform
+import shutil
 import socket
 import subprocess
 import uuid
@@ -164,3 +165,17 @@ def test_a_lock_on_a_shared_file_tells_nothing(arena):
         with open("/proc/locks") as locks:  # noqa: PTH123
             assert f":{path.stat().st_ino} " not in locks.read()
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def test_it_has_a_shell_but_no_other_language_unless_the_rules_say_so(arena, backend):
+    source = """
+        import glob, hashlib, sqlite3, ssl, subprocess
+        def works(line):
+            return subprocess.run(line, shell=True, capture_output=True).returncode == 0
+        def probe():
+            libraries = [*glob.glob("/usr/lib/gcc"), *glob.glob("/usr/lib/*/libperl*")]
+            return works("echo a | sed s/a/b/ | grep b"), works("perl -e 1"), bool(libraries)
+    """
+    assert arena.probe(source) == [True, False, False]
+    require(backend == "podman" or shutil.which("perl"), "perl")
+    assert arena.probe(source, host_programs=True)[:2] == [True, True]

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support import write_files
+
 pytestmark = pytest.mark.usefixtures("cgroups")
 
 
@@ -123,3 +125,9 @@ def test_libraries_use_one_thread_and_cache_in_scratch_space(arena):
     assert {env[f"{name}_NUM_THREADS"] for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")} == {"1"}
     for name in ("HOME", "TMPDIR", "XDG_CACHE_HOME", "TORCH_HOME", "HF_HOME", "NUMBA_CACHE_DIR"):
         assert env[name].startswith("/tmp")
+
+
+def test_running_out_of_memory_leaves_no_file_behind(arena, cgroups, tmp_path, monkeypatch):
+    monkeypatch.chdir(folder := write_files(tmp_path / "here", {"mine": ""}))
+    record = arena.play(arena.shuffler(each_move="x = b'x' * 200_000_000"), memory_mb=64)
+    assert record.termination == "out_of_memory" and [path.name for path in folder.iterdir()] == ["mine"]

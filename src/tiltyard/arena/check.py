@@ -2,8 +2,9 @@
 
 import sys
 import threading
+import uuid
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import PlatformFault, RefusedError
@@ -12,6 +13,7 @@ from tiltyard.games import Colour, Termination, get_game
 from tiltyard.intake.agent import Agent, Problem
 from tiltyard.intake.resolve import house_agent
 from tiltyard.players.base import EntrantFault, NewGame, Player, Request, Seat
+from tiltyard.records.game import Failure, GameRecord
 from tiltyard.referee.clock import Clock
 from tiltyard.referee.game import Stopped, describe_illegal
 from tiltyard.referee.spec import GameSpec
@@ -19,6 +21,7 @@ from tiltyard.rulesets import RuleSet
 from tiltyard.sandbox.spec import Runtime
 
 _CLOSE_TO_LIMIT = 0.8
+_WARM_GAME_PLIES = 12
 _FIXES = {
     Termination.CRASH: "Read the traceback in the log. Only /tmp is writable, and there is no network.",
     Termination.OUT_OF_MEMORY: "Load less, or shrink tables and caches. Files in /tmp count as memory.",
@@ -28,6 +31,10 @@ _FIXES = {
     Termination.MOVE_TIMEOUT: "Stop the search well before the limit.",
     Termination.FLAG: "Spend only a fraction of the time left on each move.",
 }
+_KEEP_NO_GAME = (
+    "One process plays game after game, with either colour, and is not told when a new one begins. "
+    "Work from the position that get_move is given, and keep nothing of a game in the state."
+)
 _REMOVED_IN_3_12 = {"asynchat", "asyncore", "distutils", "imp", "smtpd"}
 
 
@@ -67,11 +74,13 @@ def check_agent(
 ) -> CheckReport:
     """Raises PlatformFault if the fault is ours, which says nothing about the agent."""
     # The first failure is enough, and a process that an earlier game warmed would hide the start-up.
-    seat = Seat(agent, rules.changed(failed_move="lose", move_attempts=1, warm=False))
+    seat = Seat(agent, rules.changed(failed_move="lose", move_attempts=1), warm_group=uuid.uuid4().hex)
     try:
         return _Check(supervisor, seat, game, on_progress or (lambda text: None), stop).run()
     except Stopped:
         raise PlatformFault("The check was stopped.") from None
+    finally:
+        supervisor.discard_warm_group(seat.warm_group)
 
 
 @dataclass
@@ -102,26 +111,56 @@ class _Check:
             self._play_house()
         else:
             self._ask_positions()
+            if report.passed and self.seat.rules.warm:
+                self._play_warm()
         self._measure()
         return report
 
     def _play_house(self) -> None:
-        house = Seat(house_agent("random"), self.seat.rules)
-        for colour, seats in ((Colour.WHITE, (self.seat, house)), (Colour.BLACK, (house, self.seat))):
-            self.progress(f"Playing {house.agent.name} as {colour.label}")
-            record = self.supervisor.play(GameSpec(self.game, *seats, self.seat.rules), stop=self.stop)
-            ours = [failure for failure in record.failures if failure.colour is colour]
-            if record.termination in (Termination.CANCELLED, Termination.STOPPED) or ours != record.failures:
-                raise PlatformFault(record.reason)
-            seat = record.seats[colour]
-            self.report.log += seat.output
-            self.init_times_s += [seat.init_ms / 1000] if seat.init_ms is not None else []
-            self.peaks_mb += [seat.peak_memory_mb] if seat.peak_memory_mb else []
-            self.move_times_s += [move.ms / 1000 for move in record.moves[colour is Colour.BLACK :: 2]]
-            if ours:
-                where = f" It was at ply {ours[0].ply + 1}, in {ours[0].fen}" if record.moves else ""
-                self._fail(ours[0].kind, ours[0].reason + where)
+        for colour in Colour:
+            record = self._play(self.seat, colour, self.seat.rules)
+            self.report.log += record.seats[colour].output
+            if record.failures:
+                self._fail(record.failures[0].kind, _described(record.failures[0]))
                 return
+
+    def _play_warm(self) -> None:
+        """One process plays game after game. The published check asks only for the positions, so a failure
+        that a fresh process has too is a warning."""
+        short = self.seat.rules.changed(
+            ply_cap=min(_WARM_GAME_PLIES, self.seat.rules.ply_cap or _WARM_GAME_PLIES)
+        )
+        for colour in Colour:
+            record = self._play(self.seat, colour, short)
+            if not record.failures:
+                continue
+            self.report.log += record.seats[colour].output
+            failure = record.failures[0]
+            fresh = replace(self.seat, rules=self.seat.rules.changed(warm=False))
+            if self._play(fresh, colour, short).failures:
+                self.report.warnings.append(
+                    Problem(text=_described(failure), fix=_FIXES.get(failure.kind, ""))
+                )
+            else:
+                text = (
+                    f"It breaks in a later game, though a fresh process plays it well. {_described(failure)}"
+                )
+                self.report.problems.append(Problem(text=text, fix=_KEEP_NO_GAME))
+            return
+
+    def _play(self, seat: Seat, colour: Colour, rules: RuleSet) -> GameRecord:
+        house = Seat(house_agent("random"), seat.rules.changed(warm=False))
+        self.progress(f"Playing {house.agent.name} as {colour.label}")
+        seats = (seat, house) if colour is Colour.WHITE else (house, seat)
+        record = self.supervisor.play(GameSpec(self.game, *seats, rules), stop=self.stop)
+        is_ours = any(failure.colour is not colour for failure in record.failures)
+        if is_ours or record.termination in (Termination.CANCELLED, Termination.STOPPED):
+            raise PlatformFault(record.reason)
+        played = record.seats[colour]
+        self.init_times_s += [played.init_ms / 1000] if played.init_ms is not None else []
+        self.peaks_mb += [played.peak_memory_mb] if played.peak_memory_mb else []
+        self.move_times_s += [move.ms / 1000 for move in record.moves[colour is Colour.BLACK :: 2]]
+        return record
 
     def _ask_positions(self) -> None:
         game = get_game(self.game)
@@ -164,6 +203,10 @@ class _Check:
                 if self.report.passed and measure.value > _CLOSE_TO_LIMIT * limit:
                     text = f"{name} is close to its limit: {measure}."
                     self.report.warnings.append(Problem(text=text, fix="Leave room for a slower machine."))
+
+
+def _described(failure: Failure) -> str:
+    return failure.reason + (f" It was at ply {failure.ply + 1}, in {failure.fen}" if failure.ply else "")
 
 
 def _lacking_imports(seat: Seat, runtime: Runtime) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ from tiltyard.referee.spec import GameSpec
 @dataclass(frozen=True)
 class Demand:
     cores: int
-    # Taken as well, if they are free.
+    # Borrowed as well, while nobody wants them.
     spare: int
     memory_mb: int
     shares_a_core: bool

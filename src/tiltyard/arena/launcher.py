@@ -1,7 +1,6 @@
 """Turns what a contract asks for into a running sandbox."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,15 +32,19 @@ class Plan:
         return Limits(rules.memory_mb, rules.tmp_mb, rules.processes + self.seat.snapshot, rules.cpu_share)
 
     @property
+    def stays_warm(self) -> bool:
+        return self.seat.rules.warm and self.launch.may_stay_warm
+
+    @property
     def key(self) -> str:
         """Plans with one key can share a warm process. Two entrants with the same files do not."""
-        return repr(
-            (self.seat.agent.name, self.seat.snapshot, self.launch, self.limits, self._folder_identities())
-        )
+        seat = self.seat
+        settings = seat.agent.name, seat.snapshot, seat.warm_group
+        return repr((settings, self.launch, self.limits, self._folder_identities()))
 
     def _folder_identities(self) -> list[int]:
         """A folder that was removed and fetched again is empty to a sandbox that mounted the old one."""
-        folders = [*self.launch.mounts.values(), self.runtime.layers.get("requirements")]
+        folders = [*self.launch.mounts.values(), *self.runtime.folders, self.cache]
         try:
             return [folder.stat().st_ino for folder in folders if folder]
         except OSError:
@@ -53,15 +56,26 @@ class Launcher:
         self.backend = backend
         self.runtimes = Runtimes(on_notice, backend.pythons(on_notice))
         self.on_notice = on_notice
-        self._imported: defaultdict[str, set[str]] = defaultdict(set)
+        # By launch, where playing has shown the source's imports to be too few or too many.
+        self._imported: dict[str, tuple[str, ...]] = {}
 
     def runtime_for(self, launch: Launch) -> Runtime:
-        libraries = (*launch.libraries, *sorted(self._imported.get(repr(launch), ())))
-        needs = Needs(launch.python, libraries, launch.promised, launch.mentioned, launch.requirements)
-        return self.runtimes.resolve(needs)
+        return self._resolve(launch, self._imported.get(repr(launch), launch.imported))
 
     def require(self, launch: Launch, library: str) -> None:
-        self._imported[repr(launch)].add(library)
+        """For later games too, unless this raises."""
+        imported = (*self._imported.get(repr(launch), launch.imported), library)
+        self._resolve(launch, imported)
+        self._imported[repr(launch)] = imported
+
+    def require_none(self, launch: Launch) -> None:
+        self._imported[repr(launch)] = ()
+
+    def _resolve(self, launch: Launch, imported: tuple[str, ...]) -> Runtime:
+        libraries = (*launch.libraries, *imported)
+        needs = Needs(launch.python, libraries, launch.promised, launch.mentioned, launch.requirements)
+        runtime = self.runtimes.resolve(needs)
+        return runtime if launch.host_programs else self.backend.without_host_programs(runtime)
 
     def start(self, plan: Plan, cores: Sequence[int]) -> Sandbox:
         launch = plan.launch

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+from tiltyard.arena.game_cores import GameCores
 from tiltyard.arena.seating import SeatKeeper
 from tiltyard.faults import PlatformFault
 from tiltyard.games import Colour
@@ -16,7 +17,7 @@ from tiltyard.records.events import Event
 from tiltyard.records.game import GameRecord
 from tiltyard.referee import process, spawning
 from tiltyard.referee.game import Stopped
-from tiltyard.referee.messages import Assignment, Call, Finished, Offer, Stop
+from tiltyard.referee.messages import Assignment, Call, Finished, Offer, Stop, Wanted
 from tiltyard.sandbox import portability
 from tiltyard.sandbox.channel import Channel
 
@@ -42,6 +43,7 @@ class RefereeLink:
         self,
         assignment: Assignment,
         keepers: Mapping[Colour, SeatKeeper],
+        cores: GameCores | None,
         on_event: Callable[[Event], None],
         should_stop: Callable[[], bool],
     ) -> GameRecord:
@@ -56,7 +58,7 @@ class RefereeLink:
                     if isinstance(message, Finished):
                         return message.record()
                     if isinstance(message, Call):
-                        self._answer(message, keepers[message.colour])
+                        self._answer(message, keepers[message.colour] if message.colour else cores)
                     else:
                         on_event(message)
                 elif kill_at is not None and time.monotonic() > kill_at:
@@ -64,6 +66,8 @@ class RefereeLink:
                 if kill_at is None and should_stop():
                     self._send(Stop())
                     kill_at = time.monotonic() + _STOP_GRACE_S
+                if cores and cores.is_newly_wanted():
+                    self._send(Wanted())
 
     def close(self) -> None:
         self._channel.close()
@@ -71,11 +75,13 @@ class RefereeLink:
             self._process.kill()
             self._process.wait()
 
-    def _answer(self, call: Call, keeper: SeatKeeper) -> None:
+    def _answer(self, call: Call, callee: SeatKeeper | GameCores | None) -> None:
         try:
-            answer = getattr(keeper, call.method)(*call.arguments)
-        except PlatformFault as fault:
+            answer = getattr(callee, call.method)(*call.arguments)
+        except (PlatformFault, Stopped) as fault:
             answer = fault
+        if not call.answered:
+            return
         handles = answer.handles if isinstance(answer, Offer) and self._process else ()
         try:
             self._send(answer, handles)

@@ -15,7 +15,7 @@ from tiltyard.sandbox.spec import Autopsy, Runtime
 
 
 class SeatKeeper:
-    """Its public methods are those of `Host`, but for `close`."""
+    """Its public methods are those of `Host`, but for `move_to` and `close`."""
 
     def __init__(self, plan: Plan | None, cores: Sequence[int], launcher: Launcher, pool: WarmPool) -> None:
         self.runtime: Runtime | None = None
@@ -26,11 +26,16 @@ class SeatKeeper:
         self._pool = pool
         self._sandbox: Sandbox | None = None
         self._kept_as_forking: bool | None = None
+        # Taken when the sandbox starts, since its folders may be replaced while it runs.
+        self._key = ""
+        self._asked_for: set[str] = set()
 
     def start(self) -> Offer:
         assert self._plan is not None
         self._destroy()
-        parked = self._take_warm(self._plan)
+        self._key = self._plan.key
+        # A restart is always cold, or a failing agent could work through every warm process of its own.
+        parked = None if self.runtime else self._take_warm(self._plan)
         self._sandbox = parked.sandbox if parked else self._launcher.start(self._plan, self._cores)
         self.runtime = runtime = parked.runtime if parked else self._plan.runtime
         substitute = runtime.stands_in_for and f"{runtime.python.release} in place of {runtime.stands_in_for}"
@@ -38,6 +43,7 @@ class SeatKeeper:
             self._sandbox,
             warm=parked is not None,
             forks=parked is not None and parked.forks,
+            stays_warm=self._plan.stays_warm,
             withheld=runtime.withheld,
             substitute_python=substitute,
         )
@@ -50,16 +56,37 @@ class SeatKeeper:
         finally:
             self._destroy()
 
-    def provide(self, library: str) -> None:
+    def provide(self, library: str) -> str:
         assert self._plan is not None
         self._destroy()
-        self._launcher.require(self._plan.launch, library)
-        key = self._plan.key
-        self._pool.discard(lambda parked: parked.key == key)
+        self._asked_for.add(library)
         try:
-            self._plan = replace(self._plan, runtime=self._launcher.runtime_for(self._plan.launch))
-        except RefusedError as error:
-            raise PlatformFault(str(error)) from None
+            self._launcher.require(self._plan.launch, library)
+            self._use(self._launcher.runtime_for(self._plan.launch))
+        except (PlatformFault, RefusedError) as error:
+            self._use(self._plan.runtime)
+            self.notice(f"{self._plan.seat.agent.name} cannot have {library}. {error}")
+            return str(error)
+        return ""
+
+    def step_back(self) -> bool:
+        assert self._plan is not None
+        self._launcher.require_none(self._plan.launch)
+        runtime = self._launcher.runtime_for(self._plan.launch)
+        if runtime.python == self._plan.runtime.python:
+            return False
+        self._use(runtime)
+        return True
+
+    def confirm_files(self) -> None:
+        assert self._plan is not None
+        if not self._launcher.runtimes.is_whole(self._plan.runtime) or self._plan.key != self._key:
+            raise PlatformFault("An agent's runtime or files were removed while it was playing.")
+
+    def move_to(self, cores: Sequence[int]) -> None:
+        self._cores = cores
+        if self._sandbox:
+            self._sandbox.move_to(cores)
 
     def keep(self, forks: bool) -> None:
         self._kept_as_forking = forks
@@ -77,12 +104,12 @@ class SeatKeeper:
             expires_at = time.monotonic() + plan.seat.rules.idle_limit_s
             self._sandbox = None
             self._pool.put(
-                Parked(plan.key, sandbox, self.runtime, self._kept_as_forking, digests, expires_at)
+                Parked(self._key, sandbox, self.runtime, self._kept_as_forking, digests, expires_at)
             )
         self._destroy()
 
     def _take_warm(self, plan: Plan) -> Parked | None:
-        while (plan.seat.rules.warm or plan.seat.snapshot) and (parked := self._pool.take(plan.key)):
+        while (plan.stays_warm or plan.seat.snapshot) and (parked := self._pool.take(self._key)):
             try:
                 if parked.sandbox.autopsy(0).exit_code is None:
                     parked.sandbox.move_to(self._cores)
@@ -91,6 +118,12 @@ class SeatKeeper:
                 pass
             parked.sandbox.destroy()
         return None
+
+    def _use(self, runtime: Runtime) -> None:
+        """Each library is asked for once in a game. After that its import fails like any other."""
+        assert self._plan is not None
+        withheld = tuple(name for name in runtime.withheld if name not in self._asked_for)
+        self._plan = replace(self._plan, runtime=replace(runtime, withheld=withheld))
 
     def _measure(self, sandbox: Sandbox) -> None:
         if peak := sandbox.peak_memory_mb():
@@ -110,6 +143,8 @@ class LocalHost:
         self.keeper = keeper
         self.autopsy = keeper.autopsy
         self.provide = keeper.provide
+        self.step_back = keeper.step_back
+        self.confirm_files = keeper.confirm_files
         self.keep = keeper.keep
         self.notice = keeper.notice
         self._should_stop = should_stop

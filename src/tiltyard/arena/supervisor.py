@@ -3,14 +3,15 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Self
 
 from tiltyard.arena.compiled_cache import with_cache
 from tiltyard.arena.demand import Demand
+from tiltyard.arena.game_cores import GameCores, seat_cores
 from tiltyard.arena.launcher import Launcher, Plan
-from tiltyard.arena.leases import Lease, Leases
+from tiltyard.arena.leases import Lease, Leases, Want
 from tiltyard.arena.referees import RefereePool
 from tiltyard.arena.seating import LocalHost, SeatKeeper
 from tiltyard.arena.shared_cores import SharedCores
@@ -157,15 +158,26 @@ class Supervisor:
                 player.end_game()
 
     def warm(self, seat: Seat, game: str) -> None:
-        """Loads the agent ahead of its game, if its rules keep it warm. A failure is left for the game."""
-        with suppress(EntrantFault, PlatformFault, RefusedError, Stopped):
+        """Loads an agent that stays warm, while nobody wants the core. A failure is left for the game."""
+        is_closing = self._stopper(None)
+        with suppress(EntrantFault, PlatformFault, RefusedError, Stopped), ExitStack() as held:
             plan = self._plan(seat, game) if seat.rules.warm else None
-            if plan and not self.pool.holds(plan.key):
-                with self.player(seat, game) as player:
-                    player.new_game(NewGame(game, get_game(game).start_fen, Colour.WHITE, 0))
+            if not plan or not plan.stays_warm or self.pool.holds(plan.key):
+                return
+            lease = held.enter_context(
+                self.leases.lease(1, plan.limits.memory_mb, is_closing, background=True)
+            )
+            keeper = held.enter_context(self._keeper(plan, lease.cores))
+            host = LocalHost(keeper, lambda: is_closing() or self.leases.is_contended())
+            player = adapter_for(seat).make_player(seat, game, host)
+            held.callback(player.end_game)
+            player.new_game(NewGame(game, get_game(game).start_fen, Colour.WHITE, 0))
 
     def discard_warm(self, digest: str) -> None:
         self.pool.discard(lambda parked: digest in parked.digests)
+
+    def discard_warm_group(self, group: str) -> None:
+        self.pool.discard(lambda parked: group in parked.key)
 
     def close(self) -> None:
         """Stops the games that are running, and leaves no process behind."""
@@ -189,35 +201,35 @@ class Supervisor:
         if demand.cores > self.core_count:
             self._notice("There is only one core, so agents are suspended off their turn and cannot ponder.")
         with ExitStack() as held:
-            leasing: AbstractContextManager[Lease]
+            by_move = None
             if demand.server_cores and demand.only_waits:
-                leasing = nullcontext(Lease(demand.server_cores))
+                cores = demand.server_cores
             elif demand.server_cores and len(demand.server_cores) + demand.cores > self.core_count:
                 raise PlatformFault("The model server leaves no core for its opponent. Lower its `cores`.")
             elif demand.shares_a_core:
-                leasing = self._shared.lease(should_stop)
+                cores = held.enter_context(self._shared.lease(should_stop)).cores
             else:
-                leasing = self.leases.lease(
-                    demand.cores,
-                    demand.memory_mb,
-                    should_stop,
-                    spare=demand.spare,
-                    background=background,
-                    on_wait=lambda: relay(Waiting()),
+                want = Want(
+                    demand.cores, gives_way=True, background=background, on_wait=lambda: relay(Waiting())
                 )
-            lease = held.enter_context(leasing)
+                held.enter_context(self.leases.reserve(demand.memory_mb, want, should_stop))
+                by_move = held.enter_context(closing(GameCores(self.leases, want, should_stop, relay)))
+                cores = by_move.take()
             relay(Loading())
             keepers = {
-                Colour.WHITE: held.enter_context(self._keeper(plans[Colour.WHITE], lease.cores[:1])),
-                Colour.BLACK: held.enter_context(self._keeper(plans[Colour.BLACK], lease.cores[-1:])),
+                colour: held.enter_context(self._keeper(plan, seat_cores(cores, colour)))
+                for colour, plan in plans.items()
             }
+            if by_move:
+                by_move.keepers = keepers
             referee = self._referees.take()
             try:
                 record = referee.play(
-                    Assignment(spec, lease.cores, wants_events),
+                    Assignment(spec, cores, wants_events, by_move is not None, tuple(allowed_cores())),
                     keepers,
+                    by_move,
                     relay,
-                    lambda: should_stop() or (background and self.leases.someone_waits()),
+                    lambda: should_stop() or (background and self.leases.is_contended()),
                 )
             except BaseException:
                 referee.close()
@@ -229,6 +241,7 @@ class Supervisor:
         launch = adapter_for(seat).describe(seat, game)
         if launch is None:
             return None
+        launch = replace(launch, host_programs=seat.rules.host_programs)
         plan = Plan(seat, launch, self.launcher.runtime_for(launch))
         return with_cache(plan, self.launcher, self._host) if launch.build_cache else plan
 

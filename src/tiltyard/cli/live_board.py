@@ -9,7 +9,7 @@ from rich.text import Text
 from tiltyard.cli.terminal import out
 from tiltyard.files import printable
 from tiltyard.games import Colour, get_game
-from tiltyard.records.events import Event, Loading, Moved, Started, Waiting
+from tiltyard.records.events import Event, Loading, Moved, Paused, Resumed, Started, Waiting
 from tiltyard.records.pgn import first_move_number
 from tiltyard.referee.spec import GameSpec
 
@@ -39,8 +39,10 @@ class LiveBoard:
 
     def follow(self, event: Event) -> None:
         with self._lock:
-            if isinstance(event, Waiting):
-                self._status = "Waiting for a free core..."
+            if isinstance(event, Waiting | Paused):
+                self._status, self._since = "Waiting for a free core...", None
+            elif isinstance(event, Resumed):
+                self._status, self._since = "", time.monotonic()
             elif isinstance(event, Loading):
                 self._status = "Starting the agents..."
             elif isinstance(event, Started):

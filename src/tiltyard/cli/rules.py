@@ -30,13 +30,14 @@ def command(
         return
     chosen = load_rules(rules, overrides or ())
     if as_toml:
-        for key, value in chosen.model_dump().items():
+        for key, value in chosen.all_values().items():
             print(f"# {RuleSet.model_fields[key].description}\n{key} = {_as_toml(value)}")
         return
     table = Table("Key", "Value", "Meaning", title=printable(chosen.name), title_justify="left", box=None)
     table.columns[0].no_wrap = True
-    for key, value in chosen.model_dump(exclude={"format", "name"}).items():
-        table.add_row(key, _plain(value), RuleSet.model_fields[key].description)
+    for key, value in chosen.all_values().items():
+        if key not in ("format", "name"):
+            table.add_row(key, _plain(value), RuleSet.model_fields[key].description)
     out.print(table)
 
 

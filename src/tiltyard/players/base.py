@@ -1,5 +1,6 @@
 """The one protocol that the referee speaks to every kind of agent."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ class Seat:
     thinking_s: float | None = None
     # Import the agent once, and fork a fresh copy for each game.
     snapshot: bool = False
+    # Seats share a warm process only with others that have the same.
+    warm_group: str = ""
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,10 @@ class Player(ABC):
     paced = True
     # Whether `move` makes all of the rule set's attempts by itself.
     retries_itself = False
+    # Whether it uses a spare core on the opponent's turn, where the rules let it ponder.
+    practises = False
+    # How long `recover` may take. The referee sets it.
+    restart_limit_s = math.inf
 
     @abstractmethod
     def move(self, request: Request) -> Reply:
@@ -94,6 +101,13 @@ class Player(ABC):
 
     def recover(self) -> None:
         """After a failed move in a game that goes on: restarts if need be, or raises EntrantFault."""
+
+    def take_delay_s(self) -> float:
+        """How long its failures and restarts have held the game up off the clock, since the last call."""
+        return 0
+
+    def move_to(self, cores: Sequence[int]) -> None:
+        """The game has other cores. A sandbox has been moved already."""
 
     def end_game(self) -> None:
         """Lets go of whatever the game used."""

@@ -26,6 +26,7 @@ def describe(seat: Seat, game: str) -> Launch:
         python=PYTHON,
         promised=LIBRARIES,
         mentioned=agent.libraries,
+        imported=tuple(name for name in LIBRARIES if name in agent.imports),
         requirements=agent.lines_to_install,
         mounts=mounts,
         workdir="/model",

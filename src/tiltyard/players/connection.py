@@ -65,6 +65,10 @@ class Connection:
         self._selector.register(wire, selectors.EVENT_READ)
         self._selector.register(stream, selectors.EVENT_READ)
 
+    @property
+    def waited_for_output_s(self) -> float:
+        return OUTPUT_PATIENCE_S - max(0, self._patience_s)
+
     def ask(self, message: Mapping[str, object], limit_s: float, limit_bytes: int) -> dict[str, Any]:
         line = to_json(message) + b"\n"
         self._pending = b""

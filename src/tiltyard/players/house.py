@@ -1,7 +1,6 @@
 """The house agents. They play from a sandbox like anyone else."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from tiltyard.players.base import NewGame, Player, Request, Seat
 from tiltyard.players.launch import Host, Launch
@@ -23,7 +22,7 @@ def describe(seat: Seat, game: str) -> Launch | None:
     if _is_shiri(seat):
         from tiltyard.players import shiri
 
-        return replace(shiri.describe(seat, game), off_turn="likes a core")
+        return shiri.describe(seat, game)
     return Launch("house", {"house": seat.agent.options["house"], "game": game})
 
 

@@ -27,6 +27,8 @@ class Launch:
     # Libraries that the contract promises. Each is added when the source mentions it, or imports it.
     promised: tuple[str, ...] = ()
     mentioned: tuple[str, ...] = ()
+    # Those that the playing code imports somewhere. A machine that cannot have them starts no game.
+    imported: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
     # Read-only folders, by the path at which the agent sees them.
     mounts: Mapping[str, Path] = field(default_factory=dict)
@@ -34,7 +36,11 @@ class Launch:
     env: Mapping[str, str] = field(default_factory=dict)
     # Run the runner's `build()` once, and give what it left in NUMBA_CACHE_DIR to every later start.
     build_cache: bool = False
-    # What it does with the right to ponder: waits for a core of its own, takes one if it is free, or neither.
+    # Whether it sees the host's compilers and other languages. The rules say.
+    host_programs: bool = False
+    # Whether one process may play game after game, under rules that say so.
+    may_stay_warm: bool = True
+    # What it does with the right to ponder: waits for a core of its own, borrows an idle one, or neither.
     off_turn: Literal["needs a core", "likes a core", "idles"] = "idles"
     # Its moves come from a server, so it needs hardly any processor time.
     mostly_waits: bool = False
@@ -55,6 +61,8 @@ class Loan:
     warm: bool
     # It is a snapshot, which makes a copy of the loaded agent for each game.
     forks: bool
+    # Its process may play another game.
+    stays_warm: bool
     withheld: tuple[str, ...]
     # Such as "3.11 in place of 3.12", if the contract's own Python could not be had.
     substitute_python: str | None
@@ -69,8 +77,14 @@ class Host(Protocol):
     def autopsy(self, wait_s: float) -> Autopsy:
         """Ends the sandbox, and says what state it was in."""
 
-    def provide(self, library: str) -> None:
-        """Adds a withheld library to later starts."""
+    def provide(self, library: str) -> str:
+        """Adds a withheld library to later starts, or says why not. Either way it is withheld no longer."""
+
+    def step_back(self) -> bool:
+        """Does without the libraries for which another Python stands in. False if there are none."""
+
+    def confirm_files(self) -> None:
+        """Before an agent is blamed: raises PlatformFault if its runtime or files have gone."""
 
     def keep(self, forks: bool) -> None:
         """The sandbox is frozen, and fit for another game. Without this, it ends with the game."""

@@ -1,5 +1,6 @@
 """A language model. Its template is rendered in a sandbox, and the referee's process asks the server."""
 
+import time
 from collections.abc import Sequence
 
 from tiltyard.faults import PlatformFault
@@ -52,6 +53,7 @@ class ModelPlayer(ProcessPlayer):
             raise PlatformFault(f"The sandbox that renders prompts {fault.reason}.") from None
 
     def render(self, history: Sequence[str]) -> str:
+        began = time.perf_counter()
         try:
             message = {"start_fen": self._start_fen, "history": list(history)}
             answer, _ = self.exchange(message, _RENDER_WALL_S, _WIRE_BYTES)
@@ -60,6 +62,7 @@ class ModelPlayer(ProcessPlayer):
         prompt = answer.get("prompt")
         if isinstance(prompt, str) and prompt.strip():
             return prompt.encode(errors="replace")[:PROMPT_BYTES].decode(errors="ignore").replace("\0", "")
+        self.delay_s += time.perf_counter() - began
         cause = printable(str(answer.get("problem", "the prompt is empty")))[:400].rstrip(".")
         turn = Turn(attempts=[], problem=f"The template failed: {cause}.")
         raise EntrantFault(Termination.CRASH, "has a template that failed", turn.notes(), 0)

@@ -1,6 +1,7 @@
 """A player whose agent runs in a sandbox, behind one of the runners in `tiltyard.inside`.
 
 A runner says hello before any of the entrant's code has run. Whatever fails before that is our fault.
+Once the agent has loaded, nothing that it says or raises can cancel its game.
 """
 
 import signal
@@ -24,8 +25,8 @@ _CONTROL_BYTES = 4 * KB
 _EXIT_WAIT_S = 1
 
 
-class _LibraryAdded(Exception):
-    """The agent imported a promised library that its runtime lacked. It must start again."""
+class _RuntimeChanged(Exception):
+    """Its runtime lacked a promised library, or had the wrong Python. It must start again, at our cost."""
 
 
 class ProcessPlayer(Player):
@@ -34,7 +35,10 @@ class ProcessPlayer(Player):
     def __init__(self, seat: Seat, host: Host) -> None:
         self.seat = seat
         self.host = host
+        self.delay_s = 0.0
         self._output = Output()
+        self._has_loaded = False
+        self._needs_library = False
         self._loan: Loan | None = None
         self._connection: Connection | None = None
         self._hello_at: float | None = None
@@ -78,12 +82,12 @@ class ProcessPlayer(Player):
             raise EntrantFault(Termination.MALFORMED_REPLY, str(error), None, connection.charged_s) from None
         except HungUp:
             self._raise_death(connection.charged_s)
-        except _LibraryAdded:
+        except _RuntimeChanged:
             self.host.notice(
-                f"{self.seat.agent.name} first imported a library in mid-game, so it was restarted with it. "
+                f"{self.seat.agent.name} first imported a library in mid-game, so it was restarted. "
                 "`tiltyard runtime build` prevents that."
             )
-            self._become_ready()
+            self._become_ready(self.seat.rules.init_limit_s)
             spent_s = connection.charged_s
             answer, charged_s = self.exchange(message, max(0, limit_s - spent_s), limit_bytes)
             return answer, spent_s + charged_s
@@ -99,15 +103,20 @@ class ProcessPlayer(Player):
                 self._request_copy()
 
     def new_game(self, setup: NewGame) -> None:
-        self._become_ready()
+        self._become_ready(self.seat.rules.init_limit_s)
 
     def recover(self) -> None:
         if self._out_of_step or self.is_dead():
             self._forget()
-            self._become_ready()
+            self._become_ready(min(self.restart_limit_s, self.seat.rules.init_limit_s))
+            self.delay_s += self.init_s or 0
+
+    def take_delay_s(self) -> float:
+        delay_s, self.delay_s = self.delay_s, 0
+        return delay_s
 
     def end_game(self) -> None:
-        reusable = self._forked or (self.seat.rules.warm and not self._out_of_step)
+        reusable = self._forked or (self._loan and self._loan.stays_warm and not self._out_of_step)
         if self._ready and reusable and not self.is_dead():
             with suppress(PlatformFault):
                 self.suspend()
@@ -159,12 +168,13 @@ class ProcessPlayer(Player):
             self._connection.read_all_output()
         return self._output.whole_game()
 
-    def _become_ready(self) -> None:
+    def _become_ready(self, limit_s: float) -> None:
         while not self._ready:
             self.launch()
             assert self._loan is not None
-            with suppress(_LibraryAdded):
-                self._reuse() if self._loan.warm else self._load()
+            with suppress(_RuntimeChanged):
+                self._reuse() if self._loan.warm else self._load(limit_s)
+        self._has_loaded = True
 
     def _reuse(self) -> None:
         assert self._loan is not None
@@ -172,11 +182,10 @@ class ProcessPlayer(Player):
         if not self._ready:
             self._forget()
 
-    def _load(self) -> None:
-        assert self._connection is not None
+    def _load(self, limit_s: float) -> None:
+        assert self._connection is not None and self._loan is not None
         self._await_hello()
         self.tend()
-        limit_s = self.seat.rules.init_limit_s
         try:
             answer, self.init_s = self._early_answer or self._await_loaded(limit_s)
             if self.init_s > limit_s:
@@ -195,7 +204,7 @@ class ProcessPlayer(Player):
             self._request_copy()
             if not self._await_copy():
                 self._raise_death(None)
-        elif self.seat.snapshot and not self.seat.rules.warm:
+        elif self.seat.snapshot and not self._loan.stays_warm:
             cause = _plain(answer.get("forks", "this system cannot fork"))
             self.host.notice(f"{self.seat.agent.name} starts cold in every game: {cause}.")
         self._ready = True
@@ -243,16 +252,23 @@ class ProcessPlayer(Player):
         assert self._loan is not None
         if "missing" in answer and answer["missing"] in self._loan.withheld:
             self._forget()
-            self.host.provide(answer["missing"])
-            raise _LibraryAdded
+            if (obstacle := self.host.provide(answer["missing"])) and not self._has_loaded:
+                raise PlatformFault(obstacle)
+            self._needs_library = True
+            raise _RuntimeChanged
         if "error" not in answer:
             return
+        self.host.confirm_files()
         error = _plain(answer["error"])
         if answer.get("python") is True and self._loan.substitute_python and charged_s is None:
-            raise PlatformFault(
-                f"{self.seat.agent.name} raised {error} under Python {self._loan.substitute_python}. "
-                "`tiltyard doctor` says how to get the right one."
-            )
+            if (self._has_loaded or not self._needs_library) and self.host.step_back():
+                self._forget()
+                raise _RuntimeChanged
+            if not self._has_loaded:
+                raise PlatformFault(
+                    f"{self.seat.agent.name} raised {error} under Python {self._loan.substitute_python}. "
+                    "`tiltyard doctor` says how to get the right one."
+                )
         kind = Termination.OUT_OF_MEMORY if error == "MemoryError" else Termination.CRASH
         raise EntrantFault(kind, f"raised {error}", charged_s=charged_s)
 
@@ -260,7 +276,11 @@ class ProcessPlayer(Player):
         # The autopsy ends the sandbox, and with it whatever is still relaying its last words.
         if self._connection:
             self._connection.read_all_output()
+        began = perf_counter()
         autopsy = self.host.autopsy(wait_s)
+        # An agent can close its wire and linger.
+        self.delay_s += min(wait_s, perf_counter() - began)
+        self.host.confirm_files()
         copied = ", with its snapshot" if self._forked else ""
         self._forget()
         if autopsy.out_of_memory:
@@ -274,6 +294,7 @@ class ProcessPlayer(Player):
     def _forget(self) -> None:
         if self._connection and self._loan:
             self._connection.read_all_output()
+            self.delay_s += self._connection.waited_for_output_s
             for end in (self._connection.wire, self._loan.wire, self._loan.output):
                 end.close()
         self._loan = self._connection = self._hello_at = self._early_answer = None

@@ -40,6 +40,7 @@ def search_time(request: Request) -> float:
 class ShiRiPlayer(ProcessPlayer):
     # Her thinking time is a budget, which she cuts when her clock is low.
     paced = False
+    practises = True
     _setup: NewGame
 
     def new_game(self, setup: NewGame) -> None:
@@ -63,12 +64,6 @@ class ShiRiPlayer(ProcessPlayer):
     def _position(self, history: list[str]) -> dict[str, object]:
         return {"start_fen": self._setup.start_fen, "seed": self._setup.seed, "history": history}
 
-    def end_game(self) -> None:
-        """Her process is never kept warm, so her memory ends with the game. A snapshot has none."""
-        if self._forked:
-            super().end_game()
-        self._forget()
-
 
 @contextmanager
 def _faults_are_ours(but: Termination | None = None) -> Iterator[None]:
@@ -84,7 +79,10 @@ def describe(seat: Seat, game: str) -> Launch:
     tree_mb = max(_TREE_MB[0], min(seat.rules.memory_mb - _BASE_MB, _TREE_MB[1]))
     guided = seat.agent.options["house"] == "shiri"
     config: dict[str, JsonValue] = {"game": game, "guided": guided, "nodes": tree_mb * _NODES_PER_MB}
-    return Launch("shiri", config, libraries=("numba",), build_cache=True)
+    # She is never kept warm, so that her memory ends with the game.
+    return Launch(
+        "shiri", config, libraries=("numba",), build_cache=True, may_stay_warm=False, off_turn="likes a core"
+    )
 
 
 def make_player(seat: Seat, game: str, host: Host) -> Player:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from concurrent.futures import wait
 
 import chess
@@ -13,6 +14,7 @@ from tiltyard.intake.uci import EngineSettings
 from tiltyard.intake.uci_engine import ENGINE_ERRORS, start_engine
 from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
 from tiltyard.players.launch import Host
+from tiltyard.sandbox.portability import pin_process
 
 # With no clock and no limit of its own, an engine thinks for this long.
 _DEFAULT_MOVE_S = 1.0
@@ -34,11 +36,13 @@ class UciPlayer(Player):
         self._move_limit_s = move_limit_s
         self._engine: chess.engine.SimpleEngine | None = None
         self._board = chess.Board()
+        self._delay_s = 0.0
 
     def new_game(self, setup: NewGame) -> None:
         self.end_game()
         self._board = chess.Board(setup.start_fen)
         self.recover()
+        self._delay_s = 0
 
     def recover(self) -> None:
         if self._engine is not None:
@@ -54,7 +58,15 @@ class UciPlayer(Player):
             self.end_game()
             kind = Termination.INIT_TIMEOUT if isinstance(error, TimeoutError) else Termination.CRASH
             raise self._fault(kind, "did not start") from None
-        self.init_s = time.monotonic() - began
+        self.init_s = self._delay_s = time.monotonic() - began
+
+    def take_delay_s(self) -> float:
+        delay_s, self._delay_s = self._delay_s, 0
+        return delay_s
+
+    def move_to(self, cores: Sequence[int]) -> None:
+        if self._engine is not None:
+            pin_process(cores, self._engine.transport.get_pid())
 
     def move(self, request: Request) -> Reply:
         if self._engine is None:

@@ -23,9 +23,11 @@ def describe(seat: Seat, game: str) -> Launch:
         python=PYTHON,
         promised=LIBRARIES,
         mentioned=agent.libraries,
+        imported=tuple(name for name in LIBRARIES if name in agent.imports),
         requirements=agent.lines_to_install,
         mounts={"/agent": bundle_folder(agent.code)},
         workdir="/agent",
+        may_stay_warm=False,
         off_turn="needs a core",
     )
 

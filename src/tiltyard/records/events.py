@@ -35,8 +35,18 @@ class Moved:
 
 
 @dataclass(frozen=True)
+class Paused:
+    """The next move waits for a core, and no clock runs."""
+
+
+@dataclass(frozen=True)
+class Resumed:
+    pass
+
+
+@dataclass(frozen=True)
 class Failed:
     failure: Failure
 
 
-Event = Waiting | Loading | Started | Moved | Failed
+Event = Waiting | Loading | Started | Moved | Paused | Resumed | Failed

@@ -18,10 +18,31 @@ from tiltyard.referee.spec import GameSpec
 
 _PACING_SLICE_S = 0.025
 _LAST_OUTPUT = 4096
+# A seat's restarts in one game are off the clock for this many times its `init_limit_s` in all.
+RESTART_ALLOWANCE = 2
 
 
 class Stopped(Exception):
     """Raised by `tend`, when the game is no longer wanted."""
+
+
+class Cores:
+    """What the game runs on. These are its own from start to end; others are shared by the move."""
+
+    # The game has none, or other work waits for them.
+    must_queue = False
+
+    def take_cores(self) -> None:
+        """Waits in line for them, off the clock, with both agents suspended."""
+
+    def release_cores(self) -> None:
+        """Until they are taken again."""
+
+    def begin_practice(self, colour: Colour) -> None:
+        """Lets a suspended agent run on a core that nobody wants, for as long as there is one."""
+
+    def end_practice(self, colour: Colour) -> None:
+        """It is suspended again, on the game's own core."""
 
 
 class _Over(Exception):
@@ -37,6 +58,9 @@ class _Side:
     clock: Clock
     # Whether it may run during the opponent's turn.
     ponders: bool
+    # Whether it may run then on a spare core.
+    practises: bool
+    restarts_left_s: float
     failed_last: bool = False
     spent_s: float = 0
 
@@ -50,14 +74,24 @@ class Referee:
         core_each: bool,
         tend: Callable[[], None],
         on_event: Callable[[Event], None] | None = None,
+        cores: Cores | None = None,
     ) -> None:
         self._spec = spec
         self._players = players
         self._core_each = core_each
         self._tend = tend
+        self._cores = cores or Cores()
         self._on_event = on_event
         self._sides = {
-            colour: _Side(colour, seat, players[colour], Clock(seat.rules), core_each and seat.rules.ponder)
+            colour: _Side(
+                colour,
+                seat,
+                players[colour],
+                Clock(seat.rules),
+                ponders=seat.rules.ponder and core_each,
+                practises=seat.rules.ponder and not core_each and players[colour].practises,
+                restarts_left_s=RESTART_ALLOWANCE * seat.rules.init_limit_s,
+            )
             for colour, seat in spec.seats.items()
         }
         self._position = get_game(spec.game).start(spec.start_fen)
@@ -111,6 +145,12 @@ class Referee:
     def _take_turn(self, side: _Side) -> None:
         self._tend()
         side.spent_s = 0
+        if self._cores.must_queue:
+            self._queue_for_cores()
+        if side.practises:
+            self._cores.end_practice(side.colour)
+        if (waiting := self._sides[side.colour.other]).practises:
+            self._cores.begin_practice(waiting.colour)
         if not side.ponders:
             side.player.resume()
         reply, substituted = self._obtain_move(side)
@@ -138,6 +178,14 @@ class Referee:
             record = MoveRecord.model_validate(move)
             self._on_event(Moved(len(self._history), side.colour, record, self._fen, self._clocks()))
 
+    def _queue_for_cores(self) -> None:
+        pondering = [side.player for side in self._sides.values() if side.ponders]
+        for player in pondering:
+            player.suspend()
+        self._cores.take_cores()
+        for player in pondering:
+            player.resume()
+
     def _obtain_move(self, side: _Side) -> tuple[Reply, bool]:
         rules = side.seat.rules
         for attempts_left in reversed(range(1 if side.player.retries_itself else rules.move_attempts)):
@@ -155,14 +203,35 @@ class Referee:
         raise _Over(self._unless_both_failed(failure, verdicts.loss(failure)))
 
     def _recover(self, side: _Side) -> None:
-        if side.failed_last:
-            side.failed_last = False
-            try:
-                side.player.recover()
-            except EntrantFault as fault:
-                raise _Over(
-                    verdicts.loss(self._note_failure(side, fault, when=" while restarting"))
-                ) from None
+        """Off the clock while the seat's allowance lasts. Then on it, and with no clock not at all."""
+        if not side.failed_last:
+            return
+        side.failed_last = False
+        self._spend_allowance(side)
+        rules = side.seat.rules
+        limit_s = min(rules.init_limit_s, side.restarts_left_s + (side.clock.left_s if rules.clock else 0))
+        side.player.restart_limit_s = limit_s
+        try:
+            side.player.recover()
+        except EntrantFault as fault:
+            if fault.kind is Termination.INIT_TIMEOUT and limit_s < rules.init_limit_s:
+                self._exhaust(side)
+            raise _Over(verdicts.loss(self._note_failure(side, fault, when=" while restarting"))) from None
+        self._spend_allowance(side)
+
+    def _spend_allowance(self, side: _Side) -> None:
+        over_s = side.player.take_delay_s() - side.restarts_left_s
+        side.restarts_left_s = max(0, -over_s)
+        if over_s > 0 and side.seat.rules.clock is None:
+            self._exhaust(side)
+        self._charge(side, max(0, over_s))
+
+    def _exhaust(self, side: _Side) -> None:
+        if side.seat.rules.clock:
+            self._flag(side)
+        allowance_s = RESTART_ALLOWANCE * side.seat.rules.init_limit_s
+        fault = EntrantFault(Termination.INIT_TIMEOUT, f"used up its {allowance_s:g} s for restarts")
+        raise _Over(verdicts.loss(self._note_failure(side, fault)))
 
     def _ask(self, side: _Side) -> Reply:
         clock = side.clock
@@ -204,6 +273,8 @@ class Referee:
     def _pace(self, side: _Side, thinking_s: float) -> None:
         owed_s = max(0, thinking_s - side.spent_s)
         until = time.perf_counter() + min(owed_s, side.clock.left_s)
+        if owed_s and not any(either.ponders for either in self._sides.values()):
+            self._cores.release_cores()
         while (left_s := until - time.perf_counter()) > 0:
             time.sleep(min(left_s, _PACING_SLICE_S))
             self._tend()

@@ -19,11 +19,20 @@ class Assignment:
     spec: GameSpec
     cores: tuple[int, ...]
     wants_events: bool
+    # Whether the game hands its cores back between moves. If not, they belong to something longer-lived.
+    gives_way: bool
+    # Where the referee may wait while the game has none.
+    every_core: tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Stop:
     """May arrive at any time, even just after the game that it was meant for."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Other work waits for a core. Like Stop, it may arrive late."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +51,13 @@ class Finished:
 
 @dataclass(frozen=True)
 class Call:
-    """A method of one seat's Host. The answer is its result, or a PlatformFault."""
+    """A method of one seat's Host, or of the game's cores. The answer is its result, or what it raised."""
 
-    colour: Colour
+    colour: Colour | None
     method: str
-    arguments: tuple[object, ...]
+    arguments: tuple[object, ...] = ()
+    # Without an answer, it can be sent while a clock runs.
+    answered: bool = True
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,12 @@ class RuleSet(BaseModel):
     tmp_mb: int = Field(ge=1, le=1_048_576, description="Scratch space in /tmp")
     processes: int = Field(ge=4, le=32_768, description="Processes and threads at once")
     cpu_share: float = Field(ge=0.05, le=1, description="Share of one core")
+    # Left out while false, so that such a rule set is still the same to release 0.1.0.
+    host_programs: bool = Field(
+        default=False,
+        exclude_if=lambda shown: not shown,
+        description="Sees all of the host's /usr/bin, not only a shell and the base utilities",
+    )
     ponder: bool = Field(description="Runs during the opponent's turn, on a core of its own")
     warm: bool = Field(description="One process plays game after game")
     idle_limit_s: Seconds = Field(description="An idle warm process is stopped after this")
@@ -86,6 +92,9 @@ class RuleSet(BaseModel):
     @property
     def draws(self) -> DrawRules:
         return DrawRules(self.repetitions, self.quiet_plies)
+
+    def all_values(self) -> dict[str, Any]:
+        return {key: self.model_dump().get(key, value) for key, value in self}
 
     def changed(self, **changes: object) -> "RuleSet":
         """A checked copy, such as `rules.changed(clock="60+1")`."""

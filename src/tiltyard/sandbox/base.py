@@ -7,10 +7,11 @@ import io
 import socket
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from tiltyard.sandbox import portability
-from tiltyard.sandbox.spec import Autopsy, Gap, Program
+from tiltyard.sandbox.spec import Autopsy, Gap, Program, Runtime
 
 if TYPE_CHECKING:
     from tiltyard.sandbox.cgroup_tree import Tree
@@ -80,6 +81,9 @@ class Backend(ABC):
     def pythons(self, on_notice: Callable[[str], None]) -> "Pythons | None":
         """Its own interpreters, if it cannot use this machine's."""
         return None
+
+    def without_host_programs(self, runtime: Runtime) -> Runtime:
+        return replace(runtime, hides_programs=True)
 
     @abstractmethod
     def start(self, program: Program, cores: Sequence[int]) -> Sandbox: ...

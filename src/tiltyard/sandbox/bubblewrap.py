@@ -12,10 +12,11 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import cache
 
 from tiltyard.faults import PlatformFault
-from tiltyard.sandbox import mounts, seccomp
+from tiltyard.sandbox import base_system, mounts, seccomp
 from tiltyard.sandbox.base import Backend, Sandbox, boot_command, environment
 from tiltyard.sandbox.cgroup_tree import Tree
 from tiltyard.sandbox.cgroups import Group
@@ -23,7 +24,7 @@ from tiltyard.sandbox.gaps import cgroup_gaps, mechanisms
 from tiltyard.sandbox.guardian import NOBODY, STAGE
 from tiltyard.sandbox.guardian_link import GuardianLink
 from tiltyard.sandbox.process_tree import MemoryWatch, ProcessTree
-from tiltyard.sandbox.spec import Autopsy, Gap, Program
+from tiltyard.sandbox.spec import Autopsy, Gap, Program, Runtime
 
 _OUTPUT_PIPE_BYTES = 1024 * 1024
 _FILTER_DESCRIPTOR = 3
@@ -53,6 +54,9 @@ class Bubblewrap(Backend):
     @property
     def cgroups(self) -> Tree:
         return self._guardian.tree
+
+    def without_host_programs(self, runtime: Runtime) -> Runtime:
+        return replace(runtime, hides_programs=True, system=base_system.for_python(runtime.python))
 
     def start(self, program: Program, cores: Sequence[int]) -> Sandbox:
         with self._lock:

@@ -9,6 +9,7 @@ The wire and the output pass through `docker run`, which carries no descriptors,
 import hashlib
 import itertools
 import subprocess
+import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -64,6 +65,9 @@ class Containers(Backend):
     def _words(self, program: Program, cores: Sequence[int]) -> list[str]:
         runtime = program.runtime
         mounted = {layer_path(name): path for name, path in runtime.layers.items() if name != "base"}
+        if runtime.hides_programs:
+            # Any file that is no program will do to cover them.
+            mounted |= dict.fromkeys(self._images.languages[runtime.python], _seccomp_file())
         words = [
             *options.isolation(self._engine, self._machine),
             *options.limits(program.limits, self._machine, cores),
@@ -105,7 +109,9 @@ class Container(Sandbox):
         self._groups = Groups(engine, name)
         command = engine.command("run", "--interactive", "--sig-proxy=false", "--name", name, *words)
         with ExitStack() as cleanup:
-            self._client, self.wire, self.output = attach(partial(_spawn, command))
+            # Podman's monitor leaves a file called `oom` in its working folder.
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            self._client, self.wire, self.output = attach(partial(_spawn, command, folder))
             cleanup.enter_context(self.wire)
             cleanup.callback(self._remove)
             cleanup.enter_context(self.output)
@@ -167,9 +173,9 @@ class Container(Sandbox):
             self._client.wait()
 
 
-def _spawn(command: list[str], wire: int) -> "subprocess.Popen[bytes]":
+def _spawn(command: list[str], folder: str, wire: int) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
-        command, bufsize=0, stdin=wire, stdout=wire, stderr=subprocess.PIPE, **own_process_group()
+        command, bufsize=0, stdin=wire, stdout=wire, stderr=subprocess.PIPE, cwd=folder, **own_process_group()
     )
 
 

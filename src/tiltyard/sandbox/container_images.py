@@ -23,9 +23,12 @@ from tiltyard.sandbox.spec import Python, Runtime
 DEFAULT_IMAGE = "docker.io/library/python:{python}-slim"
 BASE_LAYER = "/runtime/base"
 _PROBE = """
-import json, os, platform, sys
+import glob, json, os, platform, re, sys
+language = r"(.*-)?(perl|gcc|g[+][+]|clang|javac?|node|ruby|php|lua|tclsh|go|rustc|stockfish)[-.0-9]*(-.*)?"
+programs = glob.glob("/usr/bin/*") + glob.glob("/usr/local/bin/*") + glob.glob("/usr/games/*")
+languages = {os.path.realpath(path) for path in programs if re.fullmatch(language, os.path.basename(path))}
 print(json.dumps([sys.version_info[:3], sys.executable, sys.implementation.cache_tag, platform.machine(),
-                  os.confstr("CS_GNU_LIBC_VERSION").split()[1]]))
+                  os.confstr("CS_GNU_LIBC_VERSION").split()[1], sorted(filter(os.path.isfile, languages))]))
 """
 # uv knows a manylinux tag for each of these versions of glibc 2.
 _GLIBCS = (17, 28, *range(31, 41))
@@ -42,6 +45,8 @@ class Images(Pythons):
         self._found = {}
         self._fetched = set()
         self._sources: dict[Python, str] = {}
+        # The compilers, engines and other interpreters in each Python's image.
+        self.languages: dict[Python, list[str]] = {}
         self._built: set[str] = set()
         self._lock = threading.RLock()
 
@@ -101,7 +106,7 @@ class Images(Pythons):
 
     def _probe(self, source: str) -> Python:
         answer = self._engine.ask("run", *self._tool(source), "-I", "-S", "-c", _PROBE)
-        version, executable, cache_tag, processor, glibc = json.loads(answer)
+        version, executable, cache_tag, processor, glibc, languages = json.loads(answer)
         minor = max(known for known in _GLIBCS if known <= int(glibc.split(".")[1]))
         platform = f"{processor}-manylinux_2_{minor}"
 
@@ -122,7 +127,7 @@ class Images(Pythons):
         python = Python(
             tuple(version), Path(executable), (), (), f"{cache_tag}-{platform}", platform, compile_command
         )
-        self._sources[python] = source
+        self._sources[python], self.languages[python] = source, languages
         return python
 
     def _file_owner(self) -> str:

@@ -51,12 +51,30 @@ def ensure(folder: Path, fill: Callable[[Path], None]) -> Path:
                 try:
                     fill(partial)
                     _open_to_all(partial)
+                    _tally_of(folder).write_text(str(_count_files(partial)))
                     partial.rename(folder)
                 finally:
                     shutil.rmtree(partial, ignore_errors=True)
     except OSError as error:
         raise PlatformFault(f"The agent runtime could not be built in {folder.parent}: {error}.") from None
     return folder
+
+
+def is_whole(folder: Path) -> bool:
+    """One that has lost files is removed, so that it is built again."""
+    tally = _tally_of(folder)
+    if folder.exists() and tally.exists() and _count_files(folder) < int(tally.read_text()):
+        shutil.rmtree(folder, ignore_errors=True)
+        return False
+    return folder.exists()
+
+
+def _tally_of(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.files")
+
+
+def _count_files(folder: Path) -> int:
+    return sum(len(files) for _, _, files in os.walk(folder))
 
 
 def install_library(library: str, python: Python, target: Path) -> None:

@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from tiltyard.sandbox.spec import Program
+from tiltyard.sandbox.spec import Program, Runtime
 
 RUNNERS = "/runtime/runners"
 _MB = 1024 * 1024
 # Not all of /usr: /usr/games has chess engines, and /usr/local and /usr/src have the host's own files.
-_SYSTEM = (
-    "/usr/bin", "/usr/lib", "/usr/lib64", "/bin", "/lib", "/lib64", "/usr/share/zoneinfo",
-    "/etc/ld.so.cache", "/etc/alternatives", "/sys/devices/system/cpu",
-)  # fmt: skip
+PROGRAM_FOLDERS = ("/usr/bin", "/usr/lib", "/usr/lib64", "/bin", "/lib", "/lib64")
+_FACTS = ("/usr/share/zoneinfo", "/etc/ld.so.cache", "/sys/devices/system/cpu")
 
 
 def layer_path(name: str) -> str:
@@ -22,7 +20,8 @@ def own_mounts(program: Program) -> dict[str, Path]:
     runtime = program.runtime
     python = [*runtime.python.library_dirs, runtime.python.executable]
     return {
-        **{str(path): path for path in python if not _is_system(path)},
+        **_base_system(runtime),
+        **{str(path): path for path in python if not is_system(path)},
         **{layer_path(name): path for name, path in runtime.layers.items()},
         RUNNERS: runtime.runners,
         **program.mounts,
@@ -33,18 +32,29 @@ def arguments(program: Program, sources: dict[str, str]) -> list[str]:
     """`sources` says where bubblewrap finds each of `own_mounts`."""
     scratch = ["--perms", "1777", "--size", str(program.limits.tmp_mb * _MB), "--tmpfs"]
     words = ["--proc", "/proc", "--dev", "/dev", *scratch, "/dev/shm", *scratch, "/tmp"]
-    for path in map(Path, _SYSTEM):
+    hidden = (*PROGRAM_FOLDERS, "/etc/alternatives") if program.runtime.system else ()
+    for path in map(Path, (*PROGRAM_FOLDERS, "/etc/alternatives", *_FACTS)):
         if path.is_symlink():
             words += ["--symlink", str(path.readlink()), str(path)]
-        elif path.exists():
+        elif path.exists() and str(path) not in hidden:
             words += ["--ro-bind", str(path), str(path)]
     for target, source in sources.items():
         words += ["--ro-bind", source, target]
     for path in program.runtime.python.package_dirs:
-        if _is_system(path) or any(path.is_relative_to(target) for target in sources):
+        is_shown = is_system(path) and not hidden
+        if is_shown or any(path.is_relative_to(target) for target in sources.keys() - hidden):
             words += ["--tmpfs", str(path), "--remount-ro", str(path)]
     return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", program.workdir or "/tmp"]
 
 
-def _is_system(path: Path) -> bool:
-    return any(path.is_relative_to(folder) for folder in _SYSTEM)
+def is_system(path: Path) -> bool:
+    return any(path.is_relative_to(folder) for folder in PROGRAM_FOLDERS)
+
+
+def _base_system(runtime: Runtime) -> dict[str, Path]:
+    if runtime.system is None:
+        return {}
+    folders = {folder: runtime.system / folder[1:] for folder in (*PROGRAM_FOLDERS, "/sbin")}
+    library = runtime.python.standard_library
+    own = {str(library): library} if is_system(library) else {}
+    return {target: source for target, source in folders.items() if source.exists()} | own

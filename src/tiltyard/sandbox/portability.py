@@ -5,6 +5,7 @@ import socket
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 
 def passes_descriptors() -> bool:
@@ -22,6 +23,12 @@ def pin_thread(cores: Iterable[int], thread: int = 0) -> None:
     if sys.platform == "linux":
         with suppress(OSError):
             os.sched_setaffinity(thread, cores)
+
+
+def pin_process(cores: Iterable[int], pid: int) -> None:
+    """All of its threads."""
+    for thread in Path(f"/proc/{pid}/task").glob("*"):
+        pin_thread(cores, int(thread.name))
 
 
 def keep_apart(pid: int) -> None:

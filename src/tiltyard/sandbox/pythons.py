@@ -35,6 +35,10 @@ class Pythons:
         self._fetched: set[str] = set()
 
     def find(self, release: str) -> Python | None:
+        known = self._found.get(release)
+        if known and not known.executable.exists():
+            del self._found[release]
+            self._fetched.discard(release)
         if release not in self._found:
             probed = map(self._probe, self._candidates(release))
             self._found[release] = next((p for p in probed if p and p.release == release), None)

@@ -83,6 +83,9 @@ class Runtimes:
     def is_built(self, name: str, python: Python) -> bool:
         return self._library_folder(name, python).exists()
 
+    def is_whole(self, runtime: Runtime) -> bool:
+        return all([layers.is_whole(folder) for folder in runtime.cached_folders])  # noqa: C419 (each mends)
+
     def _interpreters(self, release: str) -> Iterator[Python]:
         if exact := self.pythons.find(release) or self.pythons.fetch(release):
             yield exact

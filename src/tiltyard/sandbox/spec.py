@@ -25,6 +25,10 @@ class Python:
     def release(self) -> str:
         return f"{self.version[0]}.{self.version[1]}"
 
+    @property
+    def standard_library(self) -> Path:
+        return self.library_dirs[0] / f"python{self.release}"
+
 
 @dataclass(frozen=True)
 class Runtime:
@@ -39,6 +43,18 @@ class Runtime:
     stands_in_for: str | None = None
     # What requirements.txt added on disk.
     requirements_bytes: int = 0
+    # Whether the system's programs are hidden, but for a shell and the base utilities.
+    hides_programs: bool = False
+    # Holds those, and stands in for the host's /usr.
+    system: Path | None = None
+
+    @property
+    def cached_folders(self) -> list[Path]:
+        return [*self.layers.values(), self.runners, *([self.system] if self.system else [])]
+
+    @property
+    def folders(self) -> list[Path]:
+        return [*self.cached_folders, *self.python.library_dirs]
 
     @property
     def name(self) -> str:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.league.factories import make_game
+from tests.league.factories import make_game, make_user
 from tiltyard.league.jobs import Priority, Queue
 from tiltyard.league.jobs.claims import Claimer
 from tiltyard.league.jobs.models import Job, Worker
@@ -186,3 +186,27 @@ def test_a_large_game_is_not_left_to_a_worker_that_refuses_it():
     refusing(8)
     add("pondering", cores=2)
     assert Machine(1).fill() == ["pondering"]
+
+
+def test_work_that_shares_cores_starts_at_once_up_to_its_limits():
+    machine = Machine(2, memory_mb=30_000)
+    add("round", 9)
+    assert machine.fill() == ["round", "round"]
+    add("upload", 3, queue=Queue.VALIDATION, cores=0)
+    assert machine.fill() == ["upload"] * 2
+    add("paced", 20, cores=0, memory_mb=1000)
+    assert machine.fill() == ["paced"] * 14
+    Job.objects.all().delete()
+    add("paced", 20, cores=0, memory_mb=1000)
+    assert Machine(2, memory_mb=3000).fill() == ["paced"] * 3
+
+
+def test_analysis_leaves_a_core_to_the_games_that_share():
+    add("paced", cores=0, priority=Priority.LIVE)
+    add("review", 5, queue=Queue.ANALYSIS)
+    assert Machine(3).fill() == ["paced", "review", "review"]
+
+
+def test_a_game_that_someone_waits_for_is_counted_as_no_core():
+    make_game(created_by=make_user())
+    assert Job.objects.get(queue=Queue.GAMES).cores == 0

@@ -109,7 +109,7 @@ def check_again(version: Version) -> None:
         unchecked = Version.objects.filter(pk=version.pk, status=Version.Status.ERROR, pruned_at=None)
         if not clear_verdicts(unchecked):
             raise RefusedError("Only a version that the site could not check can be checked again.")
-        validate.enqueue(version.pk, owner=f"entrant:{version.entry.entrant_id}")
+        validate.enqueue(version.pk, cores=0, owner=f"entrant:{version.entry.entrant_id}")
 
 
 def clear_verdicts(versions: QuerySet[Version]) -> int:
@@ -202,5 +202,5 @@ def _create(
     )
     hooks.version_created(version)
     if check:
-        validate.enqueue(version.pk, owner=f"entrant:{entry.entrant_id}")
+        validate.enqueue(version.pk, cores=0, owner=f"entrant:{entry.entrant_id}")
     return version

@@ -2,6 +2,9 @@
 
 The lowest priority goes first, and within it the owner who has least running, in turn. An owner who already
 has half of the site's cores, or a backlog, takes turns with bulk work, so no account can fill the queue.
+
+Checks, and games that are paced or that someone waits for, are counted as no core. They start at once and
+share the cores by the move, so only memory and their number limit them.
 """
 
 from collections import Counter
@@ -18,6 +21,9 @@ from tiltyard.league.jobs.registry import CORE_QUEUES, ENTRANT_QUEUES, JOBS, Pri
 
 # How many jobs a worker runs at once, from the queues that cores alone do not limit.
 _SLOTS = {Queue.SERVING: 1, Queue.CHORES: 6, Queue.BACKGROUND: 4}
+_SHARERS_PER_CORE = 8
+# Their jobs keep a core until they end, while games give way between moves.
+_KEEPING = (Queue.ANALYSIS, Queue.SERVING)
 # Together fewer than the chores' slots, so that pairing always finds one.
 _SERVICE_SLOTS = {Service.MAIL: 2, Service.HUB: 3}
 # A larger worker that is only restarting should still get the games that need it.
@@ -48,11 +54,10 @@ class Claimer:
     def claim(self, queues: Collection[Queue], held: Sequence[Job], now: datetime) -> Job | None:
         """Takes a job that can start at once beside those held."""
         counts = Counter(job.queue for job in held)
-        is_full = sum(job.cores for job in held) >= self.worker.cores
         open_queues = [
             queue
             for queue in self._not_left_to_others(queues, now)
-            if counts[queue] < _SLOTS.get(queue, self.worker.cores) and not (is_full and queue in CORE_QUEUES)
+            if queue == Queue.GAMES or counts[queue] < _SLOTS.get(queue, self.worker.cores)
         ]
         waiting = Job.objects.filter(delivered_at=None, due_at__lte=now, queue__in=open_queues)
         waiting = waiting.exclude(name__in=_callers_of_busy_services(held))
@@ -65,7 +70,7 @@ class Claimer:
                     continue
                 job.worker, job.delivered_at = self.worker, now
                 job.save(update_fields=["worker", "delivered_at"])
-            if job.cores:
+            if job.queue in CORE_QUEUES:
                 self._remember(job.owner, now)
             return job
         return None
@@ -81,26 +86,47 @@ class Claimer:
         return [queue for queue in queues if queue not in ENTRANT_QUEUES or queue not in covered]
 
     def _startable(self, lines: list[Line], held: Sequence[Job], now: datetime) -> Iterator[Line]:
-        yield from sorted((line for line in lines if not line.cores), key=lambda it: (it.priority, it.since))
+        light = [line for line in lines if line.queue not in CORE_QUEUES]
+        yield from sorted(light, key=lambda it: (it.priority, it.since))
         free_cores = self.worker.cores - sum(job.cores for job in held)
         free_mb = self.worker.memory_mb - sum(job.memory_mb for job in held)
-        for line in self._in_turn([line for line in lines if line.cores], now):
-            if line.cores <= free_cores and line.memory_mb <= free_mb:
+        is_idle = not any(job.queue in CORE_QUEUES for job in held)
+        may_share, may_take_cores = self._has_room_to_share(held), free_cores > 0
+        wanted = [
+            line for line in lines if (may_take_cores if line.cores else may_share) and line not in light
+        ]
+        for line in self._in_turn(wanted, now):
+            if line.cores and not (may_take_cores and self._leaves_sharers_a_core(line, held)):
+                continue
+            fits_memory = line.memory_mb <= free_mb or not line.memory_mb
+            if fits_memory and (not line.cores or line.cores <= free_cores):
                 yield line
             elif self._is_too_large(line) and self._another_fits(line, now):
                 continue
-            elif free_cores == self.worker.cores:
+            elif is_idle or (fits_memory and free_cores == self.worker.cores):
                 yield line
-            else:
+            elif fits_memory:
                 # Smaller work may not pass it, or it would never find two cores free together.
+                may_take_cores = False
+            else:
                 return
+
+    def _has_room_to_share(self, held: Sequence[Job]) -> bool:
+        return len(_sharers(held)) < _SHARERS_PER_CORE * self.worker.cores
+
+    def _leaves_sharers_a_core(self, line: Line, held: Sequence[Job]) -> bool:
+        kept = sum(job.cores for job in held if job.queue in _KEEPING)
+        return not (
+            line.queue in _KEEPING and kept and _sharers(held) and kept + line.cores >= self.worker.cores
+        )
 
     def _in_turn(self, lines: list[Line], now: datetime) -> list[Line]:
         if len(lines) < 2:
             return lines
         running: Counter[str] = Counter()
-        for owner, cores in Job.objects.filter(worker__isnull=False).values_list("owner", "cores"):
-            running[owner] += cores
+        busy = Job.objects.filter(worker__isnull=False, queue__in=CORE_QUEUES)
+        for owner, cores in busy.values_list("owner", "cores"):
+            running[owner] += max(1, cores)
         share = max(1, Worker.objects.total_cores(now) // 2)
         latest = next(reversed(self.served), None)
 
@@ -129,6 +155,10 @@ class Claimer:
         self.served[owner] = now
         if len(self.served) > _OWNERS_REMEMBERED:
             del self.served[next(iter(self.served))]
+
+
+def _sharers(held: Sequence[Job]) -> list[Job]:
+    return [job for job in held if job.queue in CORE_QUEUES and not job.cores]
 
 
 def _callers_of_busy_services(held: Sequence[Job]) -> list[str]:

@@ -70,7 +70,7 @@ class JobType:
 
         Does nothing if the same job is already waiting and due no later.
         `owner` says whose work it is, so that a queue can be shared fairly.
-        `cores` and `memory_mb` count only in the queues that need cores.
+        `cores` and `memory_mb` count only in the queues that need cores. With 0, it shares by the move.
         """
         from tiltyard.league.jobs.models import Job
 

@@ -144,7 +144,7 @@ def _enrol(name: str, folder: Path, queues: Collection[Queue], supervisor: Super
         heartbeat_at=database.now(),
     )
     this_worker.id = worker.pk
-    database.name_sessions(worker.session_name, more=2 * worker.cores)
+    database.name_sessions(worker.session_name, more=4 * worker.cores)
     return worker
 
 

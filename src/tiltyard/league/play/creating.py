@@ -90,13 +90,15 @@ def queue_attempt(game: Game, delay_s: float = 0) -> None:
     seats = list(game.seats.select_related("rules", "version"))
     sandboxed = [seat.rules.rule_set for seat in seats if seat.version.contract != "llm"]
     ponders = any(seat.rules.rule_set.ponder and seat.version.contract in _PONDERING for seat in seats)
+    queue = next(filter(None, hooks.queue_for_game(game)), usual)
+    shares = queue == Queue.GAMES and (is_live or any(seat.thinking_s for seat in seats))
     play_game.enqueue(
         game.pk,
         game.attempt,
         delay_s=delay_s,
-        queue=next(filter(None, hooks.queue_for_game(game)), usual),
+        queue=queue,
         priority=Priority.LIVE if is_live else Priority.BULK,
         owner=f"user:{game.created_by_id}" if is_live else f"competition:{game.competition_id}",
-        cores=2 if ponders else 1,
+        cores=2 if ponders else 0 if shares else 1,
         memory_mb=sum(rules.memory_mb for rules in sandboxed),
     )

@@ -10,7 +10,7 @@ from tiltyard.files import printable
 from tiltyard.games import Position
 from tiltyard.league import database
 from tiltyard.league.play.models import Game, GameEvent
-from tiltyard.records.events import Event, Failed, Loading, Moved, Started
+from tiltyard.records.events import Event, Failed, Loading, Moved, Paused, Resumed, Started
 from tiltyard.records.game import Notes
 
 
@@ -68,6 +68,10 @@ def draft_of(event: Event, position: Position, at_ms: int) -> Draft | None:
     match event:
         case Loading():
             return Draft("loading", at_ms=at_ms)
+        case Paused():
+            return Draft("paused", at_ms=at_ms)
+        case Resumed():
+            return Draft("resumed", at_ms=at_ms)
         case Started():
             return Draft("started", {"fen": event.fen, "clocks_ms": event.clocks_ms}, at_ms=at_ms)
         case Moved(move=move):

@@ -21,7 +21,7 @@ class GameView:
     # The seats whose output the viewer may read, and all that each printed (once the game is over).
     own: frozenset[Colour] = frozenset()
     outputs: dict[Colour, str] = field(default_factory=dict)
-    # "waiting", "loading", "playing" or "ended".
+    # "waiting", "loading", "playing", "paused" or "ended".
     stage: str = "waiting"
     # While it is played: the clocks, and when they were read, in milliseconds since 1970.
     clocks_ms: dict[str, int | None] = field(default_factory=dict)
@@ -117,6 +117,10 @@ def _view_from_events(game: Game, own: frozenset[Colour]) -> GameView:
             view.failures.append(Failure.model_validate(data))
         elif event.kind == "loading":
             view.stage = "loading"
+        elif event.kind == "paused":
+            view.stage, view.at_ms = "paused", None
+        elif event.kind == "resumed":
+            view.stage, view.at_ms = "playing", data["at_ms"]
         if "clocks_ms" in data:
             view.stage, view.clocks_ms, view.at_ms = "playing", data["clocks_ms"], data["at_ms"]
     return view

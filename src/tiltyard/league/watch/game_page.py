@@ -20,6 +20,7 @@ from tiltyard.reports.replay import Replay, frames_of, viewer
 STAGES = {
     "waiting": "Waiting for a free core. No clock runs until the game starts.",
     "loading": "The agents are starting, off the clock.",
+    "paused": "The next move waits for a free core. No clock runs.",
 }
 
 

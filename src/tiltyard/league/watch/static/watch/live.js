@@ -22,7 +22,7 @@
     connect() {
       this.disconnect();
       const source = (this.source = new EventSource(`${this.stream}?after=${this.lastEvent}`));
-      for (const kind of ["hello", "waiting", "loading", "started", "move", "failure", "replay", "ended"]) {
+      for (const kind of ["hello", "waiting", "loading", "started", "move", "paused", "resumed", "failure", "replay", "ended"]) {
         source.addEventListener(kind, ({ data, lastEventId }) => {
           this.lastEvent = Math.max(this.lastEvent, Number(lastEventId));
           this[kind](JSON.parse(data));
@@ -83,6 +83,16 @@
       this.runClockFrom(move.at_ms);
       // A failure belongs beside the move that was played in its place.
       this.viewer.add({ ...move, panels: this.viewer.data.closing_panels.splice(0) });
+    }
+
+    paused() {
+      this.say(this.stages.paused);
+      this.viewer.runningSince = null;
+    }
+
+    resumed({ at_ms }) {
+      this.say("");
+      this.runClockFrom(at_ms);
     }
 
     failure({ colour, reason, output }) {

@@ -26,6 +26,8 @@ _TOLD_TO_THOSE_CONCERNED = {
     "corrected": "an organiser has set the result of your game",
     "replayed": "your game is to be played again",
     "cleared": "a judge has cleared your agent",
+    "set aside": "a submission of yours is set aside",
+    "tried again": "a submission of yours is tried again",
     "joined": "someone has joined your team",
     "left": "someone has left your team",
 }

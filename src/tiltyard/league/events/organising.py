@@ -150,6 +150,8 @@ def set_judge(event: Event, actor: User, username: str, is_judge: bool, now: dat
             )
         (held.judges.add if is_judge else held.judges.remove)(user)
         audit.record(held, actor, "judges", f"{'Added' if is_judge else 'Removed'} {user.username}.", now)
+        headline = "you are now a judge" if is_judge else "you are no longer a judge"
+        audit.tell(User.objects.filter(pk=user.pk).exclude(pk=actor.pk), held, headline)
 
 
 def pause(event: Event, actor: User, now: datetime) -> None:
@@ -208,7 +210,7 @@ def cancel(event: Event, actor: User, reason: str, now: datetime) -> None:
 
 
 def _bring_back_player(event: Event, registration: Registration, now: datetime) -> None:
-    """Withdrawing ended their membership, without which they could not flag, leave, or be emailed."""
+    """Withdrawing ended their membership, without which they could not flag, leave, or be notified."""
     user = registration.entrant.user or registration.entrant.members.first()
     if user is None or event.membership_of(user):
         raise RefusedError(f"{registration} has no members left. They can start a new team.")

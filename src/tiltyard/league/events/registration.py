@@ -81,7 +81,8 @@ def invite(event: Event, user: User, username: str, now: datetime) -> None:
     others = registration.memberships.count() + registration.invitations.exclude(user=invited).count()
     if others >= event.plan.entry.team_size:
         raise RefusedError(f"A team has at most {event.plan.entry.team_size} people, invitations included.")
-    registration.invitations.get_or_create(user=invited)
+    if registration.invitations.get_or_create(user=invited)[1]:
+        audit.tell(User.objects.filter(pk=invited.pk), event, f"{registration} invites you to their team")
 
 
 @transaction.atomic
@@ -95,7 +96,7 @@ def accept_invitation(invitation: TeamInvitation, rules_version: int, now: datet
     if registration.memberships.count() >= event.plan.entry.team_size:
         raise RefusedError("This team is full.")
     _add_member(event, registration, invitation.user, now)
-    audit.record(event, invitation.user, "joined", str(registration), now)
+    audit.record(event, invitation.user, "joined", str(registration), now, concerns=[registration.pk])
 
 
 @transaction.atomic
@@ -113,7 +114,7 @@ def leave(event: Event, user: User, now: datetime) -> None:
         set_status(event, user, registration, Status.WITHDRAWN, _OWN_WISH, now)
         registration.invitations.all().delete()
     elif not is_last:
-        audit.record(event, user, "left", str(registration), now)
+        audit.record(event, user, "left", str(registration), now, concerns=[registration.pk])
     membership.delete()
     # The last member of a team that has uploaded can still read its source and logs.
     if event.is_season and not (is_last and registration.entry.versions.exists()):

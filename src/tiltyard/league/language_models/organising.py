@@ -23,7 +23,7 @@ def try_again(submission: Submission, actor: User, now: datetime) -> None:
             raise RefusedError("This round has ended and named who goes on, so the ruling stands.")
         if not jobs.resume(submission):
             raise RefusedError("Only a submission that is held up or ruled out can be tried again.")
-        audit.record(event, actor, "tried again", str(submission), now)
+        audit.record(event, actor, "tried again", str(submission), now, concerns=_team_of(submission))
 
 
 def set_aside(submission: Submission, actor: User, reason: str, now: datetime) -> None:
@@ -38,7 +38,9 @@ def set_aside(submission: Submission, actor: User, reason: str, now: datetime) -
             raise RefusedError("This round has ended. To take a team out of the final, disqualify it.")
         Submission.objects.filter(pk=submission.pk).update(status=Status.SET_ASIDE, note=reason.strip())
         record_check(submission.version, Version.Status.ERROR, now=now)
-        audit.record(event, actor, "set aside", f"{submission}. {reason.strip()}", now)
+        audit.record(
+            event, actor, "set aside", f"{submission}. {reason.strip()}", now, concerns=_team_of(submission)
+        )
 
 
 def score_again(event: Event, actor: User, now: datetime) -> None:
@@ -53,3 +55,7 @@ def score_again(event: Event, actor: User, now: datetime) -> None:
 
 def _has_made_its_cut(event: Event, submission: Submission) -> bool:
     return event.has_ended_stage(submission.stage_index) and event.plan.makes_a_cut(submission.stage_index)
+
+
+def _team_of(submission: Submission) -> list[int]:
+    return list(submission.version.entry.registrations.values_list("pk", flat=True))

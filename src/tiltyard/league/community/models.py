@@ -72,7 +72,7 @@ class Writing(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         self.rendered = render_or_quote(self.body)
         super().save(**options)
 

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
+from tiltyard.arena.advice import Mishap, advise, for_missing_import
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import MB
@@ -22,15 +23,6 @@ from tiltyard.sandbox.spec import Runtime
 
 _CLOSE_TO_LIMIT = 0.8
 _WARM_GAME_PLIES = 12
-_FIXES = {
-    Termination.CRASH: "Read the traceback in the log. Only /tmp is writable, and there is no network.",
-    Termination.OUT_OF_MEMORY: "Load less, or shrink tables and caches. Files in /tmp count as memory.",
-    Termination.INIT_TIMEOUT: "Load or compile less at start-up.",
-    Termination.ILLEGAL_MOVE: "Return a legal move as a string in exact UCI, such as 'e2e4' or 'e7e8q'.",
-    Termination.MALFORMED_REPLY: "Return only the move, and write to no descriptor that you did not open.",
-    Termination.MOVE_TIMEOUT: "Stop the search well before the limit.",
-    Termination.FLAG: "Spend only a fraction of the time left on each move.",
-}
 _KEEP_NO_GAME = (
     "One process plays game after game, with either colour, and is not told when a new one begins. "
     "Work from the position that get_move is given, and keep nothing of a game in the state."
@@ -121,7 +113,8 @@ class _Check:
             record = self._play(self.seat, colour, self.seat.rules)
             self.report.log += record.seats[colour].output
             if record.failures:
-                self._fail(record.failures[0].kind, _described(record.failures[0]))
+                failure = record.failures[0]
+                self.report.problems.append(self._problem(failure.kind, _described(failure)))
                 return
 
     def _play_warm(self) -> None:
@@ -138,9 +131,7 @@ class _Check:
             failure = record.failures[0]
             fresh = replace(self.seat, rules=self.seat.rules.changed(warm=False))
             if self._play(fresh, colour, short).failures:
-                self.report.warnings.append(
-                    Problem(text=_described(failure), fix=_FIXES.get(failure.kind, ""))
-                )
+                self.report.warnings.append(self._problem(failure.kind, _described(failure)))
             else:
                 text = (
                     f"It breaks in a later game, though a fresh process plays it well. {_described(failure)}"
@@ -165,7 +156,7 @@ class _Check:
     def _ask_positions(self) -> None:
         game = get_game(self.game)
         with self.supervisor.seated(self.seat, self.game, self.stop) as (player, keeper):
-            where = "while starting"
+            where, failed = "while starting", None
             try:
                 self.progress("Loading")
                 player.new_game(NewGame(self.game, game.start_fen, Colour.WHITE, 0))
@@ -174,9 +165,10 @@ class _Check:
                     where = f"in {fen}"
                     self._ask(player, fen)
             except EntrantFault as fault:
-                self._fail(fault.kind, f"The agent {fault.reason} {where}")
+                failed = (fault.kind, f"The agent {fault.reason} {where}")
             self.init_times_s += [player.init_s] if player.init_s is not None else []
             self.report.log = player.all_output()
+            self.report.problems += [self._problem(*failed)] if failed else []
         self.peaks_mb += [keeper.peak_memory_mb] if keeper.peak_memory_mb else []
 
     def _ask(self, player: Player, fen: str) -> None:
@@ -188,8 +180,9 @@ class _Check:
         if reply.move is None or not position.is_legal(reply.move):
             raise EntrantFault(Termination.ILLEGAL_MOVE, describe_illegal(reply.move or ""))
 
-    def _fail(self, kind: Termination, text: str) -> None:
-        self.report.problems.append(Problem(text=text, fix=_FIXES.get(kind, "")))
+    def _problem(self, kind: Termination, text: str) -> Problem:
+        """The log must be in the report by now: the advice reads the traceback."""
+        return Problem(text=text, fix=advise(Mishap(self.seat, self.game, kind, text, self.report.log)))
 
     def _measure(self) -> None:
         rules = self.seat.rules
@@ -214,6 +207,6 @@ def _lacking_imports(seat: Seat, runtime: Runtime) -> Iterator[Problem]:
     known |= {*runtime.withheld, *sys.stdlib_module_names, *_REMOVED_IN_3_12}
     if runtime.python.version >= (3, 12):
         known -= _REMOVED_IN_3_12
-    fix = "Add it to requirements.txt, or drop the import." if seat.rules.requirements else "Drop the import."
     for name in sorted(set(seat.agent.imports) - known):
-        yield Problem(text=f"The source imports {name}, which the runtime does not have.", fix=fix)
+        text = f"The source imports {name}, which the runtime does not have."
+        yield Problem(text=text, fix=for_missing_import(seat, name))

@@ -46,7 +46,7 @@ def test_a_bad_new_commit_is_found_and_nothing_changes(hub):
     assert diagnose(ada) == {"Commit": "fail", "Cooldown": "note", "Live model check": "fail"}
     assert everything() == before
     page = ada.page("diagnostics")
-    assert "exact UCI" in page and " 0 1. Return" in page
+    assert "exact UCI" in page and " 0 1. That is" in page
     assert "Push a fix, and then choose Re-check" in page
 
 

@@ -47,5 +47,6 @@ install_services() {
   install_seaweedfs
   install_llama_cpp
   PATH=$PATH:/usr/sbin command -v ip >/dev/null || install_packages iproute2
+  compgen -G '/usr/lib/*/faketime' >/dev/null || install_packages libfaketime
   build_podman_image
 }

@@ -25,12 +25,16 @@ def free_ports(count):
 
 
 class PostgreSQL:
-    """`inside` is a command that enters the network namespace where it is to listen, on `addresses`."""
+    """`inside` is a command that enters the network namespace where it is to listen, on `addresses`.
 
-    def __init__(self, *, durable=False, inside=(), addresses="127.0.0.1"):
+    `through` is one that runs each of its programs, as its user.
+    """
+
+    def __init__(self, *, durable=False, inside=(), through=(), addresses="127.0.0.1"):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         self._programs = Path(require(debian[-1] if debian else shutil.which("initdb"), "PostgreSQL")).parent
         self._inside, self._password, self._numbers = list(inside), secrets.token_hex(8), itertools.count(1)
+        self._through = list(through)
         self.folder = Path(tempfile.mkdtemp(prefix="tiltyard-pg-", dir="/tmp"))
         (self.port,) = free_ports(1)
         (self.folder / "password").write_text(self._password)
@@ -85,7 +89,7 @@ class PostgreSQL:
             return cursor.fetchall() if cursor.description else None
 
     def _run(self, program, *arguments):
-        command = [*self._inside, *self._as_user, self._programs / program, *arguments]
+        command = [*self._inside, *self._as_user, *self._through, self._programs / program, *arguments]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
 

@@ -92,6 +92,7 @@ def test_a_thousand_spectators_share_a_few_connections_and_are_woken_by_notify(w
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1200)
 def test_the_short_fault_run():
     require(can_make_networks(), "root with iproute2")
     done = subprocess.run([sys.executable, ROOT / "benchmarks/faults.py"], capture_output=True, text=True)

@@ -50,6 +50,10 @@ def _guess_encoding(raw: bytes) -> str:
 
 
 def read_text(path: Path, limit_bytes: int) -> str:
+    return decode_text(read_bytes(path, limit_bytes))
+
+
+def read_bytes(path: Path, limit_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             raw = file.read(limit_bytes + 1)
@@ -57,7 +61,7 @@ def read_text(path: Path, limit_bytes: int) -> str:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
     if len(raw) > limit_bytes:
         raise InputError(f"{path}: larger than the limit of {format_size(limit_bytes)}.")
-    return decode_text(raw)
+    return raw
 
 
 def format_size(size_bytes: int) -> str:

@@ -1,12 +1,22 @@
+import sys
+
 import pytest
 
 from tiltyard.games import GAMES, DrawRules
 from tiltyard.inside import house
+from tiltyard.players.base import NewGame, Request
+from tiltyard.players.turns import rules_for_sandbox, turn_message
 
 
 def choices(kind, game, fen, seeds=range(20)):
-    handle = house.load({"house": kind, "game": game})
-    return [handle({"fen": fen, "seed": seed})["move"] for seed in seeds]
+    game = GAMES[game]
+    # Each game's rules are loaded under one name, as a sandbox has only one game.
+    sys.modules.pop("_tiltyard_game", None)
+    handle = house.load({"house": kind, "rules": rules_for_sandbox(game)})
+    turn = game.start(fen).turn
+    request = Request(fen, turn, (), None, None, 0, None, 1)
+    message = turn_message(game, NewGame(game.key, fen, turn, 0), request)
+    return [handle({**message, "seed": seed})["move"] for seed in seeds]
 
 
 @pytest.mark.parametrize("game", GAMES)

@@ -129,7 +129,7 @@ def test_stopping_a_game_frees_its_worker_and_keeps_its_moves(worker):
 
 def test_opening_the_lobby_warms_the_agent_for_its_game(worker, client):
     owner = make_user()
-    version = make_version(owner)
+    version = make_version(owner, "breakthrough")
     client.force_login(owner)
     client.get("/lobby/"), client.get("/lobby/")
     assert run_due_jobs(queues=[Queue.BACKGROUND]) == 1

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tiltyard.games import Termination
+from tiltyard.games import Termination, get_game
+from tiltyard.games.chess import CHESS
 from tiltyard.players.base import Seat
 from tiltyard.referee.clock import Clock
 
 _FUNCTIONS = {
-    "zip": "`def get_move(fen, time_left_ms):`",
+    "zip": "`def get_move(fen, time_left_ms):` or `def choose_move(turn):`",
     "champion": "`def load(ctx):` and `def get_move(state, fen, player):`",
 }
 _LIBRARIES = {"zip": "chess, numpy, numba, onnxruntime and torch", "champion": "chess, numpy and torch"}
@@ -131,8 +132,14 @@ def _for_contract(mishap: Mishap, raised: _Raised) -> str | None:
         return f"Use exactly {_FUNCTIONS[mishap.contract]}.{other if mishap.contract == 'zip' else ''}"
     if missing := re.match(r"ModuleNotFoundError: No module named '(\w{1,60})'", raised.summary):
         return for_missing_import(mishap.seat, missing[1])
-    if mishap.game != "chess" and "chess.Board" in raised.source:
-        return f"The chess library cannot read a {mishap.game} position. Read the FEN's rows yourself."
+    game = get_game(mishap.game)
+    if game is not CHESS and "chess.Board" in raised.source:
+        what = "the view" if game.is_plugin else "the FEN's rows"
+        return f"The chess library cannot read a {game.name} position. Read {what} yourself."
+    if not game.gives_state and "NoneType" in raised.summary and "state" in raised.source:
+        return "turn.state is None in a game with chance or hidden information. Work from turn.view."
+    if "'Turn' object has no attribute" in raised.summary:
+        return "turn has seat, view, legal_moves, time_left_ms, increment_ms and state."
     if mishap.contract != "champion" or "NoneType" not in raised.summary:
         return None
     if "data_dir" in raised.source and mishap.seat.agent.data is None:
@@ -168,6 +175,8 @@ _WRONG_MOVES = (
 
 
 def _for_wrong_move(mishap: Mishap) -> str:
+    if get_game(mishap.game).is_plugin:
+        return "Return one of the legal moves, as the very same string. `choose_move(turn)` gets them all."
     fixes = (fix for pattern, fix in _WRONG_MOVES if re.search(pattern, mishap.reason))
     return next(fixes, "Return a legal move as a string in exact UCI: lower case, such as 'e2e4' or 'e7e8q'.")
 

@@ -141,7 +141,7 @@ class _Check:
 
     def _play(self, seat: Seat, colour: Colour, rules: RuleSet) -> GameRecord:
         house = Seat(house_agent("random"), seat.rules.changed(warm=False))
-        self.progress(f"Playing {house.agent.name} as {colour.label}")
+        self.progress(f"Playing {house.agent.name} as {get_game(self.game).facts.label(colour)}")
         seats = (seat, house) if colour is Colour.WHITE else (house, seat)
         record = self.supervisor.play(GameSpec(self.game, *seats, rules), stop=self.stop)
         is_ours = any(failure.colour is not colour for failure in record.failures)
@@ -150,7 +150,9 @@ class _Check:
         played = record.seats[colour]
         self.init_times_s += [played.init_ms / 1000] if played.init_ms is not None else []
         self.peaks_mb += [played.peak_memory_mb] if played.peak_memory_mb else []
-        self.move_times_s += [move.ms / 1000 for move in record.moves[colour is Colour.BLACK :: 2]]
+        self.move_times_s += [
+            move.ms / 1000 for move, by in zip(record.moves, record.movers(), strict=True) if by is colour
+        ]
         return record
 
     def _ask_positions(self) -> None:
@@ -162,7 +164,7 @@ class _Check:
                 player.new_game(NewGame(self.game, game.start_fen, Colour.WHITE, 0))
                 for number, fen in enumerate(game.check_fens, 1):
                     self.progress(f"Asking for a move in position {number} of {len(game.check_fens)}")
-                    where = f"in {fen}"
+                    where = f"in {fen}" if fen else "at the start"
                     self._ask(player, fen)
             except EntrantFault as fault:
                 failed = (fault.kind, f"The agent {fault.reason} {where}")
@@ -174,7 +176,10 @@ class _Check:
     def _ask(self, player: Player, fen: str) -> None:
         position, clock = get_game(self.game).start(fen), Clock(self.seat.rules)
         left_ms = clock.left_ms
-        request = Request(fen, position.turn, (), left_ms, left_ms, clock.increment_ms, None, clock.limit_s)
+        view, increment_ms = position.view(position.turn), clock.increment_ms
+        request = Request(
+            view, position.turn, (), left_ms, left_ms, increment_ms, None, clock.limit_s, position
+        )
         reply = player.move(request)
         self.move_times_s.append(reply.charged_s or 0)
         if reply.move is None or not position.is_legal(reply.move):

@@ -14,7 +14,7 @@ from tiltyard.games import Colour, Termination
 from tiltyard.players.base import Seat
 from tiltyard.records.events import Event
 from tiltyard.records.game import GameRecord
-from tiltyard.referee.spec import GameSpec
+from tiltyard.referee.spec import GameSpec, deal_from
 from tiltyard.rulesets import RuleSet
 from tiltyard.scoring.sprt import Sprt
 from tiltyard.scoring.tally import first_colour
@@ -50,6 +50,7 @@ class Match:
             seed=random.Random(f"{self.seed}/{number}").getrandbits(31),
             number=number,
             tags=self.tags,
+            deal=deal_from(self.seed, (number - 1) // 2),
         )
 
     def opening(self, number: int) -> str:

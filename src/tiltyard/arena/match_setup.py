@@ -12,11 +12,12 @@ from tiltyard.arena import match_git
 from tiltyard.arena.match import OPENINGS_READ, Match
 from tiltyard.arena.match_files import MatchFiles, recorded_seed
 from tiltyard.faults import InputError
-from tiltyard.games import Game, get_game
-from tiltyard.games.books import balanced_book, read_book
+from tiltyard.games import Game, open_game
+from tiltyard.games.books import balanced_openings, read_book
 from tiltyard.intake.agent import Agent
 from tiltyard.intake.resolve import resolve_agents
 from tiltyard.players.base import Seat
+from tiltyard.referee.spec import DEAL_BITS
 from tiltyard.rulesets import RuleSet
 from tiltyard.scoring.sprt import Sprt
 
@@ -50,8 +51,10 @@ class MatchRequest:
 def plan_match(request: MatchRequest, on_download: Callable[[str, int, int], None] | None = None) -> Match:
     if not 1 <= request.games <= MOST_GAMES:
         raise InputError(f"The number of games must be from 1 to {MOST_GAMES:,}.")
-    game = get_game(request.game)
-    seed = _seed(request)
+    game = open_game(request.game)
+    if request.files.pgn:
+        game.require_fens("PGN")
+    seed = _seed(request, game)
     openings = _openings(request, game, seed)
     agents, rules = _agents(request, game, on_download)
     if agents[0].name == agents[1].name:
@@ -60,28 +63,29 @@ def plan_match(request: MatchRequest, on_download: Callable[[str, int, int], Non
             _named(agent, f"{agent.name} ({label})") for agent, label in zip(agents, labels, strict=True)
         ]
     first, second = (Seat(agent, rules, snapshot=request.snapshot) for agent in agents)
-    return Match(first, second, game.name, rules, request.games, openings, seed, request.test)
+    return Match(first, second, game.key, rules, request.games, openings, seed, request.test)
 
 
-def _seed(request: MatchRequest) -> int:
+def _seed(request: MatchRequest, game: Game) -> int:
     seed = request.seed
     if seed is None and request.files.resume and request.files.jsonl:
         seed = recorded_seed(request.files.jsonl)
-    return random.SystemRandom().randrange(1_000_000) if seed is None else seed
+    # An agent could try every small seed against its own hand.
+    choices = 2**DEAL_BITS if game.facts.secret else 1_000_000
+    return random.SystemRandom().randrange(choices) if seed is None else seed
 
 
 def _openings(request: MatchRequest, game: Game, seed: int) -> list[str]:
+    if request.fen is not None:
+        game.require_fens("--fen")
     if request.openings is None:
-        return [game.start(request.fen).fen()]
+        return [game.exact_start(request.fen)]
     if request.fen is not None:
         raise InputError("Give --fen or --openings, not both.")
-    shipped = request.openings == BALANCED
-    return read_book(
-        balanced_book(game) if shipped else Path(request.openings),
-        game,
-        at_most=max(OPENINGS_READ, (request.games + 1) // 2),
-        seed=seed if shipped or request.shuffle else None,
-    )
+    at_most = max(OPENINGS_READ, (request.games + 1) // 2)
+    if request.openings == BALANCED:
+        return balanced_openings(game, at_most=at_most, seed=seed)
+    return read_book(Path(request.openings), game, at_most=at_most, seed=seed if request.shuffle else None)
 
 
 def _agents(

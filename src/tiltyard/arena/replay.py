@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tiltyard.faults import InputError
-from tiltyard.games import Colour, Position, Termination, get_game
+from tiltyard.games import Colour, Game, Position, Termination, get_game, open_game
+from tiltyard.games.registry import OPENSPIEL, game_names
 from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Agent
 from tiltyard.intake.resolve import house_agent
@@ -28,12 +29,40 @@ class Answer:
     notes: Notes
 
 
+def needs_file(record: GameRecord) -> bool:
+    return (
+        bool(record.plugin)
+        and not record.game.startswith(OPENSPIEL)
+        and record.game.partition(",")[0] not in game_names()
+    )
+
+
+def game_of(record: GameRecord, reference: str | None = None) -> Game:
+    """A record never chooses a file to run. The user names it, and it must be the same file."""
+    if record.plugin is None:
+        return get_game(record.game)
+    _, comma, options = record.game.partition(",")
+    if reference is None and needs_file(record):
+        raise InputError(f"Game {record.number} was played from a game file. Name it with --game FILE.py.")
+    game = (
+        open_game(reference if "," in reference else reference + comma + options)
+        if reference
+        else get_game(record.game)
+    )
+    if (game.facts.sha256, game.facts.options) != (record.plugin.sha256, record.plugin.options):
+        raise InputError(
+            f"{game.file.label} is not the file and options that game {record.number} was played "
+            f"with. Its SHA-256 begins {record.plugin.sha256[:12]}. `tiltyard review` needs no file."
+        )
+    return game
+
+
 def position_at(record: GameRecord, ply: int) -> Position:
     if not 0 <= ply <= len(record.moves):
         raise InputError(
             f"Game {record.number} has {len(record.moves)} plies: give --ply from 0 to {len(record.moves)}."
         )
-    position = get_game(record.game).start(record.start_fen)
+    position = get_game(record.game).start(record.start_fen, int(record.deal or "0", 16))
     for move in record.moves[:ply]:
         position.push(move.uci)
     return position
@@ -74,7 +103,7 @@ def turns(record: GameRecord, rules: RuleSet, last_ply: int) -> Iterator[tuple[P
             # A recorded clock is rounded down to the millisecond.
             limits_s = [rules.move_limit_s, None if left_ms is None else (left_ms + 1) / 1000]
             request = Request(
-                fen=position.fen(),
+                fen=position.view(colour),
                 colour=colour,
                 history=tuple(history),
                 clock_ms=left_ms,
@@ -82,6 +111,7 @@ def turns(record: GameRecord, rules: RuleSet, last_ply: int) -> Iterator[tuple[P
                 increment_ms=clock.increment_ms,
                 thinking_s=None,
                 limit_s=min(filter(None, limits_s), default=clock.limit_s),
+                position=position,
             )
             yield position, request
         if ply < last_ply:

@@ -1,5 +1,6 @@
 """The supervisor: one for each command or worker. It owns the sandboxes, the referees and the warm pool."""
 
+import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,12 +21,12 @@ from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.games import Colour, get_game
 from tiltyard.players.base import EntrantFault, NewGame, Player, Seat
 from tiltyard.players.contracts import adapter_for
-from tiltyard.records.events import Event, Failed, Loading, Moved, Waiting
+from tiltyard.records.events import Event, Failed, Loading, Moved, Started, Waiting
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.game import Stopped
 from tiltyard.referee.messages import Assignment
 from tiltyard.referee.scoresheet import STOPPED, Scoresheet, cancelled
-from tiltyard.referee.spec import GameSpec
+from tiltyard.referee.spec import DEAL_BITS, GameSpec
 from tiltyard.sandbox.backends import open_backend
 from tiltyard.sandbox.portability import allowed_cores
 from tiltyard.sandbox.spec import Gap, Runtime
@@ -109,6 +110,10 @@ class Supervisor:
         background: bool = False,
     ) -> GameRecord:
         """Waits for cores and plays. Our own faults come back as a cancelled game, and are never raised."""
+        game = get_game(spec.game)
+        spec = replace(
+            spec, game=game.key, deal=secrets.randbits(DEAL_BITS) if spec.deal is None else spec.deal
+        )
         if spec.rated:
             spec = replace(
                 spec, white=replace(spec.white, snapshot=False), black=replace(spec.black, snapshot=False)
@@ -119,6 +124,8 @@ class Supervisor:
         def relay(event: Event) -> None:
             if isinstance(event, Moved):
                 sheet.moves.append(vars(event.move))
+            elif isinstance(event, Started):
+                sheet.start = event.shown
             elif isinstance(event, Failed):
                 sheet.failures.append(event.failure)
             if on_event:
@@ -222,10 +229,14 @@ class Supervisor:
             }
             if by_move:
                 by_move.keepers = keepers
+            game = get_game(spec.game)
+            plugin = (game.file, game.facts) if game.is_plugin else None
             referee = self._referees.take()
             try:
                 record = referee.play(
-                    Assignment(spec, cores, wants_events, by_move is not None, tuple(allowed_cores())),
+                    Assignment(
+                        spec, plugin, cores, wants_events, by_move is not None, tuple(allowed_cores())
+                    ),
                     keepers,
                     by_move,
                     relay,

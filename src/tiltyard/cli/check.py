@@ -12,6 +12,7 @@ from tiltyard.cli.app import EXIT_REFUSED
 from tiltyard.cli.downloads import show_download
 from tiltyard.cli.playing import open_supervisor
 from tiltyard.cli.terminal import say
+from tiltyard.games import open_game
 from tiltyard.intake import llm
 from tiltyard.intake.agent import Problem
 from tiltyard.intake.resolve import resolve_agents
@@ -31,6 +32,8 @@ def command(
 ) -> None:
     """Check an agent as its competition would."""
     changes = [*(overrides or []), *([f"clock={clock}"] if clock else [])]
+    chosen = open_game(game)
+    game = chosen.key
     served = llm.connections(endpoints, models, key_variables)
     # A template can be checked without a server.
     subject = llm.llm_agent(Path(reference), None) if llm.is_template(reference) and not served else reference
@@ -43,7 +46,7 @@ def command(
         data=data,
         on_download=show_download,
     )
-    say(f"Checking {agent.name}: {agent.contract} contract, {game}, {rule_set.name} rules", "bold")
+    say(f"Checking {agent.name}: {agent.contract} contract, {chosen.name}, {rule_set.name} rules", "bold")
     with open_supervisor(sandbox) as supervisor:
         if agent.contract == "llm":
             report = check_model_agent(supervisor, agent, rule_set)

@@ -7,7 +7,8 @@ import typer
 
 COMMANDS = [
     "init", "check", "match", "compare", "review", "replay", "pack", "submit", "uci", "evaluate",
-    "tournament", "standings", "serve", "worker", "backup", "restore", "rules", "runtime", "doctor",
+    "tournament", "standings", "serve", "worker", "backup", "restore", "games", "rules", "runtime",
+    "doctor",
 ]  # fmt: skip
 
 

@@ -73,7 +73,11 @@ class Display:
         for colour in Colour:
             self._show_failures(record, colour)
         self._suggest_snapshot(record)
-        if self._match.test and record.number == 2 * len(self._match.openings) + 1:
+        if (
+            self._match.test
+            and not record.facts.chance
+            and record.number == 2 * len(self._match.openings) + 1
+        ):
             notify("The openings now repeat. If the agents repeat their games too, the verdict is too sure.")
 
     def _show_failures(self, record: GameRecord, colour: Colour) -> None:

@@ -7,7 +7,8 @@ import textwrap
 from pathlib import Path
 
 from tiltyard.arena.match import Match
-from tiltyard.games import get_game
+from tiltyard.arena.replay import needs_file, position_at
+from tiltyard.games import Colour, get_game
 from tiltyard.records.game import Failure, GameRecord
 from tiltyard.scoring.sprt import Sprt, Verdict
 from tiltyard.scoring.tally import Tally
@@ -42,7 +43,8 @@ def failure_lines(record: GameRecord, failure: Failure, records: Path | None) ->
     lines = [
         f"  {record.name_of(failure.colour)} failed in game {record.number} at ply {failure.ply} ({kind}): "
         f"{failure.reason}",
-        f"  FEN: {failure.fen}",
+        textwrap.indent(f"Position:\n{failure.fen}", "  ") if record.plugin else f"  FEN: {failure.fen}",
+        *(f"  It tried: {tried}" for tried in [failure.notes.get("tried")] if tried),
     ]
     seat = record.seats.get(failure.colour)
     if output := (failure.output or (seat.output if seat else "")).strip("\n"):
@@ -50,12 +52,20 @@ def failure_lines(record: GameRecord, failure: Failure, records: Path | None) ->
             "  Its last output:",
             textwrap.indent("\n".join(output.split("\n")[-_OUTPUT_LINES:]), "    "),
         ]
-    if records and seat and seat.bundle and failure.fen.split()[1] == failure.colour[0]:
+    if records and seat and seat.bundle and _to_move(record, failure.ply) is failure.colour:
         lines.append(
             f"  To see it again: "
             f"tiltyard replay {quoted(records)} --number {record.number} --ply {failure.ply}"
+            + (" --game FILE" if needs_file(record) else "")
         )
     return lines
+
+
+def _to_move(record: GameRecord, ply: int) -> Colour | None:
+    if not record.plugin:
+        return position_at(record, ply).turn
+    shown = record.moves[ply - 1].shown if ply else record.start
+    return None if shown is None else Colour.BLACK if shown.to_move else Colour.WHITE
 
 
 def running_score(tally: Tally) -> str:

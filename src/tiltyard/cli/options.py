@@ -13,7 +13,9 @@ Rules = Annotated[
 ]
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a rule.")]
 Clock = Annotated[str | None, typer.Option("--tc", metavar="BASE+INC", help="Time control, in seconds.")]
-GameName = Annotated[str, typer.Option("--game", metavar="chess|breakthrough", help="The game to play.")]
+GameName = Annotated[
+    str, typer.Option("--game", metavar="NAME|FILE", help="The game. `tiltyard games` lists them.")
+]
 Data = Annotated[Path | None, typer.Option("--data", help="A champion's data folder or zip.")]
 SandboxName = Annotated[
     Literal["bubblewrap", "docker", "podman", "none"] | None,

@@ -14,7 +14,7 @@ from tiltyard.cli.playing import open_supervisor
 from tiltyard.cli.terminal import notify, say
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.files import format_size
-from tiltyard.games import get_game
+from tiltyard.games import open_game
 from tiltyard.intake.admit import name_of
 from tiltyard.intake.packing import Packed, missing_things, pack_folder
 from tiltyard.intake.resolve import resolve_agents
@@ -41,7 +41,7 @@ def command(
     """Build the zip to submit, and check it."""
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder. Give the one that holds your agent.")
-    game = get_game(game).name
+    game = open_game(game).key
     output = output or Path(f"{name_of(folder)}.zip")
     if output.suffix.lower() != ".zip" or output.is_dir():
         raise InputError(f"{output}: give the name of a .zip file to write.")

@@ -26,6 +26,9 @@ def command(
     agent: Annotated[
         str | None, typer.Option("--agent", metavar="AGENT", help="Ask this one, not the build that played.")
     ] = None,
+    game: Annotated[
+        str | None, typer.Option("--game", metavar="FILE", help="The game's file, if it came from one.")
+    ] = None,
     rules: options.Rules = None,
     overrides: options.Overrides = None,
     data: options.Data = None,
@@ -42,6 +45,7 @@ def command(
     from tiltyard.players.base import Seat
 
     record = _find_game(path, number)
+    record = record.model_copy(update={"game": replay.game_of(record, game).key})
     position = replay.position_at(record, ply)
     if not position.legal_moves():
         raise InputError(f"Game {record.number} was over at ply {ply}. Give an earlier --ply.")
@@ -55,12 +59,12 @@ def command(
         exclude=[path],
         connections=connections_of(endpoints, models, key_variables),
     )
-    seat = Seat(asked, rule_set)
+    seat, mover = Seat(asked, rule_set), record.facts.label(colour)
     say(
-        f"Game {record.number}: {record.white} vs {record.black}, ply {ply}, {colour.label} to move",
+        f"Game {record.number}: {record.white} vs {record.black}, ply {ply}, {mover} to move",
         style="bold",
     )
-    say(f"FEN: {position.fen()}")
+    say(position.view(colour) if record.plugin else f"FEN: {position.fen()}")
     with open_supervisor(sandbox) as supervisor:
         supervisor.prepare(seat, record.game)
         with supervisor.player(seat, record.game) as player:

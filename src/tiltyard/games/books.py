@@ -22,6 +22,18 @@ def balanced_book(game: Game) -> Path:
     return Path(__file__).parent / "openings" / f"{game.name}.epd"
 
 
+def balanced_openings(game: Game, *, at_most: int | None = None, seed: int | None = None) -> list[str]:
+    """For a plug-in, the openings that its file lists."""
+    if not game.is_plugin:
+        return read_book(balanced_book(game), game, at_most=at_most, seed=seed)
+    from tiltyard.games.plugin import openings_of
+
+    openings = openings_of(game.file)
+    if seed is not None:
+        random.Random(seed).shuffle(openings)
+    return openings[:at_most]
+
+
 def read_book(path: Path, game: Game, *, at_most: int | None = None, seed: int | None = None) -> list[str]:
     """The FEN of each opening. With a seed they are shuffled. Only those that are returned are checked."""
     return parse_book(read_text(path, BOOK_LIMIT_BYTES), game, str(path), at_most=at_most, seed=seed)
@@ -30,6 +42,7 @@ def read_book(path: Path, game: Game, *, at_most: int | None = None, seed: int |
 def parse_book(
     text: str, game: Game, source: str, *, at_most: int | None = None, seed: int | None = None
 ) -> list[str]:
+    game.require_fens("An opening book")
     entries: Iterable[WrittenGame] = (
         split_games(text) if _PGN_START.search(text, 0, _SNIFFED) else _lines(text, game)
     )

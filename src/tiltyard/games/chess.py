@@ -6,7 +6,9 @@ from functools import lru_cache
 import chess
 
 from tiltyard.faults import InputError
-from tiltyard.games.base import Colour, DrawRules, Ending, Game, Result, Termination
+from tiltyard.games.base import Colour, DrawRules, Ending, Result, Termination
+from tiltyard.games.fen_games import FenPosition, fen_game
+from tiltyard.games.picture import Piece
 
 _VALUES = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 _CASTLING_ROOKS = {"K": chess.BB_H1, "Q": chess.BB_A1, "k": chess.BB_H8, "q": chess.BB_A8}
@@ -23,7 +25,7 @@ _LONGEST_FEN = 120
 _LONGEST_MOVE = 5
 
 
-class ChessPosition:
+class ChessPosition(FenPosition):
     """Takes short cuts for plain moves, and leaves every other case to python-chess.
 
     Its general code for a move, a FEN and an ending takes longer than all the rest of a quick ply.
@@ -212,14 +214,16 @@ def _parse_fen(fen: str) -> ChessPosition:
     return ChessPosition(board)
 
 
-CHESS = Game(
-    name="chess",
-    title="Chess",
-    start_fen=chess.STARTING_FEN,
-    check_fens=(
+CHESS = fen_game(
+    "Chess",
+    _parse_fen,
+    (
         chess.STARTING_FEN,
         "r1bqkbnr/pppp1ppp/2n5/4p3/4P3/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3",
         "8/8/8/3k4/8/3K4/8/7R w - - 0 1",
     ),
-    parse_fen=_parse_fen,
+    {
+        symbol: Piece.model_validate({"shape": name[:-1], "colour": "white" if symbol.isupper() else "black"})
+        for symbol, name in _BITBOARDS.items()
+    },
 )

@@ -43,9 +43,9 @@ def function(module: ModuleType, name: str, arguments: str) -> Callable[..., Any
     return found
 
 
-def as_reply(move: object) -> dict[str, Any]:
+def as_reply(move: object, function: str = "get_move") -> dict[str, Any]:
     if isinstance(move, str):
         return {"move": move}
     kind = "None" if move is None else f"a {type(move).__name__[:40]}"
-    print(f"get_move returned {kind}. It must return a string such as 'e2e4'.", file=sys.stderr)
+    print(f"{function} returned {kind}. It must return a string: one legal move.", file=sys.stderr)
     return {"returned": kind}

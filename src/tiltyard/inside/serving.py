@@ -40,17 +40,22 @@ def main() -> NoReturn:
         os._exit(0)
     runner = importlib.import_module(f".{orders['runner']}", __package__)
     _prepare_interpreter(orders, wire)
+    config = orders["config"]
+    if hasattr(runner, "prepare"):
+        runner.prepare(config)
+    # The runner may add to what it says once it has loaded.
+    ready = config["ready"] = {"ready": True}
     wire.send({"hello": True})
     try:
         _order_packages()
-        handler = runner.load(orders["config"])
+        handler = runner.load(config)
     except BaseException as error:
         wire.send(_report(error) | {"python": _may_need_another_python(error)})
         os._exit(1)
     if orders["snapshot"]:
-        orders["forker"].serve_copies(wire, orders["isolated"], orders["memory_mb"])
+        orders["forker"].serve_copies(wire, ready, orders["isolated"], orders["memory_mb"])
     else:
-        wire.send({"ready": True})
+        wire.send(ready)
     _answer_requests(handler, wire)
 
 

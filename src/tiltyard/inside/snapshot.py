@@ -21,11 +21,11 @@ _POLL_S = 0.02
 _MOST_MEMORY_SHARE = 0.45
 
 
-def serve_copies(wire: Wire, isolated: bool, memory_mb: int) -> None:
+def serve_copies(wire: Wire, ready: dict[str, Any], isolated: bool, memory_mb: int) -> None:
     """Returns in each copy, on its own wire. If forking is unsound, says why, and returns at once."""
     scratch = Scratch([os.environ["TMPDIR"], *(["/dev/shm"] if isolated else [])])
     if obstacle := _obstacle(wire, scratch, memory_mb):
-        wire.send({"ready": True, "forks": obstacle})
+        wire.send(ready | {"forks": obstacle})
         return
     scratch.remember()
     offsets = {fd: os.lseek(fd, 0, os.SEEK_CUR) for fd, mode in _descriptors(wire) if stat.S_ISREG(mode)}
@@ -33,7 +33,7 @@ def serve_copies(wire: Wire, isolated: bool, memory_mb: int) -> None:
     # The collector would touch every object, and so copy every page.
     gc.freeze()
     control = socket.socket(fileno=os.dup(wire.read_end))
-    wire.send({"ready": True, "forks": True})
+    wire.send(ready | {"forks": True})
     copy = None
     while (descriptor := _await_game(control, copy, isolated)) is not None:
         scratch.restore()
@@ -44,7 +44,7 @@ def serve_copies(wire: Wire, isolated: bool, memory_mb: int) -> None:
             control.close()
             wire.switch_to(descriptor)
             _reseed(generators)
-            wire.send({"ready": True})
+            wire.send(ready)
             return
         os.close(descriptor)
     os._exit(0)

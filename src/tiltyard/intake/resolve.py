@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tiltyard.faults import InputError
 from tiltyard.files import cache_dir
-from tiltyard.games import Game, get_game
+from tiltyard.games import Game, open_game
+from tiltyard.games.chess import CHESS
 from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Agent, Contract
 from tiltyard.intake.hub_names import Kind, is_hub_reference
@@ -18,7 +19,7 @@ from tiltyard.rulesets import RuleSet, load_rules
 from tiltyard.rulesets.checking import suggest
 from tiltyard.rulesets.loading import override, parse_override
 
-HOUSE_KINDS = ("random", "greedy", "shiri", "shiri-unguided")
+HOUSE_KINDS = ("random", "greedy", "search", "shiri", "shiri-unguided")
 # The house's agents and engines play under whatever the other side brings.
 DEFAULT_RULES: dict[Contract, str] = {"zip": "chessathon", "champion": "agl", "llm": "gcc"}
 
@@ -42,6 +43,20 @@ def house_agent(kind: str) -> Agent:
     return Agent(name=f"house:{kind}", contract="house", options={"house": kind})
 
 
+def house_kinds(game: Game) -> tuple[str, ...]:
+    """Those that can play it."""
+    return HOUSE_KINDS if not game.is_plugin else HOUSE_KINDS[:3] if game.gives_state else HOUSE_KINDS[:1]
+
+
+def require_plays(agent: Agent, game: Game) -> None:
+    if agent.contract in ("uci", "llm") and game is not CHESS:
+        raise InputError(f"{agent.name} cannot play {game.title}: engines and templates play chess only.")
+    if agent.contract == "house" and agent.options["house"] not in house_kinds(game):
+        why = "" if game.gives_state else ", which has chance or hidden information"
+        choices = " or ".join(f"house:{kind}" for kind in house_kinds(game))
+        raise InputError(f"{agent.name} cannot play {game.title}{why}. Choose {choices}.")
+
+
 def resolve_agents(
     references: Sequence[Reference],
     *,
@@ -59,15 +74,15 @@ def resolve_agents(
     `data` goes to every champion. `exclude` keeps files, such as this match's own records, out of bundles.
     """
     changes = list(overrides or ())
-    game = get_game(game) if isinstance(game, str) else game
+    game = open_game(game) if isinstance(game, str) else game
     chosen = None if rules is None else _load(rules, changes)
     # Until the contract is known, the roomiest default bounds what is read and fetched.
     bounds = chosen or load_rules(DEFAULT_RULES["champion"], _size_changes(changes))
     resolver = _Resolver(game, data, store or default_store(), exclude, on_download, bounds)
     pending = _seat_models([resolver.recognise(reference) for reference in references], connections)
     for item in pending:
-        if isinstance(item, Agent) and item.contract in ("uci", "llm") and game.name != "chess":
-            raise InputError(f"{item.name} cannot play {game.title}: engines and templates play chess only.")
+        if isinstance(item, Agent):
+            require_plays(item, game)
     if chosen is None:
         contracts = (contract for contract in map(resolver.contract_of, pending) if contract in DEFAULT_RULES)
         chosen = load_rules(DEFAULT_RULES[next(contracts, "zip")], changes)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tiltyard.games import Colour, Termination
+from tiltyard.games import Colour, Game, Position, Termination
 from tiltyard.intake.agent import Agent
 from tiltyard.records.game import Notes
 from tiltyard.rulesets import RuleSet
@@ -36,6 +36,7 @@ class NewGame:
 class Request:
     """Everything known about a turn. Each contract shows its agent a part."""
 
+    # The seat's view.
     fen: str
     colour: Colour
     # The moves since the start position.
@@ -47,6 +48,11 @@ class Request:
     thinking_s: float | None
     # The clock or the move limit, whichever ends first.
     limit_s: float
+    # Never for an agent's eyes. A FEN alone is enough in a game that has them.
+    position: Position | None = None
+
+    def legal_moves(self, game: Game) -> list[str]:
+        return (self.position or game.start(self.fen)).legal_moves()
 
 
 @dataclass(slots=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from tiltyard.games import get_game
 from tiltyard.players.base import Player, Request, Seat
 from tiltyard.players.launch import Host, Launch, bundle_folder
 from tiltyard.players.process import ProcessPlayer
@@ -16,13 +17,13 @@ class ChampionPlayer(ProcessPlayer):
 
 
 def describe(seat: Seat, game: str) -> Launch:
-    agent = seat.agent
+    agent, played = seat.agent, get_game(game)
     mounts = {"/model": bundle_folder(agent.code)}
     if agent.data:
         mounts["/data"] = bundle_folder(agent.data)
     return Launch(
         "champion",
-        {"game": game, "modules": list(agent.modules)},
+        {"game": played.name, "modules": list(agent.modules)},
         python=PYTHON,
         promised=LIBRARIES,
         mentioned=agent.libraries,
@@ -31,7 +32,9 @@ def describe(seat: Seat, game: str) -> Launch:
         mounts=mounts,
         workdir="/model",
         off_turn="needs a core",
-        env={"AGL_GAME_TYPE": game},
+        env={"AGL_GAME_TYPE": played.name},
+        # It would remember the deal, which comes twice.
+        may_stay_warm=not played.facts.secret,
     )
 
 

@@ -32,10 +32,14 @@ class _RuntimeChanged(Exception):
 class ProcessPlayer(Player):
     """A contract overrides `message`, and `read_reply` if its runner sends more than a move."""
 
+    setup: NewGame
+
     def __init__(self, seat: Seat, host: Host) -> None:
         self.seat = seat
         self.host = host
         self.delay_s = 0.0
+        # Whether the runner asks for whole turns, as it does for `choose_move`.
+        self.takes_turns = False
         self._output = Output()
         self._has_loaded = False
         self._needs_library = False
@@ -103,6 +107,7 @@ class ProcessPlayer(Player):
                 self._request_copy()
 
     def new_game(self, setup: NewGame) -> None:
+        self.setup = setup
         self._become_ready(self.seat.rules.init_limit_s)
 
     def recover(self) -> None:
@@ -199,6 +204,7 @@ class ProcessPlayer(Player):
         except HungUp:
             self._raise_death(None)
         self._raise_reported(answer, None)
+        self.takes_turns = answer.get("turns") is True
         if answer.get("forks") is True and self.seat.snapshot:
             self._connection.drain_output()
             self._request_copy()
@@ -239,9 +245,10 @@ class ProcessPlayer(Player):
     def _await_copy(self) -> bool:
         assert self._loan is not None and self._connection is not None
         try:
-            self._connection.wait(self.seat.rules.init_limit_s, _CONTROL_BYTES)
+            answer = self._connection.wait(self.seat.rules.init_limit_s, _CONTROL_BYTES)
         except (Silence, HungUp, Garbled):
             return False
+        self.takes_turns = answer.get("turns") is True
         # What was printed until now belongs to the last game's copy.
         if self._loan.warm:
             self._connection.drain_output()

@@ -41,10 +41,8 @@ class ShiRiPlayer(ProcessPlayer):
     # Her thinking time is a budget, which she cuts when her clock is low.
     paced = False
     practises = True
-    _setup: NewGame
 
     def new_game(self, setup: NewGame) -> None:
-        self._setup = setup
         with _faults_are_ours():
             super().new_game(setup)
             self.exchange(self._position([]), self.seat.rules.init_limit_s)
@@ -62,7 +60,7 @@ class ShiRiPlayer(ProcessPlayer):
         return Reply(answer["move"], notes, charged_s)
 
     def _position(self, history: list[str]) -> dict[str, object]:
-        return {"start_fen": self._setup.start_fen, "seed": self._setup.seed, "history": history}
+        return {"start_fen": self.setup.start_fen, "seed": self.setup.seed, "history": history}
 
 
 @contextmanager

@@ -1,10 +1,12 @@
-"""The zip contract: agent.py with `get_move(fen, time_left_ms)`."""
+"""The zip contract: agent.py with `get_move(fen, time_left_ms)`, or with `choose_move(turn)`."""
 
 from collections.abc import Mapping
 
+from tiltyard.games import get_game
 from tiltyard.players.base import Player, Request, Seat
 from tiltyard.players.launch import Host, Launch, bundle_folder
 from tiltyard.players.process import ProcessPlayer
+from tiltyard.players.turns import libraries_for_sandbox, rules_for_sandbox, turn_message
 
 PYTHON = "3.12"
 LIBRARIES = ("numba", "onnxruntime", "torch")
@@ -12,14 +14,18 @@ LIBRARIES = ("numba", "onnxruntime", "torch")
 
 class ZipPlayer(ProcessPlayer):
     def message(self, request: Request) -> Mapping[str, object]:
+        if self.takes_turns:
+            return turn_message(get_game(self.setup.game), self.setup, request)
         time_left_ms = int(request.limit_s * 1000) if request.clock_ms is None else request.clock_ms
         return {"fen": request.fen, "time_left_ms": time_left_ms}
 
 
 def describe(seat: Seat, game: str) -> Launch:
-    agent = seat.agent
+    agent, played = seat.agent, get_game(game)
     return Launch(
         "zip_agent",
+        {"rules": rules_for_sandbox(played)},
+        libraries=libraries_for_sandbox(played),
         python=PYTHON,
         promised=LIBRARIES,
         mentioned=agent.libraries,

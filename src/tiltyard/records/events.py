@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tiltyard.games import Colour
+from tiltyard.games.picture import Shown
 from tiltyard.records.game import Failure, MoveRecord
 
 
@@ -22,6 +23,8 @@ class Started:
 
     fen: str
     clocks_ms: dict[Colour, int | None]
+    # For a plug-in's game.
+    shown: Shown | None = None
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,24 @@
 """The game record: what `--jsonl` writes and the site stores. docs/records.md describes each field."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_serializer
 
-from tiltyard.games import Colour, Result, Termination
+from tiltyard.games import Colour, GameFacts, Result, Termination, get_game
+from tiltyard.games.picture import Shown
 from tiltyard.rulesets import RuleSet
 
 Notes = dict[str, JsonValue]
+
+
+def _plugins_only() -> Any:
+    """Absent from the records of Chess and Breakthrough."""
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
+def _compact(shown: Shown | None) -> Any:
+    return shown and shown.model_dump(mode="json", exclude_defaults=True)
 
 
 class Record(BaseModel):
@@ -27,6 +37,11 @@ class MoveRecord(Record):
     output: str = ""
     # What the contract adds, such as a language model's prompts and replies.
     notes: Notes = {}
+    seat: Literal[0, 1] | None = _plugins_only()
+    # The position after it.
+    shown: Shown | None = _plugins_only()
+
+    _write_shown = field_serializer("shown")(staticmethod(_compact))
 
 
 class Failure(Record):
@@ -75,6 +90,25 @@ class GameRecord(Record):
     started_at: datetime | None = None
     # What the caller adds, such as the match or the round that the game belongs to.
     tags: dict[str, str] = {}
+    plugin: GameFacts | None = _plugins_only()
+    start: Shown | None = _plugins_only()
+    # The game's own, if it was played to its end.
+    scores: list[float] | None = _plugins_only()
+    # The seed that a game of chance or hidden information was dealt from, in hexadecimal.
+    deal: str | None = _plugins_only()
+
+    _write_start = field_serializer("start")(staticmethod(_compact))
+
+    @property
+    def facts(self) -> GameFacts:
+        return self.plugin or get_game(self.game).facts
+
+    def movers(self) -> list[Colour]:
+        """Who played each move."""
+        if self.plugin:
+            return [Colour.BLACK if move.seat else Colour.WHITE for move in self.moves]
+        first = get_game(self.game).start(self.start_fen).turn
+        return [first.other if ply % 2 else first for ply in range(len(self.moves))]
 
     def name_of(self, colour: Colour) -> str:
         return self.white if colour is Colour.WHITE else self.black

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 
+from tiltyard.faults import InputError
 from tiltyard.files import printable
 from tiltyard.games import Colour, Game, Termination, get_game
 from tiltyard.games.chess import CHESS
@@ -32,6 +33,8 @@ _GLUE = "\0"
 
 def to_pgn(record: GameRecord, headers: Mapping[str, str] | None = None) -> str:
     """Ends in a blank line, so that games can be joined. It holds no agent's output, so it may be public."""
+    if record.plugin:
+        raise InputError(f"PGN is only for Chess and Breakthrough, and this game is {record.plugin.title}.")
     game = get_game(record.game)
     tags = _tags(record, game) | dict(headers or {})
     head = "".join(f'[{_NOT_IN_NAMES.sub("_", name)} "{_value(text)}"]\n' for name, text in tags.items())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tiltyard.faults import InputError
 from tiltyard.files import MB, read_text
-from tiltyard.games import get_game
+from tiltyard.games import GAMES
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
 from tiltyard.records.pgn_reading import parse_pgn
@@ -43,12 +43,18 @@ def _first_characters(path: Path) -> bytes:
 
 
 def _check_moves(record: GameRecord) -> None:
-    position = get_game(record.game).start(record.start_fen)
+    """A plug-in is never run for this, so its moves are taken as they stand."""
+    if record.plugin is None and record.game not in GAMES:
+        raise InputError(f"the record says nothing of its game, {record.game[:40]!r}.")
+    position = None if record.plugin else GAMES[record.game].start(record.start_fen)
     for ply, move in enumerate(record.moves, 1):
-        if not position.is_legal(move.uci):
+        if position is None and (move.seat is None or move.shown is None):
+            raise InputError(f"ply {ply} has lost its seat or its position.")
+        if position and not position.is_legal(move.uci):
             raise InputError(f"ply {ply}, {move.uci[:40]!r}, is not a legal move in {position.fen()}.")
         if not (0 <= move.ms < _LONGEST_MS and 0 <= (move.clock_ms or 0) < _LONGEST_MS):
             raise InputError(f"ply {ply} has an impossible time.")
-        position.push(move.uci)
+        if position:
+            position.push(move.uci)
     if not all(0 <= failure.ply <= len(record.moves) for failure in record.failures):
         raise InputError("it has a failure at a ply that was never reached.")

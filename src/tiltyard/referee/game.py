@@ -6,11 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tiltyard.faults import PlatformFault
-from tiltyard.files import printable
+from tiltyard.files import MB, format_size, printable
 from tiltyard.games import Colour, Ending, Termination, get_game
+from tiltyard.games.base import MOST_PLIES
+from tiltyard.games.picture import Shown
 from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
 from tiltyard.records.events import Event, Failed, Moved, Started
-from tiltyard.records.game import Failure, GameRecord, MoveRecord
+from tiltyard.records.game import Failure, GameRecord, MoveRecord, Notes
 from tiltyard.referee import verdicts
 from tiltyard.referee.clock import Clock
 from tiltyard.referee.scoresheet import STOPPED, Scoresheet, cancelled
@@ -18,6 +20,9 @@ from tiltyard.referee.spec import GameSpec
 
 _PACING_SLICE_S = 0.025
 _LAST_OUTPUT = 4096
+_MOST_SHOWN_BYTES = 16 * MB
+_MAY_BE_THE_GAMES = (Termination.CRASH, Termination.FLAG, Termination.MOVE_TIMEOUT)
+_PROBE_S = 0.5
 # A seat's restarts in one game are off the clock for this many times its `init_limit_s` in all.
 RESTART_ALLOWANCE = 2
 
@@ -94,8 +99,13 @@ class Referee:
             )
             for colour, seat in spec.seats.items()
         }
-        self._position = get_game(spec.game).start(spec.start_fen)
-        self._fen = self._position.fen()
+        self._game = game = get_game(spec.game)
+        self._is_plugin = game.is_plugin
+        self._ply_cap = (
+            min(spec.rules.ply_cap or MOST_PLIES, MOST_PLIES) if game.is_plugin else spec.rules.ply_cap
+        )
+        self._shown_size = 0
+        self._may_probe = game.is_plugin and game.gives_state
         self._draws = spec.rules.draws
         self._history: list[str] = []
         self._sheet = Scoresheet(spec)
@@ -103,6 +113,8 @@ class Referee:
 
     def play(self) -> GameRecord:
         try:
+            self._position = self._game.start(self._spec.start_fen, self._spec.deal or 0)
+            self._fen, self._sheet.start = self._position.fen(), self._position.shown()
             self._check_ending()
             self._start()
             while True:
@@ -118,9 +130,10 @@ class Referee:
 
     def _check_ending(self) -> None:
         if ending := self._position.ending(self._draws):
+            self._sheet.scores = self._position.scores
             raise _Over(ending)
-        if len(self._history) == self._spec.rules.ply_cap:
-            raise _Over(verdicts.at_ply_cap(self._position, self._spec.rules))
+        if len(self._history) == self._ply_cap:
+            raise _Over(verdicts.at_ply_cap(self._position, self._spec.rules, len(self._history)))
 
     def _start(self) -> None:
         """On one core the agents load in turn, since two that compile at once could both miss the limit."""
@@ -129,7 +142,7 @@ class Referee:
                 player.launch()
         failures = []
         for side in self._sides.values():
-            setup = NewGame(self._spec.game, self._fen, side.colour, self._random.getrandbits(48))
+            setup = NewGame(self._spec.game, self._sheet.start_fen, side.colour, self._random.getrandbits(48))
             try:
                 side.player.launch()
                 side.player.new_game(setup)
@@ -140,7 +153,7 @@ class Referee:
                 side.player.suspend()
         if failures:
             raise _Over(verdicts.BOTH_FAILED_TO_START if len(failures) == 2 else verdicts.loss(failures[0]))
-        self._emit(Started(self._fen, self._clocks()))
+        self._emit(Started(self._fen, self._clocks(), self._sheet.start))
 
     def _take_turn(self, side: _Side) -> None:
         self._tend()
@@ -162,7 +175,7 @@ class Referee:
         if side.seat.thinking_s and side.player.paced:
             self._pace(side, side.seat.thinking_s)
         side.clock.add_increment()
-        move = {
+        move: dict[str, object] = {
             "uci": reply.move,
             "ms": int(side.spent_s * 1_000_000 + 0.5) / 1000,
             "clock_ms": side.clock.left_ms,
@@ -172,11 +185,21 @@ class Referee:
         }
         self._position.push(reply.move)
         self._fen = self._position.fen()
+        if self._is_plugin:
+            move |= {"seat": side.colour.seat, "shown": self._show()}
         self._history.append(reply.move)
         self._sheet.moves.append(move)
         if self._on_event:
             record = MoveRecord.model_validate(move)
             self._on_event(Moved(len(self._history), side.colour, record, self._fen, self._clocks()))
+
+    def _show(self) -> Shown | None:
+        shown = self._position.shown()
+        self._shown_size += len(shown.model_dump_json(exclude_defaults=True)) if shown else 0
+        if self._shown_size > _MOST_SHOWN_BYTES:
+            cause = f"its views and pictures come to more than {format_size(_MOST_SHOWN_BYTES)} in one game"
+            raise PlatformFault(f"{self._game.file.label}: {cause}.")
+        return shown
 
     def _queue_for_cores(self) -> None:
         pondering = [side.player for side in self._sides.values() if side.ponders]
@@ -236,7 +259,7 @@ class Referee:
     def _ask(self, side: _Side) -> Reply:
         clock = side.clock
         request = Request(
-            fen=self._fen,
+            fen=self._position.view(side.colour) if self._is_plugin else self._fen,
             colour=side.colour,
             history=self._history,
             clock_ms=clock.left_ms,
@@ -244,6 +267,7 @@ class Referee:
             increment_ms=clock.increment_ms,
             thinking_s=side.seat.thinking_s,
             limit_s=clock.limit_s,
+            position=self._position,
         )
         began = time.perf_counter()
         try:
@@ -261,6 +285,10 @@ class Referee:
             resigned = EntrantFault(Termination.RESIGNATION, "resigned", reply.notes)
             raise _Over(verdicts.loss(self._note_failure(side, resigned)))
         if not self._position.is_legal(reply.move):
+            # The move that it tried may show what it holds.
+            if self._game.facts.secret:
+                notes: Notes = {"tried": [printable(reply.move)[:200]]}
+                raise EntrantFault(Termination.ILLEGAL_MOVE, "played an illegal move", notes)
             raise EntrantFault(Termination.ILLEGAL_MOVE, describe_illegal(reply.move), reply.notes)
         return reply
 
@@ -290,7 +318,7 @@ class Referee:
         opponent = self._sides[failure.colour.other]
         if opponent.seat.rules.failed_move == "lose" and opponent.player.is_dead():
             opponent.player.confirm_death()
-            return verdicts.both_failed(failure)
+            return verdicts.both_failed(failure, self._game.facts)
         return ending
 
     def _substitute(self) -> str:
@@ -302,6 +330,8 @@ class Referee:
     ) -> Failure:
         if fault.kind is Termination.INIT_TIMEOUT:
             when = ""
+        if self._may_probe and fault.kind in _MAY_BE_THE_GAMES:
+            self._probe_game()
         recent = side.player.take_output()
         if goes_on:
             output = self._sheet.allowed(side.colour, recent)
@@ -312,13 +342,20 @@ class Referee:
             kind=fault.kind,
             ply=len(self._history),
             fen=self._fen,
-            reason=f"{side.colour.label} {fault.reason}{when}.",
+            reason=f"{self._game.facts.label(side.colour)} {fault.reason}{when}.",
             output=output,
             notes=fault.notes,
         )
         self._sheet.failures.append(failure)
         self._emit(Failed(failure))
         return failure
+
+    def _probe_game(self) -> None:
+        """The agent may have met a fault of the game's in its own search. Its word is not taken for that."""
+        from tiltyard.games.checking import probe
+
+        self._may_probe = False
+        probe(self._game, self._position, _PROBE_S)
 
     def _clocks(self) -> dict[Colour, int | None]:
         return {colour: side.clock.left_ms for colour, side in self._sides.items()}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tiltyard.games import Colour
+from tiltyard.games.base import GameFacts, GameFile
 from tiltyard.players.launch import Loan
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.spec import GameSpec
@@ -17,6 +18,8 @@ from tiltyard.sandbox.base import Sandbox
 @dataclass(frozen=True)
 class Assignment:
     spec: GameSpec
+    # A plug-in as the supervisor read it, since its file may have changed.
+    plugin: tuple[GameFile, GameFacts] | None
     cores: tuple[int, ...]
     wants_events: bool
     # Whether the game hands its cores back between moves. If not, they belong to something longer-lived.

@@ -10,6 +10,7 @@ from typing import Any
 
 from tiltyard.faults import PlatformFault
 from tiltyard.games import Colour
+from tiltyard.games.registry import remember
 from tiltyard.players.base import Player
 from tiltyard.players.contracts import adapter_for
 from tiltyard.players.launch import Loan
@@ -147,6 +148,10 @@ def serve(channel: Channel) -> None:
 
 def _referee(assignment: Assignment, channel: Channel) -> GameRecord:
     spec = assignment.spec
+    if assignment.plugin:
+        from tiltyard.games.plugin import game_of
+
+        remember(game_of(*assignment.plugin, rules=""))
     pin_thread(assignment.cores)
     table = Table(channel, assignment)
     with ExitStack() as cleanup:

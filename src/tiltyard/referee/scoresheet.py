@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 
 from tiltyard.files import KB
 from tiltyard.games import Colour, Ending, Result, Termination, get_game
+from tiltyard.games.picture import Shown
 from tiltyard.players.base import Player
 from tiltyard.records.game import Failure, GameRecord, MoveRecord, SeatRecord
 from tiltyard.referee.spec import GameSpec
@@ -26,7 +27,10 @@ class Scoresheet:
         # The fields of each MoveRecord. Making them all at the end is far quicker than making one a ply.
         self.moves: list[dict[str, Any]] = []
         self.failures: list[Failure] = []
-        self.start_fen = get_game(spec.game).start(spec.start_fen).fen()
+        self.start: Shown | None = None
+        self.scores: list[float] | None = None
+        self._game = get_game(spec.game)
+        self.start_fen = self._game.exact_start(spec.start_fen)
         self._spec = spec
         self._started_at = datetime.now(UTC)
         self._policies = {
@@ -44,10 +48,10 @@ class Scoresheet:
         return "" if self._policies[colour] == "discard" else output
 
     def record(self, ending: Ending, players: dict[Colour, Player]) -> GameRecord:
-        spec = self._spec
+        spec, game = self._spec, self._game
         return GameRecord(
             number=spec.number,
-            game=spec.game,
+            game=game.name,
             white=spec.white.agent.name,
             black=spec.black.agent.name,
             start_fen=self.start_fen,
@@ -61,6 +65,10 @@ class Scoresheet:
             seed=spec.seed,
             started_at=self._started_at,
             tags=spec.tags,
+            plugin=game.facts if game.is_plugin else None,
+            start=self.start,
+            scores=self.scores,
+            deal=f"{spec.deal or 0:x}" if game.facts.secret else None,
         )
 
     def _seat(self, colour: Colour, player: Player | None) -> SeatRecord:

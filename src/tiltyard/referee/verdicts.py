@@ -1,6 +1,6 @@
 """What an agent's failure, or a game's length, does to the result."""
 
-from tiltyard.games import Colour, Ending, Position, Result, Termination
+from tiltyard.games import Colour, Ending, GameFacts, Position, Result, Termination
 from tiltyard.records.game import Failure
 from tiltyard.rulesets import RuleSet
 
@@ -16,8 +16,8 @@ def resignation(failure: Failure) -> Ending:
     return Ending(Result.win_for(failure.colour.other), Termination.RESIGNATION, reason)
 
 
-def both_failed(failure: Failure) -> Ending:
-    reason = f"{failure.reason} {failure.colour.other.label} had died already, so the game is void."
+def both_failed(failure: Failure, facts: GameFacts) -> Ending:
+    reason = f"{failure.reason} {facts.label(failure.colour.other)} had died already, so the game is void."
     return Ending(Result.NONE, Termination.BOTH_FAILED, reason)
 
 
@@ -29,11 +29,10 @@ def flag(failure: Failure, position: Position, rules: RuleSet) -> Ending:
     return loss(failure)
 
 
-def at_ply_cap(position: Position, rules: RuleSet) -> Ending:
-    reached = f"The game reached {rules.ply_cap} plies"
-    if rules.ply_cap_result == "draw":
+def at_ply_cap(position: Position, rules: RuleSet, plies: int) -> Ending:
+    reached, lead = f"The game reached {plies} plies", position.material_lead()
+    if rules.ply_cap_result == "draw" or lead is None:
         return Ending(Result.DRAW, Termination.PLY_CAP, f"{reached}.")
-    lead = position.material_lead()
     if lead == 0:
         return Ending(Result.DRAW, Termination.PLY_CAP, f"{reached} with level material.")
     leader = Colour.WHITE if lead > 0 else Colour.BLACK

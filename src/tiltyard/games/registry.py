@@ -1,0 +1,128 @@
+"""From what people write for a game, to the game."""
+
+import ast
+import difflib
+import hashlib
+import importlib.util
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from tiltyard.faults import InputError
+from tiltyard.files import MB, decode_text, read_bytes
+from tiltyard.games.base import SHIPPED, Game, GameFile
+from tiltyard.games.breakthrough import BREAKTHROUGH
+from tiltyard.games.chess import CHESS
+
+FILE_LIMIT_BYTES = MB
+ENTRY_POINTS = "tiltyard.games"
+OPENSPIEL = "openspiel:"
+# The two whose positions are FENs, and whose records are read by their rules.
+GAMES = {game.name: game for game in (CHESS, BREAKTHROUGH)}
+_SHIPPED_FILES = ("connect4", "othello")
+
+_by_key: dict[str, Game] = dict(GAMES)
+_finders: list[Callable[[str], Game | None]] = []
+
+
+def get_game(name: str) -> Game:
+    """By its name or its key. It never reads a path, so the name may be a stranger's."""
+    return _by_key.get(name) or _by_key.get(name.strip().lower()) or remember(_find(name.strip()))
+
+
+def open_game(reference: str, folder: Path = Path()) -> Game:
+    """Like `get_game`, but it may also be a file, which is then run. Only for the user's own words."""
+    if reference in _by_key:
+        return _by_key[reference]
+    stem, suffix, options = reference.strip().rpartition(".py,")
+    path = folder / Path(stem + ".py" if suffix else reference.strip()).expanduser()
+    if path.suffix.lower() != ".py":
+        return get_game(reference)
+    return remember(load_file(path, options if suffix else ""))
+
+
+def remember(game: Game) -> Game:
+    """From now on its key finds it, whatever becomes of its file."""
+    return _by_key.setdefault(game.key, game)
+
+
+def add_finder(finder: Callable[[str], Game | None]) -> None:
+    """It is asked first for every name or key that is not known already."""
+    _finders.append(finder)
+
+
+def game_names() -> list[str]:
+    return [*GAMES, *_SHIPPED_FILES, *sorted(_entry_points().keys() - {*GAMES, *_SHIPPED_FILES})]
+
+
+def load_file(path: Path, options: str = "", name: str | None = None) -> Game:
+    from tiltyard.games.plugin import load_game
+
+    return load_game(read_file(path, options, name))
+
+
+def read_file(path: Path, options: str = "", name: str | None = None) -> GameFile:
+    raw, values = read_bytes(path, FILE_LIMIT_BYTES), _parse_options(options)
+    name = name or (path.name if path.stem.lower() in GAMES else path.stem)
+    return GameFile(
+        name=",".join([name, *(f"{key}={value}" for key, value in values.items())]),
+        label=path.name if path.parent == SHIPPED else str(path),
+        source=decode_text(raw),
+        sha256=hashlib.sha256(raw).hexdigest(),
+        options=values,
+    )
+
+
+def _find(reference: str) -> Game:
+    for finder in _finders:
+        if found := finder(reference):
+            return found
+    if reference.lower().startswith(OPENSPIEL):
+        from tiltyard.games import openspiel
+
+        return openspiel.load(reference[len(OPENSPIEL) :].strip())
+    name, _, options = reference.partition(",")
+    if name.lower() in _SHIPPED_FILES:
+        return load_file(SHIPPED / f"{name.lower()}.py", options)
+    if name in _entry_points():
+        return load_file(_file_of(_entry_points()[name]), options, name)
+    near = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(name, game_names(), 1))
+    raise InputError(
+        f"There is no game {reference[:100]!r}.{near} Choose from: {', '.join(game_names())}; "
+        "`tiltyard games` says how to add one."
+    )
+
+
+@cache
+def _entry_points() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point.module for point in entry_points(group=ENTRY_POINTS)}
+
+
+def _file_of(module: str) -> Path:
+    try:
+        spec = importlib.util.find_spec(module)
+    except ImportError:
+        spec = None
+    if spec is None or not spec.origin:
+        raise InputError(
+            f"An entry point names the game {module}, which is not installed. Reinstall its package."
+        )
+    return Path(spec.origin)
+
+
+def _parse_options(text: str) -> dict[str, JsonValue]:
+    options: dict[str, JsonValue] = {}
+    for part in filter(str.strip, text.split(",")):
+        key, equals, written = (piece.strip() for piece in part.partition("="))
+        if not equals or not key.isidentifier():
+            raise InputError(f"{part[:50]!r} is not an option of a game. Write NAME=VALUE, such as size=6.")
+        try:
+            value = ast.literal_eval({"true": "True", "false": "False"}.get(written, written))
+        except (ValueError, SyntaxError, TypeError):
+            value = written
+        options[key] = value if isinstance(value, bool | int | float | str | None) else written
+    return dict(sorted(options.items()))

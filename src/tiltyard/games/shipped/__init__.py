@@ -1,0 +1,1 @@
+"""Game files. Each imports nothing from Tiltyard, since sandboxes and entrants get it too."""

@@ -18,7 +18,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -51,9 +51,6 @@ def get_move(fen, time_left_ms):
     return max(board.legal_moves, key=lambda move: board.is_capture(move) + chooser.random()).uci()
 """
 OPEN_POSITION = "r1bqk2r/ppp2ppp/2n2n2/2bpp3/2BPP3/2N2N2/PPP2PPP/R1BQK2R w KQkq - 0 6"
-CLOCK_PROMISE = "A step of the clock kills no worker"
-CHORES_PROMISE = "A silent mail server holds up no other chore"
-STOP_PROMISE = "A requested stop uses up no try"
 LETTERS = 16
 SMTP_PORT = 2525
 # libfaketime 0.9.10 breaks Python's own sleep, and leaves files behind a process that is killed.
@@ -111,7 +108,7 @@ class Faults:
     def __init__(self, chooser, database, network, web, workers, clock, mail, schedule):
         self._clock, self._mail, self._schedule = clock, mail, schedule
         # What went wrong while a fault lasted, by promise.
-        self.broken = {promise: [] for promise in (CLOCK_PROMISE, CHORES_PROMISE, STOP_PROMISE)}
+        self.broken = defaultdict(list)
         self.letters = set()
         self._chooser, self._database, self._network = chooser, database, network
         self._web, self._workers = web, workers
@@ -181,7 +178,7 @@ class Faults:
             self._clock.set_ahead(ahead_s)
             eventually(lambda ahead_s=ahead_s: abs(self._database_ahead_s() - ahead_s) < 5)
             time.sleep(SILENCE_S + 2)
-        self.broken[CLOCK_PROMISE] += [f"{step_s} s"] * (self._deaths() - deaths)
+        self.broken["A step of the clock kills no worker"] += [f"{step_s} s"] * (self._deaths() - deaths)
 
     def delete_runtimes(self):
         """The workers reach no package index, so this builds them again, as their own first need would."""
@@ -204,8 +201,8 @@ class Faults:
             time.sleep(2)
             # A chore with nothing to do. A letter gives up after 20 s, which would free a slot for it.
             forget_output.enqueue(0)
-            if not holds_within(12, lambda: not Job.objects.filter(name=forget_output.name).exists()):
-                self.broken[CHORES_PROMISE].append(f"after {len(self.letters)} letters")
+            is_done = holds_within(12, lambda: not Job.objects.filter(name=forget_output.name).exists())
+        self.broken["A silent mail server holds up no other chore"] += [] if is_done else [subject]
 
     def ask_for_stops(self):
         """One for each try that a competition's game has, of the worker that is playing it."""
@@ -225,8 +222,8 @@ class Faults:
             for worker in self._workers:
                 eventually(worker.is_ready, 180)
             fixture = eventually(over.first, 180)
-        if fixture.faults or fixture.progress != "done":
-            self.broken[STOP_PROMISE].append(f"{fixture.faults} tries used, {fixture.progress}")
+        is_free = (fixture.faults, fixture.progress) == (0, "done")
+        self.broken["A requested stop uses up no try"] += [] if is_free else [f"{fixture.faults} were used"]
 
     def _settle(self):
         """Until the last fault can no longer be taken for this one's doing."""
@@ -499,8 +496,9 @@ def run(options, folder, census):
         schedule.wants_more = False
         scheduler.join(180 + 5 * options.games)
         verdicts = {"Every game ends": scheduler.is_alive(), **audit(web), **faults.broken}
-        holds_within(120, lambda: faults.letters <= mail.subjects())
-        verdicts["Every letter arrives"] = sorted(faults.letters - mail.subjects())
+        if faults.letters:
+            holds_within(120, lambda: faults.letters <= mail.subjects())
+            verdicts["Every letter arrives"] = sorted(faults.letters - mail.subjects())
         late = sum(worker.log.count("came too late") for worker in workers)
         print(f"{late} late results were refused.")
         for worker in workers:

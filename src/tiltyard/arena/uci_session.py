@@ -178,7 +178,9 @@ class UciSession:
         self._tell(answer.output)
         if answer.move:
             # No contract gives a score, and fastchess warns at every move that has none.
-            lead = setting.(position.material_lead() or 0) * (1 if setting.position.turn is Colour.WHITE else -1)
+            lead = (setting.position.material_lead() or 0) * (
+                1 if setting.position.turn is Colour.WHITE else -1
+            )
             self._send(f"info depth 1 score cp {100 * lead} time {round(answer.ms)} pv {answer.move}")
             return answer.move
         self._tell(f"The agent {answer.fault}.")

@@ -13,8 +13,12 @@ from tiltyard.competitions.loading import build_plan, load_plan, preset_names
 from tiltyard.competitions.model import EntryRules, Plan
 from tiltyard.competitions.times import day_around
 from tiltyard.faults import InputError
+from tiltyard.rulesets.checking import AT_THE_TOP
 
 SWISS = '\n[[stages]]\nformat = "swiss"\nrounds = 5\n'
+EVALUATION = '\n[[stages]]\nformat = "evaluation"\nend = "+7d"\n'
+MODELS = '[entry]\ncontracts = ["llm"]'
+MATED = "rnb1kbnr/pppp1ppp/8/4p3/6Pq/5P2/PPPPP2P/RNBQKBNR w KQkq - 1 3"
 
 
 @pytest.mark.parametrize("name", preset_names())
@@ -66,11 +70,54 @@ def test_a_file_changes_a_preset_key_by_key_and_reads_times_in_its_zone():
         ("[entry]\ncapacity = 1001" + SWISS, "a Swiss takes at most 1000 players"),
         ('[[stages]]\nformat = "ladder"', "a ladder needs rounds"),
         ('[[stages]]\nformat = "evaluation"' + SWISS, "stage 1: it would never end"),
+        (EVALUATION, 'Set contracts = ["llm"] under [entry]'),
+        ('[entry]\ncontracts = ["llm", "zip"]' + EVALUATION, "only models can go on"),
+        ('extends = "gcc"\ngame = "breakthrough"', "language models play only chess"),
+        ('extends = "agl"\n' + MODELS, "the league has no language models"),
+        ('extends = "agl"' + EVALUATION, "the league has no language models"),
+        (MODELS + SWISS, 'Begin with a stage of format = "evaluation"'),
+        (MODELS + SWISS + EVALUATION, 'Begin with a stage of format = "evaluation"'),
+        (MODELS + '\n[[stages]]\nformat = "evaluation"', "stage 1: it would never end"),
+        ('extends = "gcc"\n[entry]\nuploads_close = "+20d"', "stage 2: uploads close before it opens"),
+        (MODELS + EVALUATION + EVALUATION, "stage 2: it would be over before"),
+        (f'openings = ["{MATED}"]' + SWISS, "the game is already over"),
+        ('openings = ["7k/5Q2/6K1/8/8/8/8/8 b - - 0 1"]' + SWISS, "the game is already over"),
     ],
 )
 def test_a_mistake_names_the_key_and_the_fix(text, message):
     with pytest.raises(InputError, match=re.escape(message)):
         plan_of(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('clock = "9+0"' + SWISS, "unknown key 'clock'. It belongs under [limits]."),
+        ('clok = "9+0"' + SWISS, "unknown key 'clok'. Did you mean 'clock', under [limits]?"),
+        (SWISS + "capacity = 8", "stage 1: unknown key 'capacity'. It belongs under [entry]."),
+        (
+            SWISS + "cycles = 2",
+            "stage 1: unknown key 'cycles'. It belongs under [[stages]] with format = \"round-robin\".",
+        ),
+        ("[limits]\nseed = 1" + SWISS, f"limits: unknown key 'seed'. It belongs {AT_THE_TOP}."),
+        ('[entry]\nextends = "agl"' + SWISS, f"unknown key 'entry.extends'. It belongs {AT_THE_TOP}."),
+        (
+            'extends = "agl"\nformat = "swiss"',
+            "format = 'swiss': here it is the version of the file, which is 1. "
+            "Any other format belongs under [[stages]].",
+        ),
+        ('[[stages]]\nformat = "swiss"', "stage 1: rounds is missing."),
+        ("[entry]\ncontracts = []" + SWISS, "entry.contracts is empty. Give at least one."),
+        (
+            MODELS + EVALUATION + "games = 3",
+            "stage 1: games must be a multiple of 4, so that colours and opponents are equal.",
+        ),
+    ],
+)
+def test_a_message_says_the_mistake_and_nothing_else(text, message):
+    with pytest.raises(InputError) as refusal:
+        plan_of(text)
+    assert str(refusal.value) == f"test.toml: {message}"
 
 
 def test_several_mistakes_are_reported_together():

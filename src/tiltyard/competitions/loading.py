@@ -2,25 +2,27 @@
 
 import re
 import zoneinfo
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
-from tiltyard.competitions.model import AnyStage, Plan
+from tiltyard.competitions.model import AnyStage, EntryRules, Plan
+from tiltyard.competitions.soundness import obstacles
 from tiltyard.competitions.times import resolve_moment
 from tiltyard.faults import InputError
 from tiltyard.files import KB, format_size, read_text
 from tiltyard.games import get_game
 from tiltyard.games.books import read_book
 from tiltyard.rulesets import RuleSet, load_rules, shipped_names
-from tiltyard.rulesets.checking import parse_toml, suggest, validate
+from tiltyard.rulesets.checking import AT_THE_TOP, parse_toml, suggest, validate
 
 FILE_LIMIT = 256 * KB
 _OPENING_LIMIT = 2000
 _PRESETS = Path(__file__).parent / "presets"
-_FORMATS = [get_args(stage.model_fields["format"].annotation)[0] for stage in get_args(AnyStage)]
-_STAGE_KEY = re.compile(rf"stages\.(\d+)\.(?:{'|'.join(_FORMATS)})\.")
+_STAGES = {get_args(stage.model_fields["format"].annotation)[0]: stage for stage in get_args(AnyStage)}
+_FORMATS = list(_STAGES)
+_STAGE_KEY = re.compile(rf"(unknown key ')?stages\.(\d+)\.(?:{'|'.join(_FORMATS)})(?:\.|: )")
 
 
 def preset_names() -> list[str]:
@@ -43,16 +45,29 @@ def load_plan(preset_or_file: str, now: datetime) -> Plan:
     return parse_plan(read_text(path, FILE_LIMIT), preset_or_file, now, path.parent)
 
 
-def parse_plan(text: str, source: str, default_start: datetime, folder: Path | None = None) -> Plan:
+def parse_plan(
+    text: str,
+    source: str,
+    default_start: datetime,
+    folder: Path | None = None,
+    *,
+    known: Collection[str] = (),
+) -> Plan:
     """Only with a folder may the text name other files: on the site, it must not reach the server's."""
     if len(text.encode(errors="replace")) > FILE_LIMIT:
         raise InputError(f"{source}: larger than the limit of {format_size(FILE_LIMIT)}.")
-    return build_plan(parse_toml(text.lstrip("\ufeff"), source), source, default_start, folder)
+    return build_plan(parse_toml(text.lstrip("\ufeff"), source), source, default_start, folder, known=known)
 
 
 def build_plan(
-    values: Mapping[str, Any], source: str, default_start: datetime, folder: Path | None = None
+    values: Mapping[str, Any],
+    source: str,
+    default_start: datetime,
+    folder: Path | None = None,
+    *,
+    known: Collection[str] = (),
 ) -> Plan:
+    """The obstacles in `known` are let pass, so that a stored competition that has them can be amended."""
     resolver = _Resolver(folder)
     try:
         resolved = resolver.resolve(_with_preset(dict(values)), default_start)
@@ -60,13 +75,24 @@ def build_plan(
         raise InputError(f"{source}: {error}") from None
     problems = resolver.problems
     try:
-        plan = validate(Plan, resolved, source)
+        plan = validate(Plan, resolved, source, _homes())
     except InputError as error:
         message = str(error).removeprefix(f"{source}: ")
-        problems.append(_STAGE_KEY.sub(lambda found: f"stage {int(found[1]) + 1}: ", message))
-    if problems:
+        problems.append(_STAGE_KEY.sub(lambda found: f"stage {int(found[2]) + 1}: {found[1] or ''}", message))
+    if problems := problems or [each for each in obstacles(plan) if each not in known]:
         raise InputError(f"{source}: {' '.join(problems)}")
     return plan
+
+
+def _homes() -> dict[str, str]:
+    """Where each key belongs."""
+    homes = dict.fromkeys(RuleSet.model_fields, "under [limits]")
+    for key in {key for stage in _STAGES.values() for key in stage.model_fields}:
+        formats = [f'"{name}"' for name, stage in _STAGES.items() if key in stage.model_fields]
+        which = "" if len(formats) == len(_STAGES) else f" with format = {' or '.join(formats)}"
+        homes[key] = f"under [[stages]]{which}"
+    homes |= dict.fromkeys(EntryRules.model_fields, "under [entry]")
+    return homes | {key: AT_THE_TOP for key in (*Plan.model_fields, "extends", "limits") if key != "format"}
 
 
 def _with_preset(values: dict[str, Any]) -> dict[str, Any]:
@@ -133,7 +159,7 @@ class _Resolver:
                 rules = load_rules(self._rules_source(str(name)))
             if not isinstance(limits, dict):
                 raise InputError('limits: write a table headed [limits], with keys such as clock = "60+1".')
-            return validate(RuleSet, rules.model_dump() | limits, "limits")
+            return validate(RuleSet, rules.model_dump() | limits, "limits", _homes())
         except InputError as error:
             self.problems.append(str(error))
             return rules

@@ -6,6 +6,7 @@ amending the lock and cancelling. Exits with 1 if a target is missed.
 
 import argparse
 import json
+import logging
 import resource
 import subprocess
 import sys
@@ -193,6 +194,7 @@ def main():
     options = parser.parse_args()
     if options.part:
         set_up(options.data)
+        logging.disable(logging.INFO)
         parts = {"generate": lambda: generate(options.teams, options.rounds), "read": read, "write": write}
         print(json.dumps(parts[options.part]()))
         return

@@ -16,6 +16,7 @@ _FROZEN_BY_PLAY = (*_FROZEN_BY_ENTRANTS, "start", "openings", "seed", "entry.con
 _LONG_TEXT = ("overview", "rules_text", "openings")
 # A change to these alone asks nobody to accept the rules again.
 _NOT_RULES = ("name", "overview")
+_SPENT = ("advance", "qualify", "rounds", "end")
 _ALL_ALIKE = "it has submissions, whose scores compare only if all are made alike"
 
 Change = tuple[str, Any, Any]
@@ -40,6 +41,7 @@ def check_amendment(
             is_fixed = index < stages_begun or index in submitted_to
             since = _ALL_ALIKE if index in submitted_to else "play has begun"
             problems += _stage_problems(index + 1, before, after, is_fixed, since)
+            problems += _too_late(index + 1, before, after) if index + 1 < stages_begun else ()
     is_final_under_way = any(isinstance(each, PointsStage | Knockout) for each in old.stages[:stages_begun])
     if is_final_under_way and old.entry.lock != new.entry.lock:
         problems.append("entry.lock cannot change now that the locked versions are playing. Put it back.")
@@ -65,6 +67,13 @@ def _stage_problems(number: int, old: Stage, new: Stage, is_fixed: bool, since: 
                 yield f"stage {number}: tiebreaks can only be added, after {', '.join(before)}."
         elif key.startswith("armageddon") or (is_fixed and key not in old.amendable):
             yield f"stage {number}: {key} cannot change now that {since}. Put it back."
+
+
+def _too_late(number: int, old: Stage, new: Stage) -> Iterator[str]:
+    """For a stage that has seeded the next."""
+    for key, _, _ in _differences("", old, new):
+        if key in _SPENT and key in old.amendable:
+            yield f"stage {number}: {key} cannot change now that the next stage has begun. Put it back."
 
 
 def _changes(old: Plan, new: Plan) -> Iterator[Change]:

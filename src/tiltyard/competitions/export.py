@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tiltyard.competitions.model import Plan
@@ -68,7 +68,10 @@ def describe_stage(plan: Plan, state: State, index: int, lines: Sequence[Line]) 
         "note": stage.note,
         "standings": [describe_line(line) for line in lines],
         "rounds": [
-            {"number": each.number, "pairings": [describe_pairing(pairing) for pairing in each.pairings]}
+            {
+                "number": each.number,
+                "pairings": [describe_pairing(pairing, state.version_numbers) for pairing in each.pairings],
+            }
             for each in stage.rounds
         ],
     }
@@ -90,19 +93,24 @@ def describe_line(line: Line) -> dict[str, Any]:
     }
 
 
-def describe_pairing(pairing: Pairing) -> dict[str, Any]:
+def describe_pairing(
+    pairing: Pairing, version_numbers: Mapping[int | None, int] | None = None
+) -> dict[str, Any]:
+    versions = {each: (version_numbers or {}).get(version) for each, version in pairing.versions.items()}
     return {
         "first": pairing.first,
         "second": pairing.second,
-        "fixtures": [_describe_fixture(fixture) for fixture in pairing.fixtures],
+        "fixtures": [_describe_fixture(fixture, versions) for fixture in pairing.fixtures],
     }
 
 
-def _describe_fixture(fixture: Fixture) -> dict[str, Any]:
+def _describe_fixture(fixture: Fixture, versions: Mapping[int, int | None]) -> dict[str, Any]:
     return {
         "id": fixture.id,
         "white": fixture.white,
         "black": fixture.black,
+        "white_version": versions.get(fixture.white),
+        "black_version": versions.get(fixture.black),
         "opening": fixture.opening,
         "armageddon": fixture.armageddon,
         "progress": fixture.progress.value,

@@ -1,7 +1,9 @@
 """Who goes on from a knockout match. The higher seed is always the pairing's `first`."""
 
+from dataclasses import replace
+
 from tiltyard.competitions.stages import Knockout
-from tiltyard.competitions.state import Pairing, StageState
+from tiltyard.competitions.state import Fixture, Pairing, StageState, State, Status
 from tiltyard.games import Result
 from tiltyard.rulesets import RuleSet
 from tiltyard.scoring.schedules import first_knockout_round
@@ -24,6 +26,26 @@ def winner(pairing: Pairing) -> int | None:
         return None
     # The higher seed has Black, so a draw and a void game both send them on.
     return decider.white if decider.result is Result.WHITE_WINS else decider.black
+
+
+def victor(pairing: Pairing, state: State) -> int | None:
+    """The winner to name. Someone fills each place of the bracket, even if both players had left."""
+    won = winner(pairing)
+    if won is None:
+        return None
+    status = state.competitors[won].status
+    both_forfeited = any(each.forfeit and each.result is Result.NONE for each in pairing.fixtures)
+    return None if status is Status.DISQUALIFIED or (status is Status.WITHDRAWN and both_forfeited) else won
+
+
+def needless_armageddon(pairing: Pairing) -> Fixture | None:
+    """One that the match's other games, as they now stand, do not call for."""
+    without = replace(pairing, fixtures=[each for each in pairing.fixtures if not each.armageddon])
+    return (
+        None
+        if needs_armageddon(without)
+        else next((each for each in pairing.fixtures if each.armageddon), None)
+    )
 
 
 def needs_armageddon(pairing: Pairing) -> bool:

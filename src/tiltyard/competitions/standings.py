@@ -1,8 +1,9 @@
 """A stage's standings, worked out from its games. Nothing here is stored, so a correction shows at once."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from tiltyard.competitions.knockout import round_name, winner
+from tiltyard.competitions.knockout import round_name, victor, winner
 from tiltyard.competitions.ladder import LadderRating, LadderResults, ladder_results, members
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.stages import Knockout, Ladder, PlayingStage, PointsStage, RoundRobin, Swiss
@@ -37,7 +38,7 @@ def standings(plan: Plan, state: State, index: int, results: LadderResults | Non
     elif isinstance(rules, Knockout):
         lines, totals = _by_round_reached(state, stage), stage.totals()
     else:
-        return [Line(state.competitors[each], place) for place, each in enumerate(stage.qualifiers, 1)]
+        return _in_order(state.competitors[each] for each in stage.qualifiers)
     for line in lines:
         line.games = totals.games[line.competitor.id]
         if not isinstance(rules, PointsStage):
@@ -109,21 +110,34 @@ def _by_rating(rules: Ladder, state: State, index: int, results: LadderResults) 
 
 
 def _by_round_reached(state: State, stage: StageState) -> list[Line]:
-    """Those who went out in the same round share a rank."""
+    """Those who went out in the same round share a rank. Whoever has left got no further than their next."""
     rounds = knockout_length(len(stage.seeds))
-    reached = dict.fromkeys(stage.seeds, rounds + 1)
+    reached, beaten = dict.fromkeys(stage.seeds, 1), set()
     for each in stage.rounds:
         for pairing in each.pairings:
-            if pairing.second is not None and (won := winner(pairing)) is not None:
-                reached[pairing.second if won == pairing.first else pairing.first] = each.number
+            if (won := winner(pairing)) is not None:
+                beaten |= {pairing.first, pairing.second} - {won}
+                reached[won] = each.number + (each.number < rounds or victor(pairing, state) == won)
     lines = [Line(state.competitors[each]) for each in stage.seeds]
+    for line in lines:
+        number = reached[line.competitor.id]
+        has_stopped = line.competitor.status is not Status.ACTIVE or state.cancelled
+        if number > rounds and (rounds or not has_stopped):
+            line.reached = "Winner"
+        elif line.competitor.id in beaten or has_stopped:
+            line.reached = round_name(number, rounds) if rounds else ""
+        else:
+            line.reached, reached[line.competitor.id] = "Still in", rounds + 1
     lines.sort(key=lambda line: (line.competitor.status is Status.DISQUALIFIED, -reached[line.competitor.id]))
     places: dict[int, int] = {}
     for place, line in enumerate(lines, 1):
-        number = reached[line.competitor.id]
         if line.competitor.status is not Status.DISQUALIFIED:
-            line.rank = places.setdefault(number, place)
-        line.reached = (
-            round_name(number, rounds) if number <= rounds else "Winner" if stage.finished else "Still in"
-        )
+            line.rank = places.setdefault(reached[line.competitor.id], place)
+    return lines
+
+
+def _in_order(competitors: Iterable[Competitor]) -> list[Line]:
+    lines = sorted(map(Line, competitors), key=lambda line: line.competitor.status is Status.DISQUALIFIED)
+    for place, line in enumerate(lines, 1):
+        line.rank = None if line.competitor.status is Status.DISQUALIFIED else place
     return lines

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from tiltyard.competitions.knockout import round_name, winner
+from tiltyard.competitions.knockout import round_name, victor
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.stages import Knockout, Ladder, Stage, Swiss
 from tiltyard.competitions.standings import Line
@@ -54,7 +54,7 @@ class StageTables:
     def results(self, only: Sequence[Line] | None = None) -> Markup:
         """Whichever of bracket, rounds and grid suits the format. `only` picks the lines of a Swiss."""
         if isinstance(self.rules, Knockout):
-            return self._render("bracket", rounds=knockout_length(len(self.stage.seeds)), winner=winner)
+            return self._render("bracket", rounds=knockout_length(len(self.stage.seeds)), victor=victor)
         if isinstance(self.rules, Swiss):
             by_round = {
                 (competitor, each.number): pairing
@@ -88,6 +88,14 @@ class StageTables:
         ]
         return self._render("entrant", line=line, met=met)
 
+    def outcome(self, fixture: Fixture) -> str:
+        return "not played" if self.state.cancelled and not fixture.is_done else outcome(fixture)
+
+    def version(self, pairing: Pairing, competitor: int) -> int | None:
+        """The number of the version that was paired, where versions have numbers."""
+        is_anchor = self.state.competitors[competitor].house
+        return None if is_anchor else self.state.version_numbers.get(pairing.versions.get(competitor))
+
     def round_title(self, number: int) -> str:
         if isinstance(self.rules, Knockout):
             return round_name(number, knockout_length(len(self.stage.seeds)))
@@ -98,7 +106,7 @@ class StageTables:
         return "Bye" if isinstance(self.rules, Swiss | Knockout) else "Sits out"
 
     def _render(self, template: str, **values: object) -> Markup:
-        helpers = {"number": format_points, "halves": _halves, "outcome": outcome, "other": _other}
+        helpers = {"number": format_points, "halves": _halves, "outcome": self.outcome, "other": _other}
         return render(f"competition/{template}.html", tables=self, **helpers, **values)
 
 

@@ -1,5 +1,6 @@
 """A competition's results as files. The pages and the API give the same ones."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -8,14 +9,13 @@ from django.utils.http import content_disposition_header
 
 from tiltyard.competitions import export
 from tiltyard.competitions.stages import PlayingStage, PointsStage
-from tiltyard.competitions.state import Progress
+from tiltyard.competitions.standings import Line
 from tiltyard.faults import InputError
 from tiltyard.league.accounts.limits import spend_for_request
+from tiltyard.league.events import pgn
 from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.events.plugins import runner_of
 from tiltyard.league.events.snapshots import snapshot
-from tiltyard.league.play.models import Game
-from tiltyard.league.watch.exports import pgn_response
 
 _PER_MINUTE = 30
 
@@ -31,16 +31,18 @@ def respond(request: HttpRequest, stage: Stage, extension: str) -> HttpResponseB
     event = stage.event
     name = f"{event.slug}-{stage.number}"
     if extension == "pgn":
-        counted = event.fixtures.filter(
-            pairing__round__stage=stage, progress=Progress.DONE, game__status=Game.Status.FINISHED
-        )
-        return pgn_response(request, list(counted.order_by("pk").values_list("game", flat=True)), name)
+        return pgn.respond(request, stage, name)
     spend_for_request(request, "downloads of standings", _PER_MINUTE, 60)
     headers = {"Content-Disposition": str(content_disposition_header(True, f"{name}.{extension}"))}
     seen, runner = snapshot(event), runner_of(stage)
-    lines = seen.lines(stage.index)
+    lines = lines_of(stage)
     if extension == "json":
-        about = {"format": 1, "name": seen.plan.name, "provisional": event.phase != Event.Phase.CONFIRMED}
+        about = {
+            "format": 1,
+            "name": seen.plan.name,
+            "phase": event.phase,
+            "provisional": event.phase != Event.Phase.CONFIRMED,
+        }
         described = export.describe_stage(seen.plan, seen.state, stage.index, lines) | {
             "table": own_table(stage)
         }
@@ -50,6 +52,16 @@ def respond(request: HttpRequest, stage: Stage, extension: str) -> HttpResponseB
         return HttpResponse(text, "text/plain; charset=utf-8", headers=headers)
     table = runner.table(stage) if runner else export.standings_table(stage.plan, lines)
     return HttpResponse(export.to_csv(*table), "text/csv; charset=utf-8", headers=headers)
+
+
+def lines_of(stage: Stage) -> list[Line]:
+    """Of a stage that another app runs, those who went on, with their ranks on its leaderboard."""
+    lines = snapshot(stage.event).lines(stage.index)
+    if (runner := runner_of(stage)) is None:
+        return lines
+    ranks = runner.ranks(stage)
+    ranked = [replace(line, rank=ranks.get(line.competitor.id)) for line in lines]
+    return sorted(ranked, key=lambda line: (line.rank is None, line.rank))
 
 
 def own_table(stage: Stage) -> list[dict[str, Any]] | None:

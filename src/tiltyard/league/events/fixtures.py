@@ -13,12 +13,12 @@ from tiltyard.competitions.state import Progress
 from tiltyard.games import Result, Termination
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import audit
-from tiltyard.league.events.models import Event, Fixture
+from tiltyard.league.events.models import Event, Fixture, Pairing
 from tiltyard.league.events.waking import wake
 from tiltyard.league.jobs import stopping
 from tiltyard.league.play.creating import Side, create_game
 from tiltyard.league.play.models import Game
-from tiltyard.league.play.results import stop_game
+from tiltyard.league.play.results import award_result, correct_result, hold, stop_game
 from tiltyard.rulesets import RuleSet
 
 POSTPONED = "Match postponed because of a platform problem. The organisers have been notified."
@@ -36,6 +36,11 @@ def row_for(event: Event, pairing_id: int, fixture: core.Fixture) -> Fixture:
         opening=fixture.opening or "",
         armageddon=fixture.armageddon,
     )
+
+
+def tags_of(event: Event, pairing: Pairing) -> dict[str, str]:
+    stage = event.plan.stages[pairing.round.stage.index]
+    return {"event": f"{event.plan.name}: {stage.title}", "round": f"{pairing.round.number}.{pairing.board}"}
 
 
 def launch(event: Event, games: Iterable[tuple[core.Pairing, core.Fixture]]) -> None:
@@ -64,10 +69,7 @@ def _launch(event: Event, pairing: core.Pairing, fixture: core.Fixture) -> None:
         rules=plan.rules,
         rated=not (event.is_season or has_anchor or fixture.armageddon),
         start_fen=fixture.opening,
-        tags={
-            "event": f"{plan.name}: {stage.title}",
-            "round": f"{row.pairing.round.number}.{row.pairing.board}",
-        },
+        tags=tags_of(event, row.pairing),
     )
     row.progress = Progress.PLAYING
     row.save(update_fields=["game", "progress"])
@@ -95,15 +97,36 @@ def _was_stopped_on_request(game: Game) -> bool:
 
 
 def forfeit(fixture_id: int, result: Result, now: datetime, reason: str = _LEFT) -> None:
-    stop(Fixture.objects.get(pk=fixture_id), reason, now)
-    still_open = Fixture.objects.filter(pk=fixture_id).exclude(progress=Progress.DONE)
-    still_open.update(progress=Progress.DONE, result=result.value, forfeit=True)
+    """A result that its game has just reached stands."""
+    fixture = Fixture.objects.get(pk=fixture_id)
+    hold(fixture.game_id or 0)
+    fixture.refresh_from_db()
+    if fixture.progress != Progress.DONE:
+        settle(fixture, result, reason, now, is_forfeit=True)
 
 
-def stop(fixture: Fixture, reason: str, now: datetime) -> None:
-    """Stops its game, if one is running. The caller then says what becomes of the fixture."""
+def settle(fixture: Fixture, result: Result, reason: str, now: datetime, *, is_forfeit: bool = False) -> None:
+    """Every result that is ruled comes through here, so the fixture and its game always say the same."""
     if fixture.game:
-        stop_game(fixture.game, reason, now=now)
+        award_result(fixture.game, result, reason, now)
+    Fixture.objects.filter(pk=fixture.pk).update(
+        progress=Progress.DONE, result=result.value, forfeit=is_forfeit
+    )
+
+
+def annul(fixture: Fixture, reason: str, now: datetime) -> None:
+    """Its game no longer counts, and it waits for a new one with all its tries."""
+    game = fixture.game
+    if game and not stop_game(game, reason, now=now) and game.status == Game.Status.FINISHED:
+        correct_result(game, Result.NONE, reason)
+    Fixture.objects.filter(pk=fixture.pk).update(
+        progress=Progress.WAITING,
+        result=Result.NONE.value,
+        forfeit=False,
+        faults=0,
+        faulted_at=None,
+        game=None,
+    )
 
 
 @transaction.atomic

@@ -1,6 +1,9 @@
+from collections.abc import Collection
+
 from django import forms
 
 from tiltyard.competitions.loading import FILE_LIMIT
+from tiltyard.competitions.state import Status
 from tiltyard.games import Colour
 from tiltyard.league.events.models import Event
 
@@ -66,6 +69,7 @@ class CreateForm(FileForm):
 
 class AmendForm(FileForm):
     note = _reason("Announcement", "Shown with the list of changes.", required=False)
+    base = forms.CharField(max_length=64, required=False, widget=forms.HiddenInput)
 
 
 class ReasonForm(forms.Form):
@@ -83,11 +87,18 @@ class PasswordForm(forms.Form):
 
 
 class StatusForm(forms.Form):
+    _ACTIONS = {Status.WITHDRAWN: "withdraw", Status.DISQUALIFIED: "disqualify", Status.ACTIVE: "reinstate"}
+
     action = forms.ChoiceField(
-        choices=[(each, each.capitalize()) for each in ("withdraw", "disqualify", "reinstate")],
-        widget=forms.RadioSelect,
+        choices=[(each, each.capitalize()) for each in _ACTIONS.values()], widget=forms.RadioSelect
     )
     reason = _reason()
+
+    def offering(self, statuses: Collection[Status]) -> "StatusForm":
+        """The others are still understood, so that a stale page is told what has happened since."""
+        offered = [action for status, action in self._ACTIONS.items() if status in statuses]
+        self.fields["action"].widget.choices = [(each, each.capitalize()) for each in offered]
+        return self
 
 
 class RulingForm(forms.Form):

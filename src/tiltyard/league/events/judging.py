@@ -105,7 +105,11 @@ def decide(flag: Flag, judge: User, verdict: Flag.Verdict, finding: str, now: da
     settled.update(verdict=verdict, finding=finding)
     discard_packages.enqueue(flag.version_id)
     if verdict is Flag.Verdict.DISQUALIFIED:
-        set_status(event, judge, flag.registration, Status.DISQUALIFIED, finding, now)
+        flag.registration.refresh_from_db()
+        if flag.registration.status == Status.DISQUALIFIED:
+            audit.record(event, judge, "disqualified", f"{flag.registration}, once more. {finding}", now)
+        else:
+            set_status(event, judge, flag.registration, Status.DISQUALIFIED, finding, now)
     else:
         audit.record(
             event,

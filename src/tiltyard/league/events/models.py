@@ -1,8 +1,10 @@
+import hashlib
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
 from django.db import models
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 
 from tiltyard.competitions.model import AnyStage, Plan
@@ -75,6 +77,11 @@ class Event(models.Model):
         return Plan.model_validate(self.values)
 
     @property
+    def file_digest(self) -> str:
+        """Names the file as it stands, so that an amendment can say which one it was made from."""
+        return hashlib.sha256(self.source.encode(errors="replace")).hexdigest()[:16]
+
+    @property
     def is_season(self) -> bool:
         return self.plan.entry.mode == "season"
 
@@ -118,6 +125,10 @@ class Registrations(models.QuerySet["Registration"]):
     def entrants(self) -> "Registrations":
         return self.filter(house="")
 
+    def listed(self) -> "Registrations":
+        """A team that left before it uploaded anything is as if it had never been."""
+        return self.exclude(~Exists(Version.objects.filter(entry=OuterRef("entry"))), left_freely=True)
+
     def active(self) -> "Registrations":
         return self.entrants().filter(status=Status.ACTIVE)
 
@@ -138,6 +149,10 @@ class Registration(models.Model):
     status = models.CharField(max_length=12, choices=_choices(Status), default=Status.ACTIVE.value)
     # Why it is not active. Public.
     reason = models.TextField(blank=True)
+    # Withdrawn at their own wish, which they may take back by joining again.
+    left_freely = models.BooleanField(default=False, db_default=False)
+    # The version of the rules that its last member had accepted when they left.
+    rules_accepted = models.PositiveIntegerField(default=1, db_default=1)
     joined_at = models.DateTimeField()
 
     objects = Registrations.as_manager()

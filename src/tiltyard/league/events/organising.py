@@ -8,16 +8,18 @@ from datetime import datetime, timedelta
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
+from django.db.models import Count, Max
 
 from tiltyard.competitions import amending
 from tiltyard.competitions.forecast import Forecast, forecast, games_at_once
 from tiltyard.competitions.loading import parse_plan
 from tiltyard.competitions.model import Plan
+from tiltyard.competitions.soundness import obstacles
 from tiltyard.competitions.state import Status
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import LEAGUE_SLUG, Competition
-from tiltyard.league.events import audit, fixtures
+from tiltyard.league.events import audit, fixtures, reinstating
 from tiltyard.league.events.leaving import set_status
 from tiltyard.league.events.models import Event, Flag, Registration
 from tiltyard.league.events.plugins import stages_submitted_to
@@ -52,7 +54,8 @@ def acting(event: Event, actor: User, *, even_when_final: bool = False) -> Itera
 
 def check_file(text: str, now: datetime, event: Event | None = None) -> Plan:
     """With an event, as an amendment to it."""
-    plan = parse_plan(text, SOURCE, event.plan.start if event else now)
+    known = obstacles(event.plan) if event else ()
+    plan = parse_plan(text, SOURCE, event.plan.start if event else now, known=known)
     if event:
         amending.check_amendment(
             event.plan,
@@ -61,6 +64,7 @@ def check_file(text: str, now: datetime, event: Event | None = None) -> Plan:
             has_entrants=event.registrations.exists(),
             submitted_to=stages_submitted_to(event),
         )
+        _require_room(event, plan)
     if plan.start < now - _PAST and not (event and event.plan.start == plan.start):
         raise InputError(f"{SOURCE}: start is in the past. Set a time ahead; it is read in {plan.timezone}.")
     if event is None and plan.registration_closes and plan.registration_closes <= now:
@@ -69,6 +73,16 @@ def check_file(text: str, now: datetime, event: Event | None = None) -> Plan:
             f"Set a start ahead, such as start = {now + timedelta(days=1):%Y-%m-%dT%H:00:00}."
         )
     return plan
+
+
+def require_base(event: Event, base: str | None) -> None:
+    """`base` is the digest of the file that an amendment was made from, if the caller says."""
+    if base and base != event.file_digest:
+        last = event.audit.filter(action="amended").values_list("detail", flat=True).first()
+        raise RefusedError(
+            "The file has been amended since you opened it, and yours would undo that. "
+            "Open it again, and make your change there." + (f" The last amendment: {last}" if last else "")
+        )
 
 
 def forecast_for(plan: Plan, now: datetime, entrants: int | None = None) -> Forecast:
@@ -109,8 +123,10 @@ def create_event(actor: User, slug: str, text: str, now: datetime, *, password: 
     return event
 
 
-def amend(event: Event, actor: User, text: str, note: str, now: datetime) -> None:
+def amend(event: Event, actor: User, text: str, note: str, now: datetime, *, base: str | None = None) -> None:
     with acting(event, actor) as held:
+        if text != held.source:
+            require_base(held, base)
         old, new = held.plan, check_file(text, now, held)
         changes = amending.describe_changes(old, new)
         held.source, held.values, held.plan = text, new.model_dump(mode="json"), new
@@ -175,14 +191,10 @@ def withdraw(event: Event, actor: User, registration: Registration, reason: str,
 
 def reinstate(event: Event, actor: User, registration: Registration, reason: str, now: datetime) -> None:
     """Forfeits stand unless they are replayed. The pinned copy plays, whatever its repo now holds."""
+    require_organiser(actor)
+    missed = reinstating.stage_missed(event, registration, now)
     with acting(event, actor) as held:
-        registration.refresh_from_db()
-        if registration.is_active or registration.entrant.deleted_at:
-            raise RefusedError(f"{registration} is already taking part, or no longer has an account.")
-        if not registration.memberships.exists():
-            _bring_back_player(held, registration, now)
-        held.registrations.filter(pk=registration.pk).update(commit="")
-        set_status(held, actor, registration, Status.ACTIVE, reason, now)
+        reinstating.bring_back(held, actor, registration, missed, reason, now)
 
 
 # For a form or a request that names one.
@@ -209,14 +221,17 @@ def cancel(event: Event, actor: User, reason: str, now: datetime) -> None:
         audit.record(held, actor, "cancelled", reason, now)
 
 
-def _bring_back_player(event: Event, registration: Registration, now: datetime) -> None:
-    """Withdrawing ended their membership, without which they could not flag, leave, or be notified."""
-    user = registration.entrant.user or registration.entrant.members.first()
-    if user is None or event.membership_of(user):
-        raise RefusedError(f"{registration} has no members left. They can start a new team.")
-    if event.judges.filter(pk=user.pk).exists():
-        raise RefusedError(f"{user.username} is now a judge, and a judge cannot take part.")
-    event.memberships.create(user=user, registration=registration, rules_accepted=0, accepted_at=now)
+def _require_room(event: Event, plan: Plan) -> None:
+    """A cap may not be lowered beneath what is already there."""
+    teams = event.registrations.active()
+    largest = teams.annotate(size=Count("memberships")).aggregate(most=Max("size"))["most"] or 0
+    for key, present, what in (
+        ("capacity", teams.count(), "have entered"),
+        ("team_size", largest, "are in one team"),
+    ):
+        cap = getattr(plan.entry, key)
+        if cap and cap < present and cap != getattr(event.plan.entry, key):
+            raise InputError(f"{SOURCE}: entry.{key} = {cap}, but {present} {what}. Set it to at least that.")
 
 
 def _set_paused(event: Event, actor: User, paused: bool, now: datetime) -> None:

@@ -7,8 +7,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from tiltyard.competitions.knockout import winner
-from tiltyard.competitions.stages import Knockout
+from tiltyard.competitions.places import places
 from tiltyard.competitions.state import Status
 from tiltyard.faults import PlatformFault
 from tiltyard.league.accounts.models import User
@@ -130,15 +129,4 @@ def _disqualify(registration: Registration, reason: str, now: datetime) -> None:
 
 def _is_still_in(event: Event, registration: Registration) -> bool:
     """Whoever has been knocked out may go back to work, and keeps their place."""
-    stages = load_state(event).stages
-    if not stages:
-        return True
-    rules, stage = event.plan.stages[len(stages) - 1], stages[-1]
-    if registration.pk not in stage.seeds:
-        return False
-    is_last = len(stages) == len(event.plan.stages)
-    return not (isinstance(rules, Knockout) and is_last) or not any(
-        registration.pk in (pairing.first, pairing.second) and winner(pairing) not in (None, registration.pk)
-        for each in stage.rounds
-        for pairing in each.pairings
-    )
+    return places(event.plan, load_state(event)).by_competitor[registration.pk].is_in

@@ -29,6 +29,9 @@ class StageRunner(Protocol):
     def submitted_to(self, event: Event) -> set[int]:
         """The indexes of its stages that have taken a submission, whether or not they have begun."""
 
+    def ranks(self, stage: Stage) -> dict[int, int | None]:
+        """By registration."""
+
     def table(self, stage: Stage) -> tuple[list[str], list[list[Any]]]: ...
 
     def context(self, stage: Stage, request: HttpRequest) -> dict[str, Any]: ...

@@ -22,6 +22,7 @@ from tiltyard.league.events.waking import changed
 
 _PASSWORD_TRIES, _PASSWORD_WINDOW_S = 10, 600
 _OWN_WISH = "At their own wish."
+_AFRESH = {"status": Status.ACTIVE, "reason": "", "left_freely": False}
 
 
 def why_not_join(event: Event, user: User, now: datetime) -> str | None:
@@ -36,7 +37,7 @@ def why_not_join(event: Event, user: User, now: datetime) -> str | None:
 def join(
     event: Event, user: User, now: datetime, *, rules_version: int, team_name: str = "", password: str = ""
 ) -> Registration:
-    """In a season this founds a team. `rules_version` is the one that the user read."""
+    """In a season this founds a team, or brings back their own of that name. `rules_version` is the one that the user read."""
     _refuse(why_not_join(event, user, now))
     if event.password_hash:
         spend("password attempts", f"{event.pk}:{user.pk}", _PASSWORD_TRIES, _PASSWORD_WINDOW_S)
@@ -76,7 +77,7 @@ def invite(event: Event, user: User, username: str, now: datetime) -> None:
     invited = User.objects.named(username.strip().lstrip("@")).filter(is_active=True).first()
     if invited is None or invited.is_guest:
         raise RefusedError(f"No full account is called “{username[:40]}”. They need to register first.")
-    if event.memberships.filter(user=invited).exists():
+    if event.memberships.filter(user=invited, registration__left_freely=False).exists():
         raise RefusedError(f"{invited.username} is already in a team here.")
     others = registration.memberships.count() + registration.invitations.exclude(user=invited).count()
     if others >= event.plan.entry.team_size:
@@ -105,25 +106,18 @@ def leave(event: Event, user: User, now: datetime) -> None:
     event = Event.objects.locked(event.pk)
     membership = membership_of(event, user)
     registration = membership.registration
-    if not event.is_live or registration.status == Status.DISQUALIFIED:
+    if not event.is_live:
         raise RefusedError("There is nothing left to withdraw from.")
-    is_last = registration.memberships.count() == 1
-    if is_last and event.is_season and not may_leave_team(registration):
-        raise RefusedError(f"{registration} was withdrawn by an organiser. Only an organiser can undo that.")
-    if is_last and registration.is_active:
-        set_status(event, user, registration, Status.WITHDRAWN, _OWN_WISH, now)
-        registration.invitations.all().delete()
-    elif not is_last:
+    _refuse(_ruling_against(event, user))
+    if registration.memberships.count() > 1:
         audit.record(event, user, "left", str(registration), now, concerns=[registration.pk])
-    membership.delete()
-    # The last member of a team that has uploaded can still read its source and logs.
-    if event.is_season and not (is_last and registration.entry.versions.exists()):
         registration.entrant.members.remove(user)
-
-
-def may_leave_team(team: Registration) -> bool:
-    """A new team is no way round a ruling."""
-    return team.is_active or team.reason == _OWN_WISH
+    else:
+        # The last member stays the entrant's owner, who can read its source and logs, and bring it back.
+        if registration.is_active:
+            set_status(event, user, registration, Status.WITHDRAWN, _OWN_WISH, now, freely=True)
+        event.registrations.filter(pk=registration.pk).update(rules_accepted=membership.rules_accepted)
+    membership.delete()
 
 
 def invitations_of(event: Event, user: User) -> QuerySet[TeamInvitation]:
@@ -163,11 +157,15 @@ def _why_not_take_part(event: Event, user: User, now: datetime) -> str | None:
     membership = event.membership_of(user)
     if membership and membership.registration.is_active:
         return "You have already joined."
-    if membership:
-        return (
-            f"{membership.registration} is {membership.registration.status}. Only an organiser can undo that."
-        )
-    return why_closed(event, now)
+    return _ruling_against(event, user) or why_closed(event, now)
+
+
+def _ruling_against(event: Event, user: User) -> str | None:
+    """Neither leaving nor a new team is a way round it."""
+    own = event.registrations.filter(entrant__members=user)
+    if own.active().exists() or (ruled := own.filter(left_freely=False).first()) is None:
+        return None
+    return f"{ruled} is {ruled.status}. Only an organiser can undo that."
 
 
 def _require_current_rules(event: Event, rules_version: int) -> None:
@@ -189,9 +187,13 @@ def _found_team(event: Event, user: User, written: str, now: datetime) -> Regist
         name = clean_display_name(written or user.agent_name or user.username)
     except ValidationError as error:
         raise RefusedError(f"Team name: {' '.join(error.messages)}") from None
-    in_use = event.registrations.filter(memberships__isnull=False).values_list("entrant__name", flat=True)
+    own = event.registrations.filter(left_freely=True, entrant__members=user)
+    former = next((each.pk for each in own if str(each).casefold() == name.casefold()), 0)
+    in_use = event.registrations.listed().exclude(pk=former).values_list("entrant__name", flat=True)
     if name.casefold() in {each.casefold() for each in in_use}:
         raise RefusedError(f"Another team here is called “{name}”. Choose another name.")
+    if event.registrations.filter(pk=former).update(**_AFRESH, joined_at=now):
+        return event.registrations.get(pk=former)
     entrant = Entrant.objects.create(kind=Entrant.Kind.TEAM, name=name, created_at=now)
     entry = entrant.entries.create(competition=event.competition, game_type=event.plan.game, created_at=now)
     return event.registrations.create(entrant=entrant, entry=entry, joined_at=now)
@@ -200,11 +202,13 @@ def _found_team(event: Event, user: User, written: str, now: datetime) -> Regist
 def _pin(event: Event, user: User, now: datetime) -> Registration:
     entry = league_entry(user, event.plan.game)
     fields = {"entry": entry, "version": entry.current, "pinned": True, "commit": pins.commit_to_pin(entry)}
-    afresh = {"status": Status.ACTIVE, "reason": "", "joined_at": now}
+    afresh = _AFRESH | {"joined_at": now}
     return event.registrations.update_or_create(entrant=entry.entrant, defaults=fields | afresh)[0]
 
 
 def _add_member(event: Event, registration: Registration, user: User, now: datetime) -> None:
+    # In a team that they withdrew.
+    event.memberships.filter(user=user).delete()
     event.memberships.create(
         user=user, registration=registration, rules_accepted=event.rules_version, accepted_at=now
     )

@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from django.db.models import Count, Max, Q
 
 from tiltyard.competitions.ladder import LadderResults, ladder_results
+from tiltyard.competitions.places import Places, places
 from tiltyard.competitions.stages import Ladder
 from tiltyard.competitions.standings import Line, standings
 from tiltyard.competitions.state import Progress, StageState
@@ -56,6 +57,10 @@ class Snapshot:
         if self.state.stages:
             self._results(len(self.state.stages) - 1)
         return f"{self.revision}-{self._games}-{[fit.progress for fit in list(self._fits.values())]}"
+
+    @cached_property
+    def places(self) -> Places:
+        return places(self.plan, self.state)
 
     def lines(self, index: int) -> list[Line]:
         results = self._results(index)

@@ -1,7 +1,8 @@
 """An event's rows as the State that competitions/ works on."""
 
 from collections import defaultdict
-from collections.abc import Collection
+
+from django.db.models import Q
 
 from tiltyard.competitions import state as core
 from tiltyard.games import Result
@@ -42,9 +43,14 @@ def load_state(event: Event, *, whole: bool = True, earlier: core.State | None =
     return core.State(competitors, list(stages.values()), event.paused, is_cancelled, numbers)
 
 
+def load_pairing(row: Pairing) -> core.Pairing:
+    """Its players and games, without its versions."""
+    return core.Pairing(row.first_id, row.second_id, {}, _fixtures(Q(pairing=row))[row.pk], row.pk)
+
+
 def _fill(rounds: dict[int, core.Round]) -> dict[int | None, int]:
     """Adds their pairings. Returns the numbers of the versions in them."""
-    fixtures, numbers = _fixtures(rounds), {}
+    fixtures, numbers = _fixtures(Q(pairing__round__in=rounds)), {}
     rows = Pairing.objects.filter(round__in=rounds).order_by("board")
     sides = ("first", "first_version", "first_version__number")
     columns = ("pk", "round", *sides, *(name.replace("first", "second") for name in sides))
@@ -58,10 +64,10 @@ def _fill(rounds: dict[int, core.Round]) -> dict[int | None, int]:
     return numbers
 
 
-def _fixtures(round_ids: Collection[int]) -> dict[int, list[core.Fixture]]:
+def _fixtures(which: Q) -> dict[int, list[core.Fixture]]:
     by_pairing = defaultdict(list)
     openings: dict[str, str | None] = {"": None}
-    rows = Fixture.objects.filter(pairing__round__in=round_ids).order_by("pk")
+    rows = Fixture.objects.filter(which).order_by("pk")
     for pairing, white, black, opening, armageddon, progress, result, *rest in rows.values_list(
         "pairing", "white", "black", "opening", "armageddon", "progress", "result",
         "forfeit", "faults", "faulted_at", "id", "game",

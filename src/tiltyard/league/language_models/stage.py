@@ -1,24 +1,36 @@
 """Runs an evaluation stage for the director, and gives its leaderboard."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.utils import timezone
 
 from tiltyard.competitions.evaluation import EvaluationStage, Scored, best_of_each_team, qualifiers
+from tiltyard.competitions.state import Status as TeamStatus
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import audit
-from tiltyard.league.events.models import Event, Stage
+from tiltyard.league.events.models import Event, Registration, Stage
 from tiltyard.league.language_models import jobs
 from tiltyard.league.language_models.models import Submission
-from tiltyard.league.language_models.submitting import ensure_baseline
+from tiltyard.league.language_models.submitting import ensure_baseline, may_submit_to
 
 TEMPLATE = "language_models/stage.html"
 Status = Submission.Status
 # A cut cannot be undone, so it waits this long after a ruling.
 REVIEW_HOURS = 12
 _MOST_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class Row:
+    # None for the baseline, and for a team that is disqualified.
+    place: int | None
+    submission: Submission
+    team: Registration | None
+    qualifies: bool
 
 
 def advance(stage: Stage, now: datetime) -> list[Version] | None:
@@ -34,7 +46,9 @@ def advance(stage: Stage, now: datetime) -> list[Version] | None:
             jobs.resume(held)
             audit.record(stage.event, None, "tried again", str(held), now)
     return (
-        None if waiting_for(stage, now) else [each.item.version for each in _qualified(stage, _ranked(stage))]
+        None
+        if waiting_for(stage, now)
+        else [each.item.version for each in _qualified(stage, _ranked(stage, submissions))]
     )
 
 
@@ -58,47 +72,39 @@ def submitted_to(event: Event) -> set[int]:
     return set(event.model_submissions.values_list("stage_index", flat=True).distinct())
 
 
+def ranks(stage: Stage) -> dict[int, int | None]:
+    return {row.team.pk: row.place for row in _leaderboard(stage) if row.team}
+
+
 def table(stage: Stage) -> tuple[list[str], list[list[Any]]]:
     figures = ["undecided_acpl", "win_rate", "wins", "draws", "losses", "illegal_rate", "retry_rate"]
     headers = ["rank", "name", "submission", "acpl", "acpl_low", "acpl_high", *figures, "engine", "depth"]
     rows = []
-    for place, each in _with_places(_ranked(stage)):
+    for row in _leaderboard(stage):
+        each = row.submission
         interval = [each.summary["acpl"][key] for key in ("mean", "low", "high")]
-        head = [place, each.version.entry.name, each.version.number, *interval]
-        rows.append([*head, *(each.summary[key] for key in figures), each.engine, each.depth])
-    return headers, rows
+        head = [row.place, each.version.entry.name, each.version.number, *interval]
+        status = row.team.status if row.team else None
+        rows.append([*head, *(each.summary[key] for key in figures), each.engine, each.depth, status])
+    return [*headers, "status"], rows
 
 
 def context(stage: Stage, request: HttpRequest) -> dict[str, Any]:
-    rules, ranked, submissions = _rules(stage), _ranked(stage), _counting(stage)
-    teams = {each.entry_id: each for each in stage.event.registrations.active()}
-    if stage.finished_at:
-        through = {entry for entry, team in teams.items() if team.pk in stage.qualifiers}
-    else:
-        through = {each.team for each in _qualified(stage, ranked)}
-    is_a_cut = rules.qualify != "all" or rules.advance is not None
-    rows = [
-        {
-            "place": place,
-            "submission": each,
-            "team": teams.get(each.version.entry_id),
-            "qualifies": is_a_cut and each.version.entry_id in through,
-        }
-        for place, each in _with_places(ranked)
-    ]
+    rows, submissions = _leaderboard(stage), _counting(stage)
     membership = stage.event.membership_of(request.user)
     own = (
-        submissions.filter(version__entry=membership.registration.entry_id)
+        _submitted(stage).filter(version__entry=membership.registration.entry_id)
         if membership
         else submissions.none()
     )
     stopped = [Status.HELD] if stage.finished_at else [Status.HELD, Status.RULED_OUT]
     stuck = submissions.filter(Q(status__in=stopped) | Q(status=Status.REFUSED, is_baseline=True))
     return {
-        "round": rules,
+        "round": _rules(stage),
+        "may_submit": membership and may_submit_to(stage, membership.user, timezone.now()),
         "rows": rows,
         "is_held_up": not (stage.finished_at or stage.event.plan.leads_on_freely(stage.index)),
-        "engine": ranked[0].item.engine if ranked else "",
+        "engine": rows[0].submission.engine if rows else "",
         "under_way": submissions.filter(status__in=Submission.UNDER_WAY).count(),
         "own": own.defer("version__manifest", "version__log").order_by("-pk")[:_MOST_SHOWN],
         "stuck": list(stuck.order_by("status", "pk")[:_MOST_SHOWN]) if request.user.is_staff else [],
@@ -110,20 +116,25 @@ def _rules(stage: Stage) -> EvaluationStage:
     return stage.plan
 
 
-def _counting(stage: Stage) -> QuerySet[Submission]:
-    """The baseline's, and those of teams that are still taking part."""
-    teams = stage.event.registrations.active()
+def _submitted(stage: Stage) -> QuerySet[Submission]:
+    """The baseline's, and those of the teams that this stage is open to."""
+    teams = stage.event.registrations.entrants()
     if not stage.event.plan.is_open_to_all(stage.index):
         teams = teams.filter(pk__in=stage.seeds)
-    active = teams.values("entry")
     submissions = stage.event.model_submissions.filter(stage_index=stage.index)
-    return submissions.filter(Q(is_baseline=True) | Q(version__entry__in=active)).select_related(
-        "version__entry__entrant"
-    )
+    return submissions.filter(
+        Q(is_baseline=True) | Q(version__entry__in=teams.values("entry"))
+    ).select_related("version__entry__entrant")
 
 
-def _ranked(stage: Stage) -> list[Scored[Submission]]:
-    scored = _counting(stage).filter(status=Status.SCORED, depth=_rules(stage).depth)
+def _counting(stage: Stage) -> QuerySet[Submission]:
+    """Those that bear on who goes on."""
+    left = stage.event.registrations.exclude(status=TeamStatus.ACTIVE)
+    return _submitted(stage).exclude(version__entry__in=left.values("entry"))
+
+
+def _ranked(stage: Stage, submissions: QuerySet[Submission]) -> list[Scored[Submission]]:
+    scored = submissions.filter(status=Status.SCORED, depth=_rules(stage).depth)
     return best_of_each_team(
         Scored(each, each.version.entry_id, each.summary["acpl"]["mean"], each.summary["win_rate"], each.pk)
         for each in scored.defer("version__manifest", "version__log")
@@ -135,7 +146,28 @@ def _qualified(stage: Stage, ranked: list[Scored[Submission]]) -> list[Scored[Su
     return qualifiers(_rules(stage), [each for each in ranked if not each.item.is_baseline], baseline)
 
 
-def _with_places(ranked: list[Scored[Submission]]) -> list[tuple[int | None, Submission]]:
-    """The baseline stands among the teams, and takes no place."""
+def _leaderboard(stage: Stage) -> list[Row]:
+    """As in any stage, whoever withdrew keeps their place, and the disqualified come last without one."""
+    rules, ranked = _rules(stage), _ranked(stage, _submitted(stage))
+    teams = {each.entry_id: each for each in stage.event.registrations.entrants()}
+    left = {entry for entry, team in teams.items() if not team.is_active}
+    barred = {entry for entry, team in teams.items() if team.status == TeamStatus.DISQUALIFIED}
+    if stage.finished_at:
+        through = {entry for entry, team in teams.items() if team.pk in stage.qualifiers} - left
+    else:
+        through = {
+            each.team for each in _qualified(stage, [each for each in ranked if each.team not in left])
+        }
+    is_a_cut = (
+        rules.qualify != "all" or rules.advance is not None
+    ) and stage.event.phase != Event.Phase.CANCELLED
     places = iter(range(1, len(ranked) + 1))
-    return [(None if each.item.is_baseline else next(places), each.item) for each in ranked]
+    return [
+        Row(
+            None if each.item.is_baseline or each.team in barred else next(places),
+            each.item,
+            teams.get(each.team),
+            is_a_cut and each.team in through,
+        )
+        for each in sorted(ranked, key=lambda each: each.team in barred)
+    ]

@@ -55,6 +55,13 @@ def require_open(event: Event, user: User, now: datetime) -> tuple[Entry, int]:
     return entry, index
 
 
+def may_submit_to(stage: Stage, user: User, now: datetime) -> bool:
+    try:
+        return require_open(stage.event, user, now)[1] == stage.index
+    except RefusedError:
+        return False
+
+
 def submit(
     event: Event,
     user: User,

@@ -108,13 +108,31 @@ def correct_result(game: Game, result: Result, reason: str) -> None:
     game.refresh_from_db()
 
 
-def _end(game: Game, record: GameRecord, now: datetime | None) -> None:
+@transaction.atomic
+def award_result(game: Game, result: Result, reason: str, now: datetime | None = None) -> None:
+    """An arbiter's result, for a game in any state. NONE makes it void. One not played out is not rated."""
+    held = Game.objects.select_for_update().get(pk=game.pk)
+    if not held.is_over:
+        held.rated = False
+        _end(held, record_from_events(held, result, Termination.STOPPED, reason), now, is_awarded=True)
+        game.refresh_from_db()
+        return
+    if held.status == Game.Status.CANCELLED:
+        held.rated, held.status, held.termination = False, Game.Status.FINISHED, Termination.STOPPED.value
+        held.save()
+        attempt = held.attempts.get(number=held.attempt)
+        attempt.record = (attempt.record or {}) | {"termination": held.termination}
+        attempt.save(update_fields=["record"])
+    correct_result(game, result, reason)
+
+
+def _end(game: Game, record: GameRecord, now: datetime | None, *, is_awarded: bool = False) -> None:
     seats = list(game.seats.all())
     entries = ratings.lock_entries(seats) if game.rated else {}
     # Read under the entries' locks, so that the order of finishing is the order of rating.
     game.finished_at = now or database.now()
     unplayed = record.result is Result.NONE and record.termination is not Termination.BOTH_FAILED
-    game.status = Game.Status.CANCELLED if unplayed else Game.Status.FINISHED
+    game.status = Game.Status.CANCELLED if unplayed and not is_awarded else Game.Status.FINISHED
     game.result, game.termination, game.reason = record.result.value, record.termination.value, record.reason
     if game.plies != len(record.moves):
         game.plies, game.fen = len(record.moves), _last_fen(record)

@@ -1,7 +1,7 @@
 """PGN downloads."""
 
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Mapping
 
 from asgiref.sync import sync_to_async
 from django.conf import settings
@@ -29,7 +29,7 @@ _turn = threading.Lock()
 @require_safe
 def game(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Game.objects.visible_to(request.user).with_seats(), pk=pk)
-    return HttpResponse(_pgn_of(found, _origin(request)), _PGN, headers=_attachment(f"game-{pk}"))
+    return HttpResponse(pgn_of(found, _origin(request)), _PGN, headers=_attachment(f"game-{pk}"))
 
 
 @require_safe
@@ -57,32 +57,51 @@ def export(
     return response
 
 
-def pgn_response(request: HttpRequest, ids: list[int], name: str) -> StreamingHttpResponse:
-    """These games, in this order, as NAME.pgn. The caller has made sure that they are public."""
+def pgn_response(
+    request: HttpRequest, ids: list[int], name: str, write: Callable[[list[int], str], str] | None = None
+) -> StreamingHttpResponse:
+    """These games, in this order, as NAME.pgn. The caller has made sure that they are public.
+
+    With `write`, the ids are of whatever that turns into PGN, given a few of them and the site's address.
+    """
     spend_for_request(request, "exports", EXPORTS_PER_HOUR, 3600)
-    return StreamingHttpResponse(_stream(ids, _origin(request)), content_type=_PGN, headers=_attachment(name))
+    origin = _origin(request)
+
+    def in_turn(batch: list[int]) -> str:
+        with _turn:
+            return (write or _write_games)(batch, origin)
+
+    async def stream() -> AsyncIterator[str]:
+        for start in range(0, len(ids), _BATCH):
+            yield await sync_to_async(in_turn)(ids[start : start + _BATCH])
+
+    return StreamingHttpResponse(stream(), content_type=_PGN, headers=_attachment(name))
 
 
-async def _stream(ids: list[int], origin: str) -> AsyncIterator[str]:
-    for start in range(0, len(ids), _BATCH):
-        yield await sync_to_async(_batch)(ids[start : start + _BATCH], origin)
+def load_games(ids: list[int]) -> dict[int, Game]:
+    return Game.objects.with_seats().prefetch_related("attempts", "competition").in_bulk(ids)
 
 
-def _batch(ids: list[int], origin: str) -> str:
-    with _turn:
-        found = Game.objects.with_seats().prefetch_related("attempts", "competition").in_bulk(ids)
-        return "".join(_pgn_of(found[pk], origin) for pk in ids if pk in found)
+def _write_games(ids: list[int], origin: str) -> str:
+    found = load_games(ids)
+    return "".join(pgn_of(found[pk], origin) for pk in ids if pk in found)
 
 
-def _pgn_of(game: Game, origin: str) -> str:
+def pgn_of(game: Game, origin: str, more: Mapping[str, str] | None = None) -> str:
     event = game.tags.get("event") or f"{settings.SITE.site_name}: {game.competition.name}"
     headers = {"Event": event, "Site": origin + game.get_absolute_url(), "Round": game.tags.get("round", "-")}
+    for colour, number in game.seats.exclude(version__source="house").values_list(
+        "colour", "version__number"
+    ):
+        headers[f"{colour.capitalize()}Version"] = str(number)
+    if game.status == Game.Status.FINISHED and game.termination == Termination.STOPPED:
+        headers["Termination"] = "adjudication"
     for seat in game.seats.all():
         if seat.rating_change is not None:
             side = seat.colour.capitalize()
             headers |= {f"{side}Elo": str(seat.rating_before), f"{side}RatingDiff": f"{seat.rating_change:+}"}
     if game.is_over:
-        return to_pgn(record_of(game), headers)
+        return to_pgn(record_of(game), {**headers, **(more or {})})
     so_far = record_from_events(game, Result.NONE, Termination.STOPPED, "The game is still being played.")
     return to_pgn(so_far, headers | {"Ending": "unfinished"})
 

@@ -11,8 +11,9 @@ from tiltyard.league.api.auth import optional
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Limit, Offset
 from tiltyard.league.events import audit, exports
 from tiltyard.league.events.api.schemas import CompetitionDetailOut, CompetitionOut, EntrantOut, Number
-from tiltyard.league.events.models import AuditEntry, Event, Registration, RulesVersion
+from tiltyard.league.events.models import AuditEntry, Event, RulesVersion
 from tiltyard.league.events.pages.common import find_event, find_stage
+from tiltyard.league.events.placings import Placing, placings
 from tiltyard.league.events.snapshots import snapshot
 
 router = Router(tags=["Competitions"], auth=optional)
@@ -60,6 +61,8 @@ class FixtureOut(Schema):
     id: int
     white: int
     black: int
+    white_version: int | None
+    black_version: int | None
     opening: str | None
     armageddon: bool
     progress: str = Field(description="waiting, playing, postponed or done")
@@ -98,9 +101,10 @@ def rules(request: HttpRequest, slug: str, offset: Offset = 0, limit: Limit = 10
 )
 def entrants(
     request: HttpRequest, slug: str, offset: Offset = 0, limit: Limit = DEFAULT_LIMIT
-) -> QuerySet[Registration]:
-    rows = find_event(slug).registrations.select_related("entrant", "version").order_by("pk")
-    return rows.prefetch_related("memberships__user")[offset : offset + limit]
+) -> list[Placing]:
+    event = find_event(slug)
+    rows = event.registrations.listed().select_related("entrant", "version").order_by("pk")
+    return placings(event, rows.prefetch_related("memberships__user")[offset : offset + limit])
 
 
 @router.get("/competitions/{slug}/log", response=list[LogOut], summary="Its audit log, newest first")
@@ -120,7 +124,7 @@ def standings(request: HttpRequest, slug: str, stage: Number) -> dict[str, Any]:
         "finished": found.finished_at is not None,
         "note": found.note,
         "rounds": len(seen.state.stages[found.index].rounds),
-        "standings": [export.describe_line(line) for line in seen.lines(found.index)],
+        "standings": [export.describe_line(line) for line in exports.lines_of(found)],
         "table": exports.own_table(found),
     }
 
@@ -132,10 +136,13 @@ def standings(request: HttpRequest, slug: str, stage: Number) -> dict[str, Any]:
 )
 def round_pairings(request: HttpRequest, slug: str, stage: Number, number: Number) -> list[dict[str, Any]]:
     found = find_stage(slug, stage)
-    rounds = snapshot(found.event).state.stages[found.index].rounds
+    state = snapshot(found.event).state
+    rounds = state.stages[found.index].rounds
     if number > len(rounds):
         raise Http404
-    return [export.describe_pairing(pairing) for pairing in rounds[number - 1].pairings]
+    return [
+        export.describe_pairing(pairing, state.version_numbers) for pairing in rounds[number - 1].pairings
+    ]
 
 
 @router.get(

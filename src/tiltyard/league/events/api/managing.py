@@ -37,6 +37,7 @@ class CreateIn(FileIn):
 
 class AmendIn(FileIn):
     note: Text | None = None
+    base: Word | None = Field(None, description="The `file_digest` that you read. Refused if it has changed")
 
 
 class ReasonIn(Schema):
@@ -103,7 +104,9 @@ def create(request: HttpRequest, body: CreateIn) -> Status[Event]:
 
 @router.post("/competitions/{slug}/amend", response=_NO_BODY, summary="Amend its file, and announce that")
 def amend(request: HttpRequest, slug: str, body: AmendIn) -> Status[None]:
-    organising.amend(find_event(slug), caller(request), body.text, body.note or "", timezone.now())
+    organising.amend(
+        find_event(slug), caller(request), body.text, body.note or "", timezone.now(), base=body.base
+    )
     return DONE
 
 

@@ -4,7 +4,9 @@ from typing import Annotated, Any
 from ninja import Field, Schema
 from pydantic import StringConstraints
 
-from tiltyard.league.events.models import Event, Flag, Registration
+from tiltyard.competitions.places import Place
+from tiltyard.league.events.models import Event, Flag
+from tiltyard.league.events.placings import Placing
 
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000, pattern=r"^[^\x00]*$")
@@ -31,6 +33,7 @@ class CompetitionDetailOut(CompetitionOut):
     stages_begun: int
     rule_set: dict[str, Any]
     file: dict[str, Any] = Field(alias="values", description="The competition file, with every key filled in")
+    file_digest: str = Field(description="Give this as an amendment's `base`")
 
     @staticmethod
     def resolve_needs_password(event: Event) -> bool:
@@ -46,19 +49,23 @@ class CompetitionDetailOut(CompetitionOut):
 
 
 class EntrantOut(Schema):
-    id: int
-    name: str = Field(alias="entrant.name")
+    id: int = Field(alias="registration.id")
+    name: str = Field(alias="registration.entrant.name")
     members: list[str]
-    status: str
-    reason: str
+    status: str = Field(alias="registration.status")
+    place: Place
+    reason: str = Field(alias="registration.reason")
     version: int | None = Field(
-        None, alias="version.number", description="The number of the version that plays"
+        None,
+        alias="registration.version.number",
+        description="The number of the version that a new round takes",
     )
-    commit: str
+    playing: int | None = Field(description="The number of the version that is paired for games still open")
+    commit: str = Field(alias="registration.commit")
 
     @staticmethod
-    def resolve_members(registration: Registration) -> list[str]:
-        return [each.user.username for each in registration.memberships.all()]
+    def resolve_members(placing: Placing) -> list[str]:
+        return [each.user.username for each in placing.registration.memberships.all()]
 
 
 class FlagOut(Schema):

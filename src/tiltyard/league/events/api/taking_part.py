@@ -15,6 +15,7 @@ from tiltyard.league.events import judging, registration, submissions
 from tiltyard.league.events.api.schemas import EntrantOut, FlagOut, Text, Word
 from tiltyard.league.events.models import Event, Flag, Registration
 from tiltyard.league.events.pages.common import find_event
+from tiltyard.league.events.placings import Placing, placing_of
 
 router = Router(tags=["Taking part in a competition"])
 
@@ -73,7 +74,7 @@ def place(request: HttpRequest, slug: str) -> dict[str, Any]:
     membership = event.membership_of(user)
     team = membership.registration if membership and event.is_season else None
     return {
-        "entrant": membership and membership.registration,
+        "entrant": membership and placing_of(event, membership.registration),
         "cannot_join": registration.why_not_join(event, user, now),
         "cannot_upload": submissions.why_not_submit(event, user, now),
         "rules_accepted": membership and membership.rules_accepted,
@@ -84,8 +85,9 @@ def place(request: HttpRequest, slug: str) -> dict[str, Any]:
 
 
 @router.post("/competitions/{slug}/join", response={201: EntrantOut}, summary="Accept the rules, and join")
-def join(request: HttpRequest, slug: str, body: JoinIn) -> Status[Registration]:
-    return Status(201, registration.join(find_event(slug), caller(request), timezone.now(), **body.dict()))
+def join(request: HttpRequest, slug: str, body: JoinIn) -> Status[Placing]:
+    joined = registration.join(find_event(slug), caller(request), timezone.now(), **body.dict())
+    return Status(201, placing_of(find_event(slug), joined))
 
 
 @router.post("/competitions/{slug}/accept", response={204: None}, summary="Accept amended rules")

@@ -18,6 +18,7 @@ from tiltyard.league.events import audit, exports, terms
 from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.events.pages.common import find_event, find_stage, live_stamp, show, tables_of, unchanged
 from tiltyard.league.events.pages.paging import page_of_lines, page_of_pairings
+from tiltyard.league.events.placings import placings
 from tiltyard.league.events.plugins import runner_of
 from tiltyard.league.manual.limits import limit_rows
 from tiltyard.league.play.models import Game
@@ -64,11 +65,14 @@ def rules(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 def entrants(request: HttpRequest, slug: str) -> HttpResponse:
     event = find_event(slug)
-    rows = event.registrations.entrants().select_related("entrant__user", "entry__entrant__user", "version")
-    rows = rows.prefetch_related("memberships__user").order_by("status", "-entry__rating", "pk")
-    return show(
-        request, event, "entrants", page=Paginator(rows, 2 * _PER_PAGE).get_page(request.GET.get("page"))
+    rows = (
+        event.registrations.entrants()
+        .listed()
+        .select_related("entrant__user", "entry__entrant__user", "version")
     )
+    rows = rows.prefetch_related("memberships__user").order_by("status", "-entry__rating", "pk")
+    page = Paginator(rows, 2 * _PER_PAGE).get_page(request.GET.get("page"))
+    return show(request, event, "entrants", page=page, placings=placings(event, page))
 
 
 @require_safe

@@ -18,8 +18,10 @@ from tiltyard.faults import RefusedError
 from tiltyard.games import Result
 from tiltyard.league.events import arbitrating, forms, organising
 from tiltyard.league.events.fixtures import POSTPONED
+from tiltyard.league.events.leaving import changes_open_to
 from tiltyard.league.events.models import Event
 from tiltyard.league.events.pages.common import find_event, form_for, show, succeeds, user_of
+from tiltyard.league.events.placings import placing_of
 from tiltyard.league.watch import parameters
 
 _BUTTONS = {"pause": organising.pause, "resume": organising.resume, "confirm": organising.confirm}
@@ -52,12 +54,12 @@ def create(request: HttpRequest) -> HttpResponse:
 @form_page
 def amend(request: HttpRequest, slug: str) -> HttpResponse:
     event, user = _own_event(request, slug), user_of(request)
-    form = form_for(request, forms.AmendForm, text=event.source)
+    form = form_for(request, forms.AmendForm, text=event.source, base=event.file_digest)
     context: dict[str, Any] = {}
     if "check" in request.POST:
         succeeds(form, lambda values: context.update(_checked(values, event)))
     elif succeeds(
-        form, lambda values: organising.amend(event, user, values["text"], values["note"], timezone.now())
+        form, lambda v: organising.amend(event, user, v["text"], v["note"], timezone.now(), base=v["base"])
     ):
         return redirect(event)
     return show(request, event, "amend", form=form, **context)
@@ -106,12 +108,15 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
 def entrant(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     event, user = _own_event(request, slug), user_of(request)
     found = get_object_or_404(event.registrations.entrants(), pk=pk)
-    form = form_for(request, forms.StatusForm)
+    form = form_for(request, forms.StatusForm).offering(changes_open_to(found))
     changes = organising.STATUS_CHANGES
     if succeeds(form, lambda v: changes[v["action"]](event, user, found, v["reason"], timezone.now())):
         return redirect("events:entrants", slug)
-    versions = found.entry.versions.order_by("-number")[:30]
-    return show(request, event, "manage_entrant", registration=found, versions=versions, form=form)
+    placing = placing_of(event, found)
+    versions = placing.with_roles(found.entry.versions.order_by("-number")[:30])
+    return show(
+        request, event, "manage_entrant", registration=found, placing=placing, versions=versions, form=form
+    )
 
 
 @form_page
@@ -133,7 +138,16 @@ def fixture(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if succeeds(form, rule):
         return redirect("events:fixture", slug, pk)
     fault = found.game.attempts.values_list("fault", flat=True).last() if found.game else ""
-    return show(request, event, "fixture", fixture=found, form=form, fault=fault, postponed_text=POSTPONED)
+    return show(
+        request,
+        event,
+        "fixture",
+        fixture=found,
+        form=form,
+        fault=fault,
+        is_called_off=event.phase == Event.Phase.CANCELLED and found.progress != Progress.DONE,
+        postponed_text=POSTPONED,
+    )
 
 
 def _own_event(request: HttpRequest, slug: str) -> Event:
@@ -143,6 +157,8 @@ def _own_event(request: HttpRequest, slug: str) -> Event:
 
 def _checked(values: dict[str, Any], event: Event | None = None) -> dict[str, Any]:
     now = timezone.now()
+    if event:
+        organising.require_base(event, values["base"])
     plan = organising.check_file(values["text"], now, event)
     changes = describe_changes(event.plan, plan) if event else []
     return {"forecast": organising.forecast_for(plan, now, values["entrants"]), "changes": changes}

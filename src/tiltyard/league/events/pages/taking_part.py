@@ -29,6 +29,7 @@ from tiltyard.league.events.pages.common import (
     unchanged,
     user_of,
 )
+from tiltyard.league.events.placings import placing_of
 from tiltyard.league.events.plugins import SUBMIT_PAGES, runner_of
 from tiltyard.league.play.models import Game
 from tiltyard.league.watch import parameters
@@ -83,6 +84,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         invitations=TeamInvitation.objects.filter(registration__event=event, user=user.pk or 0),
         join_form=join_form,
         accept_form=accept_form,
+        **_own_place(request, event),
     )
 
 
@@ -102,7 +104,7 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("events:team", slug)
     if succeeds(upload_form, lambda values: submissions.upload(event, user, values["file"], now)):
         return redirect("events:team", slug)
-    versions = list(own.entry.versions.order_by("-number")[:_VERSIONS_SHOWN])
+    versions = placing_of(event, own).with_roles(own.entry.versions.order_by("-number")[:_VERSIONS_SHOWN])
     contracts = event.plan.entry.contracts
     return show(
         request,
@@ -114,7 +116,7 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
         .filter(seats__entry=own.entry)
         .with_seats()
         .order_by("-pk")[:_GAMES_SHOWN],
-        may_leave=event.is_live and registration.may_leave_team(own),
+        may_leave=event.is_live and (own.is_active or own.left_freely),
         leaving_question=_leaving_question(event, own, now),
         allowance=submissions.allowance(event, own, now),
         why_not=submissions.why_not_submit(event, user, now),
@@ -146,6 +148,17 @@ def drop_invitation(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     invitation = get_object_or_404(registration.invitations_of(event, user), pk=pk)
     invitation.delete()
     return redirect(event) if invitation.user == user else redirect("events:team", slug)
+
+
+def _own_place(request: HttpRequest, event: Event) -> dict[str, Any]:
+    if (membership := event.membership_of(request.user)) is None:
+        return {}
+    placing = placing_of(event, membership.registration)
+    return {
+        "placing": placing,
+        "is_held": placing.place.is_in and not event.is_season,
+        "must_accept": placing.place.is_in and membership.rules_accepted < event.rules_version,
+    }
 
 
 def _leaving_question(event: Event, own: Registration, now: datetime) -> str:

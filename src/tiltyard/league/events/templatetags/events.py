@@ -9,6 +9,7 @@ from tiltyard.league.entries.models import Viewer
 from tiltyard.league.events import judging, terms
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.models import Event, Fixture, Registration
+from tiltyard.league.events.placings import placing_of
 from tiltyard.league.play.models import Game
 
 register = template.Library()
@@ -46,7 +47,11 @@ def notices_for(viewer: Viewer, path: str) -> list[tuple[Event, str]]:
             Q(white=registration) | Q(black=registration), progress=Progress.POSTPONED
         ).exists():
             notices.append((event, POSTPONED))
-        if not event.is_season and _changes_agents(viewer.username, path):
+        if (
+            not event.is_season
+            and _changes_agents(viewer.username, path)
+            and placing_of(event, registration).place.is_in
+        ):
             notices.append(
                 (event, f"Your {event.plan.game} agent is pinned. A new upload or commit disqualifies it.")
             )

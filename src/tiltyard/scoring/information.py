@@ -89,12 +89,14 @@ class Covariance:
         count = min(size, probes // 4, _BANDS)
         bands = np.eye(count)[places * count // size]
         self._with_bands = information.solve(bands, _BAND_TOLERANCE)
-        self._from_bands = np.linalg.solve(bands.T @ self._with_bands, self._with_bands.T).T
+        self._from_bands: Floats = np.asarray(
+            np.linalg.solve(bands.T @ self._with_bands, self._with_bands.T)
+        ).T
         self._rest = information.solve(probing - bands @ (self._from_bands.T @ probing), _PROBE_TOLERANCE)
 
     def at(self, rows: Indexes, columns: Indexes) -> Floats:
         rest = self._rest[rows, self._probe[columns]] * self._sign[columns]
-        return _dots(self._from_bands[rows].T, self._with_bands[columns].T) + rest
+        return np.asarray(_dots(self._from_bands[rows].T, self._with_bands[columns].T) + rest)
 
 
 def _dots(one: Floats, other: Floats) -> Floats:

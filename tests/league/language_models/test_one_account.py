@@ -53,6 +53,8 @@ def test_a_disqualified_leader_has_no_rank_and_is_offered_no_submission(client, 
     client.force_login(contest.users[0])
     assert "Submit a model" in client.get(PAGE).text
     contest.go_to(days=28)
+    client.logout()
+    client.force_login(contest.users[0])
     assert "Submit a model" in client.get("/competitions/gcc/stages/2/").text
     rule(contest, "disqualify", leader)
     last = client.get(f"{PAGE}export.json").json()["stages"][0]["standings"][-1]

@@ -37,7 +37,7 @@ def why_not_join(event: Event, user: User, now: datetime) -> str | None:
 def join(
     event: Event, user: User, now: datetime, *, rules_version: int, team_name: str = "", password: str = ""
 ) -> Registration:
-    """In a season this founds a team, or brings back their own of that name. `rules_version` is the one that the user read."""
+    """In a season this founds a team, or brings back their own. `rules_version` is the one that they read."""
     _refuse(why_not_join(event, user, now))
     if event.password_hash:
         spend("password attempts", f"{event.pk}:{user.pk}", _PASSWORD_TRIES, _PASSWORD_WINDOW_S)

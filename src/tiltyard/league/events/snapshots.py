@@ -13,7 +13,7 @@ from tiltyard.competitions.ladder import LadderResults, ladder_results
 from tiltyard.competitions.places import Places, places
 from tiltyard.competitions.stages import Ladder
 from tiltyard.competitions.standings import Line, standings
-from tiltyard.competitions.state import Progress, StageState
+from tiltyard.competitions.state import Progress, StageState, State
 from tiltyard.league.events.models import Event
 from tiltyard.league.events.states import OPEN, load_state
 
@@ -40,7 +40,8 @@ class Snapshot:
         self._rulings: int = event.rulings
         if earlier and earlier._rulings != event.rulings:
             earlier = None
-        self.plan, self.state = event.plan, load_state(event, earlier=earlier.state if earlier else None)
+        self.plan = event.plan
+        self.state: State = load_state(event, earlier=earlier.state if earlier else None)
         self._fits: dict[int, _Fit] = earlier._fits if earlier else {}
         self._is_large = (
             sum(len(each.pairings) for stage in self.state.stages for each in stage.rounds) > _LARGE

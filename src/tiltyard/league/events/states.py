@@ -67,14 +67,15 @@ def _fill(rounds: dict[int, core.Round]) -> dict[int | None, int]:
 def _fixtures(which: Q) -> dict[int, list[core.Fixture]]:
     by_pairing = defaultdict(list)
     openings: dict[str, str | None] = {"": None}
-    rows = Fixture.objects.filter(which).order_by("pk")
-    for pairing, white, black, opening, armageddon, progress, result, *rest in rows.values_list(
+    rows = Fixture.objects.filter(which).order_by("pk").values_list(
         "pairing", "white", "black", "opening", "armageddon", "progress", "result",
         "forfeit", "faults", "faulted_at", "id", "game",
-    ).iterator():  # fmt: skip
+    )  # fmt: skip
+    for row in rows.iterator():
+        pairing, white, black, opening, armageddon, progress, result = row[:7]
         shared = openings.setdefault(opening, opening)
         by_pairing[pairing].append(
-            core.Fixture(white, black, shared, armageddon, _PROGRESS[progress], _RESULTS[result], *rest)
+            core.Fixture(white, black, shared, armageddon, _PROGRESS[progress], _RESULTS[result], *row[7:])
         )
     return by_pairing
 

@@ -1,11 +1,12 @@
 """Release 0.1.0 left a ruled fixture's game cancelled, and told a withdrawal by its wording alone."""
 
+from django.apps.registry import Apps
 from django.db import migrations
 
 POINTS = {"1-0": (1, 0), "1/2-1/2": (0.5, 0.5), "0-1": (0, 1), "*": (None, None)}
 
 
-def agree(apps, schema_editor):
+def agree(apps: Apps, schema_editor: object) -> None:
     registrations = apps.get_model("events", "Registration").objects
     registrations.filter(status="withdrawn", reason="At their own wish.").update(left_freely=True)
     for fixture in apps.get_model("events", "Fixture").objects.filter(

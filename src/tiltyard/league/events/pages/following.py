@@ -87,8 +87,8 @@ def standings(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     stage = find_stage(slug, number)
     if runner := runner_of(stage):
         own = runner.context(stage, request)
-        shared = {"stage": stage, "formats": exports.formats_of(stage), "runner_template": runner.TEMPLATE}
-        return show(request, stage.event, "external_stage", **(own | shared))
+        frame = {"stage": stage, "formats": exports.formats_of(stage), "runner_template": runner.TEMPLATE}
+        return show(request, stage.event, "external_stage", **(own | frame))
     if answer := unchanged(request, stage.event):
         return answer
     shared = _stage_context(request, stage, "standings")

@@ -10,7 +10,7 @@ from tests.model_standin import model_files
 from tiltyard.analysis import Evaluation
 from tiltyard.analysis.assessment import ENTRANT_TAG
 from tiltyard.competitions.loading import preset_text
-from tiltyard.games import CHESS
+from tiltyard.games.chess import CHESS
 from tiltyard.league.entries.versions import record_check
 from tiltyard.league.events import director
 from tiltyard.league.jobs import Queue

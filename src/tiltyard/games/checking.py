@@ -26,6 +26,7 @@ class Findings:
     lengths: list[int] = field(default_factory=list)
     # Wins of seat 0, draws, and wins of seat 1.
     results: list[int] = field(default_factory=lambda: [0, 0, 0])
+    uses_seed: GameFault | None = None
 
 
 def check_game(game: Game, games: int, seed: int = 0, limit_s: float = 20) -> Findings:
@@ -40,6 +41,8 @@ def check_game(game: Game, games: int, seed: int = 0, limit_s: float = 20) -> Fi
                 )
         while len(found.lengths) < games and (not found.lengths or time.monotonic() < deadline):
             _play(game, dice, found)
+        if found.uses_seed:
+            raise found.uses_seed
     except GameFault as fault:
         found.problems.append(str(fault))
     if not game.rules:
@@ -74,7 +77,9 @@ def _play(game: Game, dice: random.Random, found: Findings) -> None:
             cause = "the state differs for the same seed and moves. Take all chance from random.Random(seed)"
             raise fault_at(game.file, last, f"{cause}, and share nothing between states")
         if reseeded and _all_of(reseeded) != known:
-            raise fault_at(game.file, last, "the game depends on its seed. Declare CHANCE = True")
+            # Said only at the end, since chance that comes from elsewhere looks the same at first.
+            found.uses_seed = fault_at(game.file, last, "the game depends on its seed. Declare CHANCE = True")
+            reseeded = None
         if not facts.hidden and position.view(Colour.WHITE) != position.view(Colour.BLACK):
             cause = "view() differs between the seats. Give both the same, or declare HIDDEN = True"
             raise fault_at(game.file, "def view", cause)

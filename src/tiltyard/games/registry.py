@@ -40,7 +40,10 @@ def open_game(reference: str, folder: Path = Path()) -> Game:
     path = folder / Path(stem + ".py" if suffix else reference.strip()).expanduser()
     if path.suffix.lower() != ".py":
         return get_game(reference)
-    return remember(load_file(path, options if suffix else ""))
+    game = load_file(path, options if suffix else "")
+    # The same contents may have been read from another path, which messages should no longer name.
+    _by_key[game.key] = game
+    return game
 
 
 def remember(game: Game) -> Game:

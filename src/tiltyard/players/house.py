@@ -14,7 +14,8 @@ _LONGEST_SEARCH_S = 1.0
 class HousePlayer(ProcessPlayer):
     def message(self, request: Request) -> Mapping[str, object]:
         own = {"seed": self.setup.seed + len(request.history), "seconds": _search_time(request)}
-        return {**turn_message(get_game(self.setup.game), self.setup, request), **own}
+        looks_ahead = self.seat.agent.options["house"] != "random"
+        return {**turn_message(get_game(self.setup.game), self.setup, request, looks_ahead), **own}
 
 
 def describe(seat: Seat, game: str) -> Launch | None:

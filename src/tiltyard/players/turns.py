@@ -19,7 +19,9 @@ def libraries_for_sandbox(game: Game) -> tuple[str, ...]:
     return game.file.libraries if game.gives_state else ()
 
 
-def turn_message(game: Game, setup: NewGame, request: Request) -> Mapping[str, object]:
+def turn_message(
+    game: Game, setup: NewGame, request: Request, with_state: bool = True
+) -> Mapping[str, object]:
     turn = {
         "seat": request.colour.seat,
         "view": request.fen,
@@ -27,7 +29,7 @@ def turn_message(game: Game, setup: NewGame, request: Request) -> Mapping[str, o
         "time_left_ms": request.clock_ms,
         "increment_ms": request.increment_ms,
     }
-    if not game.gives_state:
+    if not (with_state and game.gives_state):
         return turn
     if game.is_plugin:
         return turn | {

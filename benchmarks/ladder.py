@@ -7,6 +7,7 @@ amending the lock and cancelling. Exits with 1 if a target is missed.
 import argparse
 import json
 import logging
+import os
 import resource
 import subprocess
 import sys
@@ -198,6 +199,8 @@ def main():
         parts = {"generate": lambda: generate(options.teams, options.rounds), "read": read, "write": write}
         print(json.dumps(parts[options.part]()))
         return
+    # As in the site's own processes, which set this before they import NumPy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     small, large = (measure(teams, options.rounds) for teams in (options.teams // 10, options.teams))
     print(f"{f'{options.rounds} rounds; teams':32}{options.teams // 10:8}{options.teams:8}   ratio  target")
     for name, value in large.items():

@@ -118,14 +118,13 @@ class StageState:
 
     def totals(self) -> Totals:
         points: dict[int, float] = defaultdict(float)
-        games: Counter[int] = Counter()
-        for each in self.rounds:
-            done = [fixture for fixture in each.fixtures if fixture.is_done]
-            for fixture in done:
-                points[fixture.white] += fixture.points(fixture.white)
-                points[fixture.black] += fixture.points(fixture.black)
-            games.update(side for game in done if not game.forfeit for side in (game.white, game.black))
-        return Totals(dict(points), games)
+        games: dict[int, int] = defaultdict(int)
+        for fixture in (fixture for each in self.rounds for fixture in each.fixtures):
+            if fixture.progress is Progress.DONE:
+                for side, got in zip((fixture.white, fixture.black), _POINTS[fixture.result], strict=True):
+                    points[side] += got
+                    games[side] += not fixture.forfeit
+        return Totals(dict(points), Counter(games))
 
 
 @dataclass(slots=True)

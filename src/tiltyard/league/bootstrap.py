@@ -26,6 +26,8 @@ def set_up(data: Path | None = None, config: Path | None = None) -> None:
         raise InputError(
             f"{folder}: the site cannot keep its data here ({error.strerror}). Choose a folder with --data."
         ) from None
+    # NumPy's threads spin while they wait for a core, and so slow both a rating fit and the agents.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["DJANGO_SETTINGS_MODULE"] = "tiltyard.league.settings"
     django.setup()
 

@@ -12,7 +12,6 @@ from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.special import expit
 
 from tiltyard.scoring.information import Covariance, Floats, Indexes, Information
 
@@ -122,7 +121,7 @@ class _Fit:
 
     def _expected(self) -> Floats:
         """For each pair that has met, the first one's score in a game."""
-        return np.asarray(expit(self._leads @ self._strengths))
+        return np.asarray((1 + np.tanh(self._leads @ self._strengths / 2)) / 2)
 
     def _maximise(self) -> Information:
         """Newton's method."""

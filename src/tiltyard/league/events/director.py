@@ -17,8 +17,8 @@ from tiltyard.competitions.stages import Ladder
 from tiltyard.league import database
 from tiltyard.league.entries.entering import house_version
 from tiltyard.league.entries.models import Version
-from tiltyard.league.events import audit, fixtures, pins
-from tiltyard.league.events.models import Event, Pairing, Stage
+from tiltyard.league.events import audit, fixtures, pairings, pins
+from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.events.plugins import runner_of
 from tiltyard.league.events.states import load_state
 
@@ -62,7 +62,7 @@ def _take_step(event_id: int, now: datetime) -> steps.Step | None:
         case steps.PairRound() | steps.BeginStage() | steps.Play():
             return step
         case steps.AddArmageddon(pairing, fixture):
-            fixtures.row_for(event, pairing.id, fixture).save()
+            pairings.add_fixtures(event.pk, [(pairing.id, fixture)])
         case steps.Forfeit(fixture, result):
             fixtures.forfeit(fixture.id, result, now)
         case steps.Postpone(fixture):
@@ -90,7 +90,7 @@ def _take_slow_step(event_id: int, now: datetime) -> None:
         if begun:
             _add_stage(event, len(state.stages), begun)
         elif paired:
-            _add_round(event, paired)
+            pairings.add_round(_current_stage(event), paired)
         elif isinstance(step, steps.PairRound):
             _end_stage(event, no_pairing_note(state.stages[-1]), now)
         _update(event, phase=Event.Phase.RUNNING if begun else event.phase)
@@ -139,26 +139,6 @@ def _add_stage(event: Event, index: int, begun: core.StageState) -> None:
         fields = {"entry": version.entry, "version": version, "house": kind, "joined_at": begun.started_at}
         event.registrations.get_or_create(entrant=version.entry.entrant, defaults=fields)
     audit.record(event, None, "began", f"{stage}. {begun.note}".strip(), begun.started_at)
-
-
-def _add_round(event: Event, paired: core.Round) -> None:
-    row = _current_stage(event).rounds.create(number=paired.number, started_at=paired.started_at)
-    saved = Pairing.objects.bulk_create(
-        Pairing(
-            round=row,
-            board=board,
-            first_id=each.first,
-            second_id=each.second,
-            first_version_id=each.versions[each.first],
-            second_version_id=each.second and each.versions[each.second],
-        )
-        for board, each in enumerate(paired.pairings, 1)
-    )
-    event.fixtures.bulk_create(
-        fixtures.row_for(event, pairing.pk, fixture)
-        for pairing, each in zip(saved, paired.pairings, strict=True)
-        for fixture in each.fixtures
-    )
 
 
 def _ask_runner(event: Event, now: datetime) -> bool:

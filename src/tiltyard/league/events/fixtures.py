@@ -24,18 +24,7 @@ from tiltyard.rulesets import RuleSet
 POSTPONED = "Match postponed because of a platform problem. The organisers have been notified."
 _LEFT = "An entrant left the competition, and forfeits this game."
 # The most games that one transaction starts or stops, so that nobody waits long for the database.
-BATCH = 20
-
-
-def row_for(event: Event, pairing_id: int, fixture: core.Fixture) -> Fixture:
-    return Fixture(
-        event=event,
-        pairing_id=pairing_id,
-        white_id=fixture.white,
-        black_id=fixture.black,
-        opening=fixture.opening or "",
-        armageddon=fixture.armageddon,
-    )
+BATCH = 10
 
 
 def tags_of(event: Event, pairing: Pairing) -> dict[str, str]:

@@ -1,6 +1,9 @@
 """An event's rows as the State that competitions/ works on."""
 
+import gc
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db.models import Q
 
@@ -48,6 +51,19 @@ def load_pairing(row: Pairing) -> core.Pairing:
     return core.Pairing(row.first_id, row.second_id, {}, _fixtures(Q(pairing=row))[row.pk], row.pk)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Looking for garbage among rows that are all kept would take a third of a large season's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_uncollected()
 def _fill(rounds: dict[int, core.Round]) -> dict[int | None, int]:
     """Adds their pairings. Returns the numbers of the versions in them."""
     fixtures, numbers = _fixtures(Q(pairing__round__in=rounds)), {}

@@ -2,13 +2,12 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from tiltyard.competitions.stages import Ladder
-from tiltyard.competitions.state import Competitor, Fixture, Pairing, StageState, State, Totals
+from tiltyard.competitions.state import Competitor, Progress, State, Totals
 from tiltyard.games import Result
 
 # The fit is imported where it is used, so that a site with no ladder never loads SciPy.
@@ -66,47 +65,42 @@ def _fit(plan: Ladder, state: State, index: int) -> dict[int, tuple[int | None, 
     from tiltyard.scoring.bradley_terry import fit_ratings
 
     houses = {each.id: each.house for each in members(plan, state, index) if each.house}
-    anchors: dict[Build, float] = {
-        (number, None): rating
-        for kind, rating in plan.anchors.items()
-        for number, house in houses.items()
-        if house == kind
+    # Builds go by number, since a season's games name them a million times.
+    numbers: dict[Build, int] = {(number, None): at for at, number in enumerate(houses)}
+    anchors = {
+        numbers[number, None]: plan.anchors[kind]
+        for kind in plan.anchors
+        for number in houses
+        if houses[number] == kind
     }
-
-    # One tuple for each build, where a season would otherwise make a million.
-    builds: dict[Build, Build] = {}
-
-    def build(pairing: Pairing, competitor: int) -> Build:
-        made = competitor, None if competitor in houses else pairing.versions[competitor]
-        return builds.setdefault(made, made)
-
-    games = [
-        (build(pairing, game.white), build(pairing, game.black), game.points(game.white))
-        for pairing, game in rated_games(state.stages[index])
-    ]
-    latest = {each[0]: each for game in games for each in game[:2]}
+    games = []
+    for pairing in (pairing for each in state.stages[index].rounds for pairing in each.pairings):
+        seated = {
+            each: numbers.setdefault((each, None if each in houses else version), len(numbers))
+            for each, version in pairing.versions.items()
+        }
+        games += [
+            (seated[game.white], seated[game.black], game.points(game.white))
+            for game in pairing.fixtures
+            if game.progress is Progress.DONE and not game.forfeit and game.result is not Result.NONE
+        ]
+    builds = list(numbers)
+    latest = {builds[each][0]: each for game in games for each in game[:2]}
     current = set(latest.values())
     replaced = Counter(
-        other
+        black if white in current else white
         for white, black, _ in games
-        for one, other in ((white, black), (black, white))
-        if one in current and other not in current
+        if (white in current) != (black in current)
     )
     kept = current | {each for each, _ in replaced.most_common(_REPLACED_LIMIT)}
     fitted = [game for game in games if game[0] in kept and game[1] in kept]
-    in_order = sorted(dict.fromkeys(each for game in fitted for each in game[:2]), key=lambda each: each[0])
-    ratings = fit_ratings(
-        fitted, anchors, [(old, new) for old, new in pairwise(in_order) if old[0] == new[0]]
+    in_order = sorted(
+        dict.fromkeys(each for game in fitted for each in game[:2]), key=lambda each: builds[each][0]
     )
-    return {number: (each[1], ratings[each]) for number, each in latest.items() if each in ratings}
-
-
-def rated_games(stage: StageState) -> Iterator[tuple[Pairing, Fixture]]:
-    for each in stage.rounds:
-        for pairing in each.pairings:
-            for fixture in pairing.fixtures:
-                if fixture.is_done and not fixture.forfeit and fixture.result is not Result.NONE:
-                    yield pairing, fixture
+    ratings = fit_ratings(
+        fitted, anchors, [(old, new) for old, new in pairwise(in_order) if builds[old][0] == builds[new][0]]
+    )
+    return {number: (builds[each][1], ratings[each]) for number, each in latest.items() if each in ratings}
 
 
 def pair_ladder(plan: Ladder, state: State, index: int, seed: int) -> list[tuple[int, int | None]]:

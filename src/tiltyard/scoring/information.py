@@ -30,7 +30,7 @@ class Information:
         between = (bands @ sparse @ bands.T).toarray() + (bands @ self._weighted) @ (bands @ vectors).T
         self._band_inverse = np.linalg.inv(between)
 
-    def solve(self, columns: Floats, tolerance: float = 1e-9) -> Floats:
+    def solve(self, columns: Floats, tolerance: float = 1e-7) -> Floats:
         """The inverse times each column."""
         solution = self._by_bands(columns)
         residual = columns - self._times(solution)

@@ -2,8 +2,10 @@
 
 import html
 import re
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
 from tests.league.events.accounts import pgn_headers, rows_of
 from tests.league.events.running import KNOCKOUT, LEAGUE, SWISS, Run
@@ -222,3 +224,18 @@ def test_the_version_that_is_playing_is_named_as_such(client, organiser):
             f"{team} v{number}" in row for row in rows_of(client.get(f"{HOME}stages/1/rounds/{number}/").text)
         )
     assert not re.search(r'class="rating">\s*1200', client.get(playing[0].game.get_absolute_url()).text)
+
+
+def test_the_upgrade_gives_a_game_the_result_that_was_ruled_on_its_fixture(client, organiser):
+    run = Run(organiser, LEAGUE + SWISS)
+    *_, leaver = run.enter(3)
+    registration.leave(run.event, run.users[-1], run.now)
+    (fixture,) = run.begin()
+    run.fault(fixture)
+    run.event.fixtures.update(progress="done", result="0-1")
+    run.event.registrations.update(left_freely=False)
+    import_module("tiltyard.league.events.migrations.0005_agree_on_rulings").agree(apps, None)
+    game = client.get(f"/api/games/{fixture.game_id}").json()
+    assert (game["status"], game["result"], game["rated"]) == ("finished", "0-1", False)
+    assert pgn_headers(client.get(f"{HOME}stages/1/export.pgn"))[0]["Ending"] == "stopped"
+    assert run.event.registrations.get(left_freely=True) == leaver

@@ -5,6 +5,7 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
+from tiltyard.competitions.evaluation import EvaluationStage
 from tiltyard.faults import RefusedError, TiltyardError
 from tiltyard.files import printable
 from tiltyard.intake.agent import Problem
@@ -18,6 +19,7 @@ from tiltyard.league.language_models.models import Submission
 from tiltyard.league.language_models.telling import tell_organisers
 
 Status = Submission.Status
+_RESCORED_AT_ONCE = 50
 
 _NOT_CHECKED = Problem(
     text="The site could not check this model. It does not count against today's submissions.",
@@ -163,15 +165,18 @@ def score(submission_id: int) -> None:
 
 
 def rescore_outdated(event: Event) -> None:
+    """Only a batch, since the caller holds the database. The next tick goes on."""
     from tiltyard.league.language_models.scoring import SCORING_VERSION
 
-    analysed = event.model_submissions.filter(status__in=(Status.ANALYSING, Status.SCORED))
+    analysed = event.model_submissions.filter(
+        status__in=(Status.ANALYSING, Status.SCORED), analysis_began_at__isnull=False
+    )
     for index, stage in enumerate(event.plan.stages):
-        current = {"depth": getattr(stage, "depth", 0), "scoring_version": SCORING_VERSION}
-        for submission in analysed.filter(stage_index=index, analysis_began_at__isnull=False).exclude(
-            **current
-        ):
-            start_analysis(submission)
+        if isinstance(stage, EvaluationStage):
+            analysed = analysed.exclude(stage_index=index, depth=stage.depth, scoring_version=SCORING_VERSION)
+    batch = list(analysed.select_related("version__entry").order_by("pk")[:_RESCORED_AT_ONCE])
+    for submission in batch:
+        start_analysis(submission)
 
 
 @tick(every_s=10)

@@ -48,8 +48,9 @@ def score_again(event: Event, actor: User, now: datetime) -> None:
     with acting(event, actor) as held:
         Evaluator.objects.filter(event=held).delete()
         analysed = (Status.ANALYSING, Status.SCORED, Status.HELD)
-        for submission in held.model_submissions.filter(status__in=analysed, depth__gt=0):
-            jobs.start_analysis(submission)
+        outdated = {"status": Status.ANALYSING, "scoring_version": 0, "analysis_began_at": now}
+        held.model_submissions.filter(status__in=analysed, depth__gt=0).update(**outdated)
+        jobs.rescore_outdated(held)
         audit.record(held, actor, "scored again", "Every stored game is analysed again.", now)
 
 

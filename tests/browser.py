@@ -33,6 +33,6 @@ def open_tab(browser, **options):
 def shown_pieces(board):
     """What the page draws on each square, such as {"e1": "wK"}."""
     classes = board.locator("i:not(.last, .check)").evaluate_all("all => all.map(piece => piece.className)")
-    placed = {file[1] + rank[1]: kind for kind, file, rank in map(str.split, classes)}
+    placed = {f"{chr(97 + int(x[1:]))}{8 - int(y[1:])}": kind for kind, x, y in map(str.split, classes)}
     assert len(placed) == len(classes), "two pieces share a square"
     return placed

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tiltyard.games import Colour, get_game
 from tiltyard.reports.board import board
 from tiltyard.reports.graphs import evaluation_graph, rating_graph, time_graph
+from tiltyard.reports.painter import paint, scene_of
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -22,13 +23,13 @@ def points(graph):
 
 
 def test_breakthroughs_b_is_a_black_pawn_and_chesss_a_white_bishop():
-    assert '"bP fc r6"' in board(get_game("breakthrough"), "8/8/2B5/8/3W4/8/8/8 w")
-    assert '"wB fc r6"' in board(get_game("chess"), "k7/8/2B5/8/8/8/8/K7 b - - 0 1")
+    assert '"bP x2 y2"' in board(paint(scene_of(get_game("breakthrough"), "8/8/2B5/8/3W4/8/8/8 w")), "")
+    assert '"wB x2 y2"' in board(paint(scene_of(get_game("chess"), "k7/8/2B5/8/8/8/8/K7 b - - 0 1")), "")
 
 
 @pytest.mark.parametrize(("first", "white", "black"), [(Colour.WHITE, -48, 24), (Colour.BLACK, -24, 48)])
 def test_whites_time_rises_and_blacks_hangs(first, white, black):
-    graph = time_graph([2000, 1000], first)
+    graph = time_graph([2000, 1000], [first, first.other])
     heights = [float(re.search(r"v([-\d.]+)", outline(graph, f"fill-{colour}"))[1]) for colour in Colour]
     assert heights == [white, black]
 
@@ -48,4 +49,4 @@ def test_a_rating_graph_spans_its_frame_and_is_bounded(ratings, repeats):
 
 
 def test_too_little_to_draw_is_no_graph():
-    assert time_graph([]) == evaluation_graph([0]) == rating_graph([(START, 1200)]) == ""
+    assert time_graph([], []) == evaluation_graph([0]) == rating_graph([(START, 1200)]) == ""

@@ -120,7 +120,7 @@ def test_entrants_text_stays_text(show):
 
 def test_a_graph_and_a_link_steer_only_their_own_viewer(show):
     replay = replay_of(record(TRICKY))
-    first = viewer(replay, graphs=[time_graph([100] * 15)])
+    first = viewer(replay, graphs=[time_graph([100] * 15, replay.movers)])
     body = Markup('<a href="#second" data-ply="5">Go</a>{}<details id="second">{}</details>')
     tab = show(body.format(first, viewer(replay)))
     titles = tab.locator(".panels header strong")

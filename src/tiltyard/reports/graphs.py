@@ -16,15 +16,14 @@ _MOST_POINTS = 400
 _DECISIVE_CENTIPAWNS = 550
 
 
-def time_graph(times_ms: Sequence[float], first: Colour = Colour.WHITE) -> Markup:
-    """Time per move: White's bars rise from the middle, and Black's hang from it."""
+def time_graph(times_ms: Sequence[float], movers: Sequence[Colour]) -> Markup:
+    """Time per move: seat 0's bars rise from the middle, and seat 1's hang from it."""
     if not times_ms:
         return Markup()
     longest = max(*times_ms, 1)
     width = 100 / len(times_ms)
     bars = dict.fromkeys(Colour, "")
-    for index, ms in enumerate(times_ms):
-        colour = first.other if index % 2 else first
+    for index, (ms, colour) in enumerate(zip(times_ms, movers, strict=True)):
         height = max(48 * ms / longest, 0.5) * (-1 if colour is Colour.WHITE else 1)
         bars[colour] += f"M{index * width:.2f} 50v{height:.1f}h{width:.2f}V50z"
     label = _duration(longest)

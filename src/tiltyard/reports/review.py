@@ -58,7 +58,7 @@ def _viewer(game: GameReview) -> Markup:
     """It opens where the game was decided, from that player's side."""
     replay = replay_of(game.record)
     times = [move.ms for move in game.moves]
-    graphs = [annotate(game, replay), time_graph(times if any(times) else [], replay.first_turn)]
+    graphs = [annotate(game, replay), time_graph(times if any(times) else [], replay.movers)]
     side, ply = game.missed_win or (game.loser, game.losing_move.ply + 1 if game.losing_move else None)
     return viewer(replay, graphs=graphs, ply=ply, flipped=side is Colour.BLACK)
 

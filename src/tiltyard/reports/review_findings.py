@@ -9,7 +9,7 @@ from tiltyard.analysis import Evaluation
 from tiltyard.games import Colour, Result, Termination, get_game
 from tiltyard.games.chess import CHESS
 from tiltyard.records.game import GameRecord
-from tiltyard.records.pgn import first_move_number
+from tiltyard.reports.replay import move_numbers, replay_of
 from tiltyard.scoring.acpl import move_loss
 
 DEFAULT_DEPTH = 12
@@ -56,18 +56,17 @@ def positions_of(record: GameRecord) -> list[str]:
 
 
 def positions_to_analyse(record: GameRecord) -> list[str]:
-    return positions_of(record) if record.game == CHESS.name and record.moves else []
+    is_chess = record.game == CHESS.name and not record.plugin
+    return positions_of(record) if is_chess and record.moves else []
 
 
 class GameReview:
     def __init__(self, record: GameRecord, evaluations: Mapping[str, Evaluation], source: str = "") -> None:
         self.record = record
         self.title = f"{source}, game {record.number}" if source else f"Game {record.number}"
-        self.fens = positions_of(record)
-        # One for each of `fens`, or none at all.
-        self.evaluations = (
-            [evaluations[fen] for fen in self.fens] if record.game == CHESS.name and record.moves else []
-        )
+        # None of either in a game that Stockfish does not play.
+        self.fens = positions_to_analyse(record)
+        self.evaluations = [evaluations[fen] for fen in self.fens]
 
     def value(self, ply: int, colour: Colour) -> int:
         """Centipawns for this side, after `ply` plies."""
@@ -75,18 +74,16 @@ class GameReview:
 
     @cached_property
     def moves(self) -> list[ReviewedMove]:
-        position = get_game(self.record.game).start(self.record.start_fen)
-        number = first_move_number(self.record.start_fen)
+        replay = replay_of(self.record)
+        numbers = move_numbers(replay.movers, replay.first_number)
         moves = []
-        for ply, move in enumerate(self.record.moves):
-            colour = position.turn
-            label = f"{number}{'.' if colour is Colour.WHITE else '…'} {position.notation(move.uci)}"
+        for ply, (move, number) in enumerate(zip(replay.frames, numbers, strict=True)):
+            colour = move.colour
+            label = f"{number}{'.' if colour is Colour.WHITE else '…'} {move.san}"
             loss, mark = self._judge(ply, colour) if self.evaluations else (None, "")
             moves.append(
                 ReviewedMove(ply, colour, label, move.ms, move.clock_ms, move.substituted, loss, mark)
             )
-            position.push(move.uci)
-            number += colour is Colour.BLACK
         return moves
 
     def moves_of(self, colour: Colour) -> list[ReviewedMove]:

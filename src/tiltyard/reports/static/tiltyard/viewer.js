@@ -18,50 +18,61 @@ const Tiltyard = (() => {
     return made;
   }
 
-  const turnOf = (fen) => (fen.split(" ")[1] === "b" ? "black" : "white");
+  function svg([tag, attributes, content = ""]) {
+    const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+    made.append(...(Array.isArray(content) ? content.map(svg) : [content]));
+    return made;
+  }
+
   const coordinates = (square) => [FILES.indexOf(square[0]), 8 - square[1]];
+  const distance = ([x, y], [otherX, otherY]) => Math.hypot(x - otherX, y - otherY);
+  const placeOf = (node) => [1, 2].map((index) => Number(node.classList[index].slice(1)));
+  const put = (node, kind, [x, y]) => Object.assign(node, { className: `${kind} x${x} y${y}` });
 
-  function distance(one, other) {
-    const [[x, y], [otherX, otherY]] = [coordinates(one), coordinates(other)];
-    return Math.hypot(x - otherX, y - otherY);
+  function drawGround(board, { size: [width, height], ground }) {
+    const key = JSON.stringify(ground);
+    if (board.ground === key) return;
+    board.className = `board cols${width} rows${height}${board.classList.contains("flipped") ? " flipped" : ""}`;
+    board.replaceChildren(svg(["svg", { viewBox: `0 0 ${width} ${height}` }, ground]));
+    Object.assign(board, { ground: key, role: "img" });
   }
 
-  function placement(fen, borrowed) {
-    const pieces = new Map();
-    fen.split(" ")[0].split("/").forEach((row, index) => {
-      [...row.replace(/\d/g, (gap) => " ".repeat(gap))].forEach((cell, file) => {
-        const letter = borrowed[cell] ?? cell;
-        if (cell !== " ") pieces.set(FILES[file] + (8 - index), (letter < "a" ? "w" : "b") + letter.toUpperCase());
-      });
-    });
-    return pieces;
-  }
-
-  // Moves each piece that is already on the board to the nearest square that wants one, so that it slides.
-  function drawBoard(board, fen, borrowed, { uci = "", san = "" } = {}) {
-    const wanted = placement(fen, borrowed);
-    const put = (node, kind, square) => Object.assign(node, { className: `${kind} f${square[0]} r${square[1]}` });
-    const squareOf = (node) => node.classList[1][1] + node.classList[2][1];
-    const spare = [...board.children].filter(
-      (node) => !(wanted.get(squareOf(node)) === node.classList[0] && wanted.delete(squareOf(node))),
-    );
-    for (const [square, kind] of wanted) {
+  // Puts painter.py's drawing in place. A piece that is wanted elsewhere slides to the nearest such cell.
+  function drawBoard(board, { view, look, grid, marks = [] }, title) {
+    if (!grid) {
+      Object.assign(board, { className: "board plain", ground: null, role: null, ariaLabel: null });
+      return board.replaceChildren(element("pre", "", view));
+    }
+    drawGround(board, look);
+    board.ariaLabel = `${title} position ${view}`;
+    const sprites = new Map(look.sprites.map(([cell, kind, shapes]) => [cell, { kind, shapes, key: JSON.stringify([kind, shapes]) }]));
+    const wanted = new Map();
+    grid.forEach((row, y) => [...row].forEach((cell, x) => sprites.has(cell) && wanted.set(`${x},${y}`, sprites.get(cell))));
+    const stays = (node) => node.key && wanted.get(`${placeOf(node)}`)?.key === node.key && wanted.delete(`${placeOf(node)}`);
+    const spare = [...board.querySelectorAll("i")].filter((node) => !stays(node));
+    for (const [cell, { kind, shapes, key }] of wanted) {
+      const place = cell.split(",");
       const [nearest] = spare
-        .filter((node) => node.classList[0] === kind)
-        .sort((one, other) => distance(squareOf(one), square) - distance(squareOf(other), square));
+        .filter((node) => node.key === key)
+        .sort((one, other) => distance(placeOf(one), place) - distance(placeOf(other), place));
       if (nearest) spare.splice(spare.indexOf(nearest), 1);
-      put(nearest ?? board.appendChild(element("i")), kind, square);
+      const node = put(nearest ?? board.appendChild(Object.assign(element("i"), { key })), kind, place);
+      if (!nearest && shapes.length) node.append(svg(["svg", { viewBox: "-.5 -.5 1 1" }, shapes]));
     }
     for (const node of spare) node.remove();
-    const king = /[+#]$/.test(san) && board.querySelector(`.${turnOf(fen)[0]}K`);
-    if (king) board.prepend(put(element("i"), "check", squareOf(king)));
-    if (uci) board.prepend(put(element("i"), "last", uci.slice(0, 2)), put(element("i"), "last", uci.slice(2, 4)));
+    board.firstChild.after(...marks.map(([y, x]) => put(element("i"), "last", [x, y])));
+  }
+
+  function drawCheck(board, { san, turn }) {
+    const king = /[+#]$/.test(san) && board.querySelector(`.${turn[0]}K`);
+    if (king) board.firstChild.after(put(element("i"), "check", placeOf(king)));
   }
 
   function drawArrow(path, uci) {
     if (!uci) return path.removeAttribute("d");
     const [[x, y], [toX, toY]] = [coordinates(uci), coordinates(uci.slice(2))];
-    const tip = distance(uci, uci.slice(2));
+    const tip = distance([x, y], [toX, toY]);
     const neck = tip - 0.4;
     path.setAttribute("d", `M.15 -.08H${neck}V-.24L${tip} 0L${neck} .24V.08H.15z`);
     path.setAttribute("transform", `translate(${x + 0.5} ${y + 0.5}) rotate(${(Math.atan2(toY - y, toX - x) * 180) / Math.PI})`);
@@ -106,6 +117,8 @@ const Tiltyard = (() => {
       this.data = JSON.parse(this.find("script").textContent);
       this.frames = [];
       this.buttons = [];
+      this.perspective = this.find(".perspective");
+      this.perspective?.addEventListener("change", () => this.show(this.ply));
       // Set while a clock runs: when the last move was made, by performance.now().
       this.runningSince = null;
       for (const frame of this.data.frames) this.list(frame);
@@ -117,17 +130,16 @@ const Tiltyard = (() => {
       return this.root.querySelector(selector);
     }
 
-    fenAt(ply) {
-      return ply ? this.frames[ply - 1].fen : this.data.start_fen;
-    }
-
-    numberOf(ply) {
-      const first = Number(this.data.start_fen.split(" ")[5] ?? 1);
-      return first + Math.floor((ply - 1 + (turnOf(this.data.start_fen) === "black")) / 2);
+    positionAt(ply) {
+      return this.frames[ply - 1] ?? this.data.start;
     }
 
     list(frame) {
-      const mover = turnOf(this.fenAt(this.frames.length));
+      const [mover, previous] = [frame.colour, this.frames.at(-1)];
+      const sharesRow = previous?.colour === "white" && mover === "black";
+      frame.number = previous ? previous.number + !sharesRow : this.data.first_number;
+      // A drawing comes without its look when that has not changed.
+      frame.drawings.forEach((drawing, index) => (drawing.look ??= this.positionAt(this.frames.length).drawings[index]?.look));
       const ply = this.frames.push(frame);
       const button = element("button", `${mover} ${MARKS[frame.mark] ?? ""}`, frame.san + (frame.mark ?? ""));
       Object.assign(button, { type: "button", tabIndex: -1 }).dataset.ply = ply;
@@ -135,7 +147,7 @@ const Tiltyard = (() => {
       if (frame.output) button.append(Object.assign(element("span", "has-output"), { title: "Printed output" }));
       if (glanceText(frame.notes)) button.append(element("span", "glance", glanceText(frame.notes)));
       if (frame.output || frame.panels?.length || Object.keys(frame.notes ?? {}).length) this.root.classList.add("annotated");
-      if (mover === "white" || ply === 1) this.find(".moves").append(element("span", "", this.numberOf(ply)));
+      if (!sharesRow) this.find(".moves").append(element("span", "", frame.number));
       this.find(".moves").append(button);
       this.buttons.push(button);
     }
@@ -153,8 +165,11 @@ const Tiltyard = (() => {
       this.ply = Math.max(0, Math.min(ply, this.frames.length));
       const frame = this.frames[this.ply - 1];
       const [board, moves, button] = [this.find(".board"), this.find(".moves"), this.buttons[this.ply - 1]];
-      drawBoard(board, this.fenAt(this.ply), this.data.pieces, frame);
-      board.ariaLabel = `${this.data.title} position ${this.fenAt(this.ply)}`;
+      const { drawings } = this.positionAt(this.ply);
+      const drawing = drawings[this.perspective?.value] ?? drawings[0];
+      drawBoard(board, drawing, this.data.title);
+      if (frame && this.data.flips) drawCheck(board, frame);
+      this.find(".caption").textContent = drawing.caption ?? "";
       drawArrow(this.find(".arrow path"), frame?.arrow);
       this.drawClocks();
       this.drawPanels(frame);
@@ -165,10 +180,10 @@ const Tiltyard = (() => {
     }
 
     drawClocks() {
-      const turn = turnOf(this.fenAt(this.ply));
+      const { turn } = this.positionAt(this.ply);
       const running = this.runningSince !== null && this.ply === this.frames.length;
       for (const colour of ["white", "black"]) {
-        const lastMove = this.frames[this.ply - (colour === turn ? 2 : 1)];
+        const lastMove = this.frames.findLast((frame, index) => index < this.ply && frame.colour === colour);
         const stored = lastMove ? lastMove.clock_ms : this.data.start_clocks_ms[colour];
         const ticking = running && colour === turn;
         const left = stored - (ticking ? performance.now() - this.runningSince : 0);
@@ -181,8 +196,8 @@ const Tiltyard = (() => {
     }
 
     drawPanels(frame) {
-      const dots = turnOf(this.fenAt(this.ply)) === "black" ? "." : "…";
-      const title = frame ? `${this.numberOf(this.ply)}${dots} ${frame.san}` : "Start position";
+      const dots = frame?.colour === "white" ? "." : "…";
+      const title = frame ? `${frame.number}${dots} ${frame.san}` : "Start position";
       const shown = [element("header", "", element("strong", "", title), frame ? durationText(frame.ms) : "")];
       if (frame?.substituted) {
         shown.push(panel({ title: "Substituted move", text: "The agent gave no legal move in time, so a random one was played for it.", tone: "warn" }));
@@ -223,6 +238,7 @@ const Tiltyard = (() => {
     }
 
     act(action) {
+      if (action === "flip" && !this.data.flips) return;
       if (action === "flip") this.find(".board").classList.toggle("flipped", this.root.classList.toggle("flipped"));
       else if (action === "play") this.play();
       else this.jump({ first: 0, previous: this.ply - 1, next: this.ply + 1, last: this.frames.length }[action]);

@@ -7,7 +7,8 @@ from markupsafe import Markup
 from playwright.sync_api import expect
 
 from tests.browser import chromium, open_tab, shown_pieces
-from tiltyard.games import DrawRules, get_game
+from tiltyard.games import DrawRules, GameFacts, get_game
+from tiltyard.games.picture import Picture, Scene, Shown
 from tiltyard.records.game import Failure, GameRecord, MoveRecord
 from tiltyard.reports.graphs import time_graph
 from tiltyard.reports.page import page
@@ -129,3 +130,35 @@ def test_a_graph_and_a_link_steer_only_their_own_viewer(show):
     graph.click(position={"x": graph.bounding_box()["width"] * 3 / 15, "y": 10})
     tab.get_by_text("Go").click()
     expect(titles).to_have_text(["2. e5", "3. exf6"])
+
+
+def plugin_record(seats, scene, **facts):
+    shown = Shown(to_move=0, spectator=scene)
+    moves = [
+        MoveRecord(uci=HOSTILE, seat=seat, shown=shown, clock_ms=1000 * ply) for ply, seat in enumerate(seats)
+    ]
+    played = record(moves, start_fen="", start=shown, plugin=GameFacts(**{"title": "Gone"} | facts))
+    return played.model_copy(update={"game": "gone"})
+
+
+def test_a_seat_that_moves_again_gets_a_new_row_and_keeps_its_clock(show):
+    tab = show(viewer(replay_of(plugin_record([1, 1, 0, 0, 1, 1], Scene(view="a\n b")))))
+
+    expect(tab.locator(".moves > span")).to_have_text(["1", "2", "3", "4", "5"])
+    expect(tab.locator(".clock")).to_have_text(["0:05.0", "0:03.0"])
+    assert tab.locator(".board pre").inner_text() == "a\n b"
+
+
+def test_a_plugins_words_stay_text_on_a_grid_of_any_size(show):
+    word = "</text><b>"
+    picture = Picture(grid=[[word], "", "." * 11 + "x"], columns=[word], rows=[word], caption=HOSTILE)
+    scene = Scene(view=HOSTILE, picture=picture)
+    tab = show(viewer(replay_of(plugin_record([0], scene, title=HOSTILE, seats=(HOSTILE, HOSTILE)))))
+
+    expect(tab.locator(".board .face")).to_have_text([word, "x"])
+    expect(tab.locator(".caption")).to_have_text(HOSTILE)
+    expect(tab.locator("img, b")).to_have_count(0)
+    whole, corner = tab.locator(".board").bounding_box(), tab.locator(".board i").last.bounding_box()
+    assert whole["width"] == pytest.approx(4 * whole["height"], abs=1)
+    for start, size in (("x", "width"), ("y", "height")):
+        assert corner[start] + corner[size] == pytest.approx(whole[start] + whole[size], abs=1)

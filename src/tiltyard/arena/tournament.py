@@ -24,7 +24,7 @@ from tiltyard.intake.resolve import house_agent
 from tiltyard.players.base import Seat
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
-from tiltyard.referee.spec import GameSpec
+from tiltyard.referee.spec import GameSpec, deal_from
 
 if TYPE_CHECKING:
     from tiltyard.arena.supervisor import Supervisor
@@ -53,6 +53,7 @@ class Tournament:
         for kind in sorted(kinds):
             self._enter(Seat(house_agent(kind), plan.rules), None, house=kind)
         settings = plan.model_dump_json(include={"game", "rules", "openings", "seed", "stages"})
+        settings += plan.played.key if plan.played.is_plugin else ""
         settings += "".join(fingerprint(seat) for seat in self._seats.values())
         self._settings = hashlib.sha256(settings.encode()).hexdigest()[:16]
         self._recorded = self._read_records()
@@ -125,12 +126,13 @@ class Tournament:
             fixture.id = self._next_number()
         board = next(at for at, each in enumerate(current.pairings, 1) if each is pairing)
         return GameSpec(
-            game=self.plan.game,
+            game=self.plan.played.key,
             white=white,
             black=black,
             rules=self.plan.rules,
             start_fen=fixture.opening,
             seed=random.Random(f"{self.plan.seed} {key}").getrandbits(31),
+            deal=deal_from(self.plan.seed, len(self.state.stages), current.number, board, fixture.armageddon),
             number=fixture.id,
             tags={
                 "event": f"{self.plan.name}: {stage.title}",

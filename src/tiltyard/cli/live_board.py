@@ -80,7 +80,9 @@ class LiveBoard:
 
     def _player(self, colour: Colour) -> Text:
         to_move = self._since is not None and self._shown.to_move == colour.seat
-        line = f"{'>' if to_move else ' '} {printable(self._spec.seats[colour].agent.name)}{self._seats[colour]}"
+        line = (
+            f"{'>' if to_move else ' '} {printable(self._spec.seats[colour].agent.name)}{self._seats[colour]}"
+        )
         if (clock_ms := self._clocks_ms.get(colour)) is not None:
             thought_s = time.monotonic() - self._since if to_move and self._since else 0
             tenths = max(0, int(clock_ms / 100 - 10 * thought_s))
@@ -103,7 +105,9 @@ def _lines(picture: Picture) -> list[Text]:
             line.append(_one_line(text).center(width), style)
         lines.append(line)
     columns = "".join(_one_line(label).center(width) for label in picture.columns)
-    return lines + [Text(text) for text in (" " * margin + columns, _one_line(picture.caption)) if text.strip()]
+    return lines + [
+        Text(text) for text in (" " * margin + columns, _one_line(picture.caption)) if text.strip()
+    ]
 
 
 def _face(piece: Piece | None, ground: str) -> tuple[str, str]:

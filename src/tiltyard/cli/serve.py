@@ -43,6 +43,7 @@ def command(
 
     from tiltyard.league import serving
     from tiltyard.league.accounts import invitations
+    from tiltyard.league.catalogue import scanning
     from tiltyard.league.operations import joining, owning, preflight
 
     site = settings.SITE
@@ -66,7 +67,8 @@ def command(
         say(f"It listens on {address}, and keeps its data in {settings.DATA_DIR}. Ctrl-C stops it.")
         if path := invitations.organiser_link(timezone.now(), even_if_one_exists=organiser_link):
             say(f"Create the organiser's account with this link, which works once:\n  {url}{path}")
-        serving.serve(listener, with_worker=worker)
+        with scanning.watching():
+            serving.serve(listener, with_worker=worker)
 
 
 def _go_public(public_url: str, address: str, *, build_runtimes: bool) -> None:

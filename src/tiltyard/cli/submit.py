@@ -14,7 +14,6 @@ from tiltyard.cli.site_client import NoAnswer, SiteClient
 from tiltyard.cli.terminal import err, notify, say
 from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.files import format_size
-from tiltyard.games import get_game
 from tiltyard.intake.agent import Problem
 from tiltyard.intake.packing import pack_folder
 
@@ -39,8 +38,11 @@ def command(
     wait: Annotated[bool, typer.Option(help="Follow the check to its verdict.")] = True,
 ) -> None:
     """Upload an agent to a site, and follow its check."""
-    game = get_game(game).name
-    route = f"/competitions/{quote(competition, safe='')}/upload" if competition else f"/agents/{game}/upload"
+    # The site knows its own games, and calls a file's by the file's name.
+    game = game.strip() if ":" in game else game.strip().lower()
+    game = Path(game).stem if game.lower().endswith(".py") else game
+    own = f"/competitions/{quote(competition, safe='')}" if competition else f"/agents/{quote(game, safe='')}"
+    route = f"{own}/upload"
     with SiteClient(site, token) as client, tempfile.TemporaryDirectory() as scratch:
         packed = _zip_of(agent, game, Path(scratch))
         # Asked first, so that a bad token does not cost a whole upload.

@@ -34,7 +34,7 @@ def command(
     rules: options.Rules = None,
     overrides: options.Overrides = None,
     clock: options.Clock = None,
-    game: Annotated[str | None, typer.Option(metavar="chess|breakthrough", help="Default: chess.")] = None,
+    game: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="Default: chess.")] = None,
     seed: match_options.Seed = None,
     concurrency: match_options.Concurrency = None,
     snapshot: Annotated[bool, typer.Option("--snapshot", help=match_options.SNAPSHOT_HELP)] = False,

@@ -19,10 +19,12 @@ from tiltyard.competitions.forecast import forecast
 from tiltyard.competitions.loading import build_plan, load_plan
 from tiltyard.competitions.local import LADDER_ROUNDS, without_dates
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import PointsStage
+from tiltyard.competitions.stages import Ladder, PointsStage
 from tiltyard.competitions.standings import standings
 from tiltyard.faults import InputError
 from tiltyard.files import printable
+from tiltyard.games import Game, open_game
+from tiltyard.intake.resolve import house_kinds
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
 from tiltyard.records.pgn import to_pgn
@@ -50,17 +52,18 @@ def plan_tournament(
         if clashing := [key.replace("_", "-") for key in (*stage, *settings)]:
             raise InputError(f"--competition already decides --{clashing[0]}. Change it in the file instead.")
         plan = without_dates(load_plan(competition, now), now)
-        field = gather(references, plan.game, plan.rules, overrides, snapshot=snapshot)
+        field = gather(references, plan.played.key, plan.rules, overrides, snapshot=snapshot)
     else:
         rules = settings.pop("rules", None)
         values = {"name": "Tournament", "openings": "balanced", "replay_after": "5s"} | settings
-        values["stages"] = [_with_defaults(stage, len(references))]
+        game = open_game(values.get("game", "chess"))
+        values |= {"game": game.key, "stages": [_with_defaults(stage, len(references), game)]}
         plan = build_plan(values, "The options", now, Path())
-        field = gather(references, plan.game, rules, overrides, snapshot=snapshot)
+        field = gather(references, plan.played.key, rules, overrides, snapshot=snapshot)
     return plan.model_copy(update={"rules": field.rules}), field
 
 
-def _with_defaults(stage: dict[str, Any], players: int) -> dict[str, Any]:
+def _with_defaults(stage: dict[str, Any], players: int, game: Game) -> dict[str, Any]:
     few = players <= _ROUND_ROBIN_UP_TO and "rounds" not in stage
     stage = {"format": "round-robin" if few else "swiss", "games_per_pairing": 2} | stage
     if "rounds" in stage and stage["format"] not in ("swiss", "ladder"):
@@ -71,6 +74,9 @@ def _with_defaults(stage: dict[str, Any], players: int) -> dict[str, Any]:
         raise InputError(f"A {stage['format']} has no tie-breaks. Leave --tiebreaks out.")
     swiss_rounds = max(min(knockout_length(players) + 2, round_robin_length(players)), 1)
     rounds = {"swiss": {"rounds": swiss_rounds}, "ladder": {"rounds": LADDER_ROUNDS}}
+    if stage["format"] == "ladder" and game.is_plugin:
+        anchors = Ladder.model_fields["anchors"].get_default(call_default_factory=True)
+        stage["anchors"] = {kind: rating for kind, rating in anchors.items() if kind in house_kinds(game)}
     return rounds.get(stage["format"], {}) | stage
 
 
@@ -88,11 +94,11 @@ def run(
     if not (resume or dry_run) and records.is_file() and records.stat().st_size:
         raise InputError(f"{folder} already holds a tournament. Add --resume, or choose another with --out.")
     with open_supervisor(sandbox) as supervisor:
-        field.prepare(supervisor, plan.game)
+        field.prepare(supervisor, plan.played.key)
         for name, reason in field.left_out:
             notify(f"Left out: {name}: {reason}")
         seats = sorted((each.seat for each in field.participants), key=lambda seat: seat.agent.code is None)
-        fitting = max(supervisor.capacity(GameSpec(plan.game, seats[0], seats[1], plan.rules)), 1)
+        fitting = max(supervisor.capacity(GameSpec(plan.played.key, seats[0], seats[1], plan.rules)), 1)
         at_once = min(concurrency or fitting, fitting)
         expected = forecast(plan, len(seats), at_once)
         say(f"{plan.name} ({plan.game}, {plan.rules.name} rules, {plan.rules.clock or 'no clock'})", "bold")
@@ -140,8 +146,9 @@ def _write_results(tournament: Tournament, field: Field, folder: Path) -> None:
     plan, state, records = tournament.plan, tournament.state, folder / _RECORDS
     files = {
         "report.html": tournament_report(plan, state, jsonl.scan(records), field.left_out),
-        "games.pgn": "".join(to_pgn(record) for record in jsonl.scan(records)),
     }
+    if not plan.played.is_plugin:
+        files["games.pgn"] = "".join(to_pgn(record) for record in jsonl.scan(records))
     stages = []
     for index in range(len(state.stages)):
         lines = standings(plan, state, index)

@@ -12,7 +12,7 @@ from tiltyard.competitions.soundness import obstacles
 from tiltyard.competitions.times import resolve_moment
 from tiltyard.faults import InputError
 from tiltyard.files import KB, format_size, read_text
-from tiltyard.games import get_game
+from tiltyard.games import GAMES, Game, get_game, open_game
 from tiltyard.games.books import read_book
 from tiltyard.rulesets import RuleSet, load_rules, shipped_names
 from tiltyard.rulesets.checking import AT_THE_TOP, parse_toml, suggest, validate
@@ -52,11 +52,13 @@ def parse_plan(
     folder: Path | None = None,
     *,
     known: Collection[str] = (),
+    find_game: Callable[[str], Game] = get_game,
 ) -> Plan:
     """Only with a folder may the text name other files: on the site, it must not reach the server's."""
     if len(text.encode(errors="replace")) > FILE_LIMIT:
         raise InputError(f"{source}: larger than the limit of {format_size(FILE_LIMIT)}.")
-    return build_plan(parse_toml(text.lstrip("\ufeff"), source), source, default_start, folder, known=known)
+    values = parse_toml(text.lstrip("\ufeff"), source)
+    return build_plan(values, source, default_start, folder, known=known, find_game=find_game)
 
 
 def build_plan(
@@ -66,16 +68,17 @@ def build_plan(
     folder: Path | None = None,
     *,
     known: Collection[str] = (),
+    find_game: Callable[[str], Game] = get_game,
 ) -> Plan:
     """The obstacles in `known` are let pass, so that a stored competition that has them can be amended."""
-    resolver = _Resolver(folder)
+    resolver = _Resolver(folder, find_game)
     try:
         resolved = resolver.resolve(_with_preset(dict(values)), default_start)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     problems = resolver.problems
     try:
-        plan = validate(Plan, resolved, source, _homes())
+        plan = validate(Plan, resolved, source, _homes()).playing(resolver.game)
     except InputError as error:
         message = str(error).removeprefix(f"{source}: ")
         problems.append(_STAGE_KEY.sub(lambda found: f"stage {int(found[2]) + 1}: {found[1] or ''}", message))
@@ -110,16 +113,15 @@ def _with_preset(values: dict[str, Any]) -> dict[str, Any]:
 class _Resolver:
     """Turns what people write into what Plan holds. A bad value is noted and left out."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path | None, find_game: Callable[[str], Game]) -> None:
+        self._folder, self._find_game = folder, find_game
+        self.game = GAMES["chess"]
         self.problems: list[str] = []
 
     def resolve(self, values: dict[str, Any], default_start: datetime) -> dict[str, Any]:
-        self._convert(values, "", "game", lambda name: get_game(str(name)).name)
+        self._convert(values, "", "game", self._game_name)
         self._convert(values, "", "timezone", _zone_name)
-        self._convert(
-            values, "", "openings", lambda value: self._openings(value, values.get("game", "chess"))
-        )
+        self._convert(values, "", "openings", self._openings)
         values["rules"] = self._rules(values.get("rules", "chessathon"), values.pop("limits", {}))
         zone = zoneinfo.ZoneInfo(values.get("timezone", "UTC"))
         self._convert(values, "", "start", lambda value: _absolute(value, default_start, zone))
@@ -175,10 +177,17 @@ class _Resolver:
             f"Choose from {', '.join(names)}, and change its values under [limits]."
         )
 
-    def _openings(self, value: Any, game_name: str) -> str | list[str]:
-        game = get_game(game_name)
+    def _game_name(self, written: Any) -> str:
+        name, folder = str(written), self._folder
+        self.game = self._find_game(name) if folder is None else open_game(name, folder)
+        return self.game.name
+
+    def _openings(self, value: Any) -> str | list[str]:
+        game = self.game
         if value in ("balanced", "none"):
             return str(value)
+        if game.is_plugin:
+            raise ValueError(f'{game.title} has no FENs. Write "balanced" for its own openings, or "none"')
         if isinstance(value, list) and 0 < len(value) <= _OPENING_LIMIT:
             return [game.start(str(fen)).fen() for fen in value]
         if isinstance(value, str) and self._folder is not None:

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, StrictInt, model_validator
+from pydantic import Field, PrivateAttr, StrictInt, model_validator
 
 from tiltyard.competitions.evaluation import EvaluationStage
 from tiltyard.competitions.stages import (
@@ -20,6 +20,7 @@ from tiltyard.competitions.stages import (
     Table,
 )
 from tiltyard.competitions.times import Duration, Moment
+from tiltyard.games import Game, get_game
 from tiltyard.rulesets import RuleSet
 
 AnyStage = Swiss | RoundRobin | Knockout | Ladder | EvaluationStage
@@ -64,6 +65,18 @@ class Plan(Table):
     stages: tuple[Annotated[AnyStage, Field(discriminator="format")], ...] = Field(
         min_length=1, max_length=20
     )
+
+    _plugin: Game | None = PrivateAttr(default=None)
+
+    @property
+    def played(self) -> Game:
+        """A plug-in's name does not say which file it is, so that is given with `playing`."""
+        return self._plugin or get_game(self.game)
+
+    def playing(self, game: Game) -> "Plan":
+        plan = self.model_copy()
+        plan._plugin = game if game.is_plugin else None
+        return plan
 
     @property
     def zone(self) -> ZoneInfo:

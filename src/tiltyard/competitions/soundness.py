@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from tiltyard.competitions.evaluation import EvaluationStage
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.stages import Ladder
-from tiltyard.games import get_game
+from tiltyard.intake.resolve import house_kinds
 
 _OPENINGS_NAMED = 3
 
 
 def obstacles(plan: Plan) -> list[str]:
     """Each is a sentence that names the key and the fix."""
-    return [*_for_models(plan), *_in_the_calendar(plan), *_in_the_openings(plan)]
+    return [*_for_models(plan), *_in_the_calendar(plan), *_in_the_openings(plan), *_among_the_anchors(plan)]
 
 
 def _for_models(plan: Plan) -> Iterator[str]:
@@ -58,8 +58,19 @@ def _in_the_calendar(plan: Plan) -> Iterator[str]:
             begins = max(begins, end)
 
 
+def _among_the_anchors(plan: Plan) -> Iterator[str]:
+    able = house_kinds(plan.played)
+    for number, stage in enumerate(plan.stages, 1):
+        for kind in stage.anchors if isinstance(stage, Ladder) else ():
+            if kind not in able:
+                yield (
+                    f"stage {number}: house:{kind} cannot play {plan.played.title}. "
+                    f"Choose its anchors from {', '.join(able)}."
+                )
+
+
 def _in_the_openings(plan: Plan) -> Iterator[str]:
-    game, book = get_game(plan.game), () if isinstance(plan.openings, str) else plan.openings
+    game, book = plan.played, () if isinstance(plan.openings, str) else plan.openings
     over = [(fen, ending) for fen in book if (ending := game.start(fen).ending(plan.rules.draws))]
     for fen, ending in over[:_OPENINGS_NAMED]:
         yield f'openings: the game is already over in "{fen}". {ending.reason} Remove it.'

@@ -125,6 +125,8 @@ class SiteConfig(Section):
     registration: Literal["open", "invitation"] = "open"
     league_rules: str = "agl"
     guest_rules: str = "agl-guest"
+    # Games to offer by name, such as "openspiel:hex", beside the shipped ones and those in games/.
+    more_games: tuple[str, ...] = ()
     house_games: bool = True
     sandbox: Literal["", "bubblewrap", "docker", "podman", "none"] = ""
     # How this worker serves language models: a shipped name, or a file relative to the data folder.
@@ -176,6 +178,12 @@ class SiteConfig(Section):
             except ValueError:
                 raise ValueError("write addresses or networks, such as 127.0.0.1,10.0.0.0/8") from None
         return proxies
+
+    @field_validator("more_games", mode="before")
+    @classmethod
+    def _split_at_spaces(cls, value: Any) -> Any:
+        """A game's options have commas in them."""
+        return value.split() if isinstance(value, str) else value
 
     @field_validator("accept_gaps", mode="before")
     @classmethod

@@ -67,5 +67,7 @@ queue_for_game: "Hook[[Game], Queue | None]" = Hook()
 game_starting: "Hook[[Game], None]" = Hook()
 # Answers with a context manager that is held while the game is played, and yields the spec to play.
 around_game: "Hook[[Game, GameSpec], AbstractContextManager[GameSpec] | None]" = Hook()
+# Answers whether a game with this deal is still to be played.
+deal_is_needed: "Hook[[str], bool]" = Hook()
 # In the transaction that finishes or cancels the game, after the ratings have changed.
 game_ended: "Hook[[Game], None]" = Hook()

@@ -22,6 +22,7 @@ DEBUG = False
 INSTALLED_APPS = [
     "tiltyard.league.accounts",
     "tiltyard.league.jobs",
+    "tiltyard.league.catalogue",
     "tiltyard.league.entries",
     "tiltyard.league.play",
     "tiltyard.league.lobby",

@@ -1,4 +1,4 @@
-"""A drawing as HTML. No page allows inline styles, so cells are placed by classes. viewer.js does likewise."""
+"""A drawing as HTML. No page allows inline styles, so cells are placed by classes, as in viewer.js."""
 
 from functools import cache
 from urllib.parse import quote

@@ -57,8 +57,8 @@ class Replay:
     facts: GameFacts
     start: Shown
     # What stands above and below the board. Markup is kept, so a name can be a link.
-    white: str
-    black: str
+    white: str = ""
+    black: str = ""
     frames: list[Frame] = field(default_factory=list)
     start_clocks_ms: dict[Colour, int | None] = field(default_factory=dict)
     # None while the game runs.
@@ -128,20 +128,25 @@ class Follower:
         return Shown.model_construct(to_move=position.turn.seat, spectator=scene)
 
 
+def replay_from(
+    game: str, start_fen: str, plugin: GameFacts | None, start: Shown | None, moves: Iterable[MoveRecord]
+) -> Replay:
+    """The positions alone, with no names, clocks or result."""
+    follower = Follower(game, start_fen, plugin)
+    return Replay(
+        plugin or get_game(game).facts,
+        follower.shown(start),
+        frames=[follower.frame(move) for move in moves],
+        first_number=1 if plugin else first_move_number(start_fen),
+        flips=not plugin,
+    )
+
+
 def replay_of(record: GameRecord) -> Replay:
     """Shows all that the record holds, both agents' output included."""
-    follower = Follower(record.game, record.start_fen, record.plugin)
-    replay = Replay(
-        record.facts,
-        follower.shown(record.start),
-        record.white,
-        record.black,
-        [follower.frame(move) for move in record.moves],
-        result=record.result,
-        reason=record.reason,
-        first_number=1 if record.plugin else first_move_number(record.start_fen),
-        flips=not record.plugin,
-    )
+    replay = replay_from(record.game, record.start_fen, record.plugin, record.start, record.moves)
+    replay.white, replay.black = record.white, record.black
+    replay.result, replay.reason = record.result, record.reason
     for colour, seat in record.seats.items():
         if seat.rules.clock:
             replay.start_clocks_ms[colour] = round(seat.rules.clock.base_s * 1000)
@@ -182,7 +187,9 @@ class Easel:
         scenes = (shown.spectator, *(shown.seats or ()))
         return {
             "turn": None if shown.to_move is None else list(Colour)[shown.to_move],
-            "drawings": [painter.paint(scene) for painter, scene in zip(self._painters, scenes, strict=False)],
+            "drawings": [
+                painter.paint(scene) for painter, scene in zip(self._painters, scenes, strict=False)
+            ],
         }
 
 

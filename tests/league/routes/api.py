@@ -8,6 +8,7 @@ ITS_STARTER = (404, 404, 200, 200)
 _PUBLIC_PATHS = [
     "openapi.json", "rules", "users/owner", "leaderboard/chess", "entries/{w.entry.pk}/ratings",
     "entries/{w.entry.pk}/opponents", "lobby/online", "lobby/open", "challenges", "games", "games.pgn",
+    "games.jsonl", "game-types",
     "games/live", "games/{w.game.pk}", "games/{w.game.pk}/moves", "games/{w.game.pk}/pgn",
 ]  # fmt: skip
 

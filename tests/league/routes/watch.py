@@ -5,6 +5,8 @@ ITS_STARTER = (404, 404, 200, 200)
 _PUBLIC_PATHS = [
     "/", "/pieces.css", "/leaderboard/", "/games/", "/games.pgn", "/games/boards?ids={w.practice.pk}",
     "/games/{w.game.pk}/", "/games/{w.game.pk}.pgn",
+    "/games.jsonl", "/games/{w.game.pk}.jsonl", "/@/owner/games.jsonl",
+    "/games/about/chess/", "/games/about/chess/file",
     "/@/owner/", "/@/owner/games/", "/@/owner/games.pgn", "/@/owner/opponents/",
     "/@/organiser/", "/@/organiser/games/", "/@/organiser/opponents/",
     "/docs/", *(f"/docs/{slug}/" for slug in PAGES),

@@ -8,10 +8,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Router, Schema, Status, UploadedFile
 from pydantic import JsonValue
 
-from tiltyard.games import get_game
 from tiltyard.league.api.auth import caller
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit, Offset
 from tiltyard.league.api.people import EntryOut
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.entering import why_not_play
 from tiltyard.league.entries.models import Entry, Version
 from tiltyard.league.entries.versions import upload_to_league
@@ -67,7 +67,9 @@ def upload(request: HttpRequest, game: str, file: File[UploadedFile]) -> Status[
 def versions(
     request: HttpRequest, game: str, offset: Offset = 0, limit: Limit = DEFAULT_LIMIT
 ) -> QuerySet[Version]:
-    own = Entry.objects.in_league().owned_by(caller(request)).filter(game_type=get_game(game).name)
+    own = (
+        Entry.objects.in_league().owned_by(caller(request)).filter(game_type=catalogue.find_known(game).name)
+    )
     return (
         Version.objects.filter(entry__in=own)
         .select_related("entry")

@@ -3,13 +3,17 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from tiltyard.games import Colour, get_game
+from tiltyard.games import Colour
+from tiltyard.games import Game as PlayedGame
+from tiltyard.games.picture import Shown
 from tiltyard.league.api.auth import optional
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.records import view_of
 from tiltyard.league.watch import exports, queries
@@ -56,10 +60,22 @@ class GamePageOut(Schema):
 
 class MovesOut(Schema):
     start_fen: str
+    start: Shown | None = Field(description="The first position, in a game that comes from a file")
+    withheld: bool = Field(description="Whether all that could reveal its deal is left out, for now")
     moves: list[MoveRecord]
     failures: list[Failure]
     outputs: dict[Colour, str] = Field(description="All that your own agent printed")
     last_event: int = Field(description="Give this to the game's stream as `after`")
+
+
+class GameTypeOut(Schema):
+    name: str
+    title: str
+    rules: str = Field(description="In Markdown")
+    seats: list[str] = Field(alias="facts.seats")
+    hidden: bool = Field(alias="facts.hidden")
+    chance: bool = Field(alias="facts.chance")
+    sha256: str = Field(alias="facts.sha256", description="Of its file. Empty for Chess and Breakthrough")
 
 
 class Wanted(Schema):
@@ -72,7 +88,9 @@ class Wanted(Schema):
 
     def as_filter(self) -> queries.GameFilter:
         entries = [self.entry] if self.entry else entry_ids(find_person(self.user)) if self.user else None
-        return queries.GameFilter(self.game and get_game(self.game).name, self.kind, entries, self.opponent)
+        return queries.GameFilter(
+            self.game and catalogue.find_known(self.game).name, self.kind, entries, self.opponent
+        )
 
 
 @router.get("/games", response=GamePageOut, summary="Games that are over, newest first")
@@ -81,8 +99,18 @@ def past(request: HttpRequest, wanted: Query[Wanted], limit: Limit = DEFAULT_LIM
 
 
 @router.get("/games.pgn", summary="The same games, as PGN")
-def export(request: HttpRequest, wanted: Query[Wanted]) -> StreamingHttpResponse:
+def export(request: HttpRequest, wanted: Query[Wanted]) -> HttpResponseBase:
     return exports.export(request, wanted.as_filter(), wanted.before, "games")
+
+
+@router.get("/games.jsonl", summary="The same games, as records")
+def records(request: HttpRequest, wanted: Query[Wanted]) -> HttpResponseBase:
+    return exports.export(request, wanted.as_filter(), wanted.before, "games", "jsonl")
+
+
+@router.get("/game-types", response=list[GameTypeOut], summary="The games that the site offers")
+def game_types(request: HttpRequest) -> list[PlayedGame]:
+    return list(catalogue.offered().values())
 
 
 @router.get("/games/live", response=list[GameOut], summary="Games that are running or waiting")

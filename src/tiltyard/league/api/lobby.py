@@ -10,12 +10,12 @@ from ninja import Field, Router, Schema, Status
 from pydantic import ConfigDict
 
 from tiltyard.faults import RefusedError
-from tiltyard.games import get_game
 from tiltyard.league.accounts.models import User
 from tiltyard.league.api.auth import caller, optional
 from tiltyard.league.api.games import GameOut, visible_game
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit, Offset
 from tiltyard.league.api.people import EntryOut
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.entering import house_version
 from tiltyard.league.entries.models import Entry
 from tiltyard.league.lobby import challenges, choices, standing
@@ -43,7 +43,7 @@ class TermsIn(PaceIn):
 class ChallengeIn(TermsIn):
     game: str = "chess"
     colour: Literal["white", "black", "random"] = "random"
-    opponent: Id | Literal["house:random", "house:greedy"] | None = Field(
+    opponent: Id | Literal["house:random", "house:greedy", "house:search"] | None = Field(
         None, description="An entry's id or a house agent. Without one, anyone may join."
     )
 
@@ -118,7 +118,7 @@ def waiting(request: HttpRequest, offset: Offset = 0, limit: Limit = DEFAULT_LIM
 
 @router.post("/challenges", response={201: ChallengeOut}, summary="Make a challenge")
 def create(request: HttpRequest, challenge: ChallengeIn) -> Status[Challenge]:
-    terms = Terms(get_game(challenge.game).name, **challenge.dict(exclude={"game", "opponent"}))
+    terms = Terms(catalogue.find_known(challenge.game).name, **challenge.dict(exclude={"game", "opponent"}))
     opponent = None
     if isinstance(challenge.opponent, str):
         opponent = house_version(challenge.opponent.removeprefix("house:"), terms.game_type).entry
@@ -148,13 +148,13 @@ def join(request: HttpRequest, id: Id, pace: PaceIn | None = None) -> Status[Gam
     "/agents/{game}/open", response=StandingOut, summary="Leave your agent open to challenges, or not"
 )
 def set_open(request: HttpRequest, game: str, choice: OpenIn) -> Standing:
-    terms = Terms(get_game(game).name, **choice.dict(exclude={"open"}))
+    terms = Terms(catalogue.find_known(game).name, **choice.dict(exclude={"open"}))
     return standing.set_open(caller(request), terms, choice.open)
 
 
 @router.put("/agents/{game}/queue", response=StandingOut, summary="Queue games against near-rated agents")
 def queue(request: HttpRequest, game: str, choice: QueueIn) -> Standing:
-    terms = Terms(get_game(game).name, **choice.dict(exclude={"games"}))
+    terms = Terms(catalogue.find_known(game).name, **choice.dict(exclude={"games"}))
     return standing.queue_games(caller(request), terms, choice.games)
 
 

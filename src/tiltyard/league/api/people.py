@@ -9,10 +9,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema
 
 from tiltyard.faults import InputError
-from tiltyard.games import get_game
 from tiltyard.league.accounts.models import User
 from tiltyard.league.api.auth import caller, optional, required
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit, Offset
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import Entry, site_rules
 from tiltyard.league.entries.titles import TITLES
 from tiltyard.league.watch import queries
@@ -97,7 +97,7 @@ def leaderboard(
     titles = {known.name: known for known in TITLES}
     if title and title not in titles:
         raise InputError(f"There is no such title. Choose from: {', '.join(titles)}.")
-    game_type = get_game(game).name
+    game_type = catalogue.find_known(game).name
     entries = queries.leaderboard(game_type, as_search(q), titles.get(title))
     places = queries.ranked(game_type, entries[offset : offset + limit])
     return {"count": entries.count(), "places": [{"rank": rank, "entry": entry} for rank, entry in places]}

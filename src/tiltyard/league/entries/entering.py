@@ -3,11 +3,11 @@
 from django.db import transaction
 
 from tiltyard.faults import RefusedError
-from tiltyard.games import get_game
 from tiltyard.intake.agent import Agent
-from tiltyard.intake.resolve import house_agent
+from tiltyard.intake.resolve import house_agent, house_kinds, require_plays
 from tiltyard.league import hooks
 from tiltyard.league.accounts.models import User
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import Competition, Entrant, Entry, Version
 from tiltyard.rulesets import RuleSet
 
@@ -25,7 +25,7 @@ def entrant_of(user: User) -> Entrant:
 def league_entry(user: User, game_type: str) -> Entry:
     """The user's one league entry for this game, made if need be."""
     league = Competition.objects.league()
-    name = get_game(game_type).name
+    name = catalogue.find_offered(game_type).name
     return Entry.objects.get_or_create(entrant=entrant_of(user), competition=league, game_type=name)[0]
 
 
@@ -40,12 +40,19 @@ def house_version(kind: str | Agent, game_type: str, competition: Competition | 
     agent = house_agent(kind) if isinstance(kind, str) else kind
     entrant = Entrant.objects.get_or_create(kind=Entrant.Kind.HOUSE, name=agent.name)[0]
     competition = competition or Competition.objects.league()
+    if agent.contract == "house":
+        require_plays(agent, competition.game(game_type))
     entry = Entry.objects.get_or_create(entrant=entrant, competition=competition, game_type=game_type)[0]
     if entry.current is None:
         fields = {"source": Version.Source.HOUSE, "status": Version.Status.PASSED, "lineage": 1}
         entry.current = entry.versions.get_or_create(number=1, defaults=fields | describe(agent))[0]
         entry.save(update_fields=["current"])
     return entry.current
+
+
+def sparring_kind(game_type: str) -> str:
+    """The house agent that the Lobby offers."""
+    return "greedy" if "greedy" in house_kinds(catalogue.find_known(game_type)) else "random"
 
 
 def describe(agent: Agent) -> dict[str, object]:
@@ -62,6 +69,8 @@ def why_not_play(entry: Entry) -> str | None:
     """A sentence for the owner, or None if the entry may start a game."""
     if entry.entrant.is_closed:
         return "This agent's account is closed."
+    if entry.game.is_plugin and entry.competition.is_league and entry.game_type not in catalogue.offered():
+        return f"The league no longer offers {entry.game.title}."
     if reason := next(filter(None, hooks.why_not_play(entry)), None):
         return reason
     if entry.current_id is not None:
@@ -77,7 +86,7 @@ def why_not_play(entry: Entry) -> str | None:
 
 def playable_version(user: User, game_type: str) -> Version:
     """The version that plays for the user in the league. Raises RefusedError, saying why there is none."""
-    entry = find_league_entry(user, get_game(game_type).name)
+    entry = find_league_entry(user, catalogue.find_offered(game_type).name)
     reason = why_not_play(entry) if entry else None
     if entry is None or entry.current is None or reason:
         raise RefusedError(reason or _no_agent(game_type))
@@ -108,4 +117,4 @@ def _forfeits(entry: Entry, game_rules: RuleSet) -> bool:
 
 
 def _no_agent(game_type: str) -> str:
-    return f"You have no {get_game(game_type).title} agent yet. Add one first."
+    return f"You have no {catalogue.find_known(game_type).title} agent yet. Add one first."

@@ -3,7 +3,6 @@ from typing import Any
 
 from django.utils import timezone
 
-from tiltyard.games import get_game
 from tiltyard.league import hooks
 from tiltyard.league.accounts.inbox import notify
 from tiltyard.league.accounts.models import User
@@ -36,7 +35,7 @@ def remove_unwanted_packages() -> None:
 @hooks.version_checked.register
 def tell_of_verdict(version: Version) -> None:
     entry = version.entry
-    where = get_game(entry.game_type).title if entry.competition.is_league else entry.competition.name
+    where = entry.game.title if entry.competition.is_league else entry.competition.name
     subject = f"{where}: version {version.number} {_VERDICTS[version.status]}"
     first_problem = version.problems[0]["text"][:_PROBLEM_SHOWN] if version.problems else ""
     notify(

@@ -6,9 +6,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from tiltyard.games import GAMES
+from tiltyard.games import GAMES, Game
 from tiltyard.intake.agent import Agent, Problem
 from tiltyard.league.accounts.models import User
+from tiltyard.league.catalogue import games as catalogue
+from tiltyard.league.catalogue.models import LONGEST_KEY, LONGEST_NAME
 from tiltyard.league.entries.titles import title_for
 from tiltyard.rulesets import RuleSet, load_rules
 
@@ -18,6 +20,7 @@ Viewer = User | AnonymousUser
 
 
 def game_choices() -> list[tuple[str, str]]:
+    """The first migrations name it."""
     return [(game.name, game.title) for game in GAMES.values()]
 
 
@@ -86,6 +89,8 @@ class Competition(models.Model):
     name = models.CharField(max_length=100)
     # A whole rule set. None follows the site's `league_rules`.
     rules = models.JSONField(null=True, blank=True)
+    # The file of a plug-in's game that it began with. Until then, and in the league, the newest is played.
+    game_key = models.CharField(max_length=LONGEST_KEY, blank=True, default="", db_default="")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = Competitions()
@@ -99,6 +104,9 @@ class Competition(models.Model):
 
     def rule_set(self) -> RuleSet:
         return RuleSet.model_validate(self.rules) if self.rules else site_rules(settings.SITE.league_rules)
+
+    def game(self, name: str) -> Game:
+        return catalogue.by_key(self.game_key) if self.game_key else catalogue.find_known(name)
 
 
 class EntryQuerySet(models.QuerySet["Entry"]):
@@ -120,7 +128,7 @@ class Entry(models.Model):
 
     entrant = models.ForeignKey(Entrant, models.CASCADE, related_name="entries")
     competition = models.ForeignKey(Competition, models.PROTECT, related_name="entries")
-    game_type = models.CharField("game", max_length=20, choices=game_choices)
+    game_type = models.CharField("game", max_length=LONGEST_NAME)
     # The newest version that passed its check: the one that plays.
     current = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")
     last_check_failed = models.BooleanField(default=False)
@@ -150,6 +158,13 @@ class Entry(models.Model):
     @property
     def name(self) -> str:
         return self.entrant.name
+
+    @property
+    def game(self) -> Game:
+        return GAMES.get(self.game_type) or self.competition.game(self.game_type)
+
+    def get_game_type_display(self) -> str:
+        return catalogue.find_known(self.game_type).title
 
     @property
     def rated_games(self) -> int:

@@ -33,7 +33,7 @@ def validate_version(version: Version) -> None:
             supervisor(),
             agent,
             entry.rule_set(),
-            entry.game_type,
+            entry.game.key,
             partial(report_progress, version),
             stopping,
         )
@@ -66,7 +66,7 @@ def _admit_upload(version: Version) -> None:
         path = folder / "agent.zip"
         bundles.fetch_upload(version.upload, path)
         label = version.origin.get("file")
-        agent = admit(path, entry.rule_set(), entry.game_type, bundles.local_store(), label=label)
+        agent = admit(path, entry.rule_set(), entry.game.key, bundles.local_store(), label=label)
     assert agent.code is not None
     size = bundles.size_of(agent.code)
     try:
@@ -91,7 +91,7 @@ def _fix_packages(version: Version) -> None:
     seat = Seat(version.agent().model_copy(update={"packages": ()}), version.entry.rule_set())
     # The check itself says why requirements cannot be met.
     with suppress(RefusedError):
-        packages = supervisor().exact_packages(seat, version.entry.game_type)
+        packages = supervisor().exact_packages(seat, version.entry.game.key)
         version.manifest |= {"packages": list(packages)}
         Version.objects.filter(pk=version.pk).update(manifest=version.manifest)
 

@@ -13,10 +13,11 @@ from django.views.decorators.http import require_GET, require_POST
 
 from tiltyard.faults import RefusedError
 from tiltyard.files import KB, MB
-from tiltyard.games import GAMES, Game
+from tiltyard.games import Game
 from tiltyard.league import hooks
 from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.accounts.models import User
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.design import refreshing
 from tiltyard.league.entries import caps, pruning, source, versions
 from tiltyard.league.entries.bundles import storage_name
@@ -33,7 +34,7 @@ _FILES_SHOWN = 500
 def own_agents(request: SignedIn) -> HttpResponse:
     entrant = Entrant.objects.filter(user=request.user).first()
     context = {
-        "cards": [_card(request.user, game) for game in GAMES.values()],
+        "cards": [_card(request.user, game) for game in catalogue.offered().values()],
         "used_bytes": caps.stored_bytes(entrant) if entrant else 0,
         "cap_bytes": settings.SITE.limits.storage_mb * MB,
     }
@@ -49,7 +50,8 @@ def _card(user: User, game: Game) -> dict[str, Any]:
 
 @signed_in
 def upload(request: SignedIn, game_type: str) -> HttpResponse:
-    if game_type not in GAMES:
+    game = catalogue.offered().get(game_type)
+    if game is None:
         raise Http404
     if request.user.is_guest:
         raise PermissionDenied(versions.GUESTS_DO_NOT_UPLOAD)
@@ -61,7 +63,7 @@ def upload(request: SignedIn, game_type: str) -> HttpResponse:
             return redirect(versions.upload_to_league(request.user, game_type, form.cleaned_data["file"]))
         except RefusedError as error:
             form.add_error("file", str(error))
-    return render(request, "entries/upload.html", {"form": form, "game": GAMES[game_type], "entry": entry})
+    return render(request, "entries/upload.html", {"form": form, "game": game, "entry": entry})
 
 
 def _readable(request: SignedIn, pk: int) -> Version:

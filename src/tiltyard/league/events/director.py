@@ -133,6 +133,9 @@ def _wait(event: Event, step: steps.Wait, latest: datetime) -> None:
 
 
 def _add_stage(event: Event, index: int, begun: core.StageState) -> None:
+    if index == 0 and event.plan.played.is_plugin:
+        event.competition.game_key = event.plan.played.key
+        event.competition.save(update_fields=["game_key"])
     stage = event.stages.create(index=index, seeds=begun.seeds, note=begun.note, started_at=begun.started_at)
     for kind in stage.plan.anchors if isinstance(stage.plan, Ladder) else ():
         version = house_version(kind, event.plan.game, event.competition)

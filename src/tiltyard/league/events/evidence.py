@@ -63,7 +63,7 @@ def read_file(archive_name: str, name: str) -> str | None:
 def pack_packages(version: Version) -> list[str]:
     """On a worker. Stores as much of each file as is shown, and names each package."""
     entry = version.entry
-    runtime = supervisor().prepare(Seat(version.agent(), entry.rule_set()), entry.game_type)
+    runtime = supervisor().prepare(Seat(version.agent(), entry.rule_set()), entry.game.key)
     layer = runtime and runtime.layers.get("requirements")
     if not layer:
         return []

@@ -10,18 +10,20 @@ from django.utils.http import content_disposition_header
 from tiltyard.competitions import export
 from tiltyard.competitions.stages import PlayingStage, PointsStage
 from tiltyard.competitions.standings import Line
+from tiltyard.competitions.state import Progress
 from tiltyard.faults import InputError
 from tiltyard.league.accounts.limits import spend_for_request
 from tiltyard.league.events import pgn
 from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.events.plugins import runner_of
 from tiltyard.league.events.snapshots import snapshot
+from tiltyard.league.watch import exports
 
 _PER_MINUTE = 30
 
 
 def formats_of(stage: Stage) -> list[str]:
-    games = ["pgn"] if isinstance(stage.plan, PlayingStage) else []
+    games = ["jsonl" if stage.event.plan.played.is_plugin else "pgn"] * isinstance(stage.plan, PlayingStage)
     return [*games, "csv", "json", *(["trf"] if isinstance(stage.plan, PointsStage) else [])]
 
 
@@ -32,6 +34,13 @@ def respond(request: HttpRequest, stage: Stage, extension: str) -> HttpResponseB
     name = f"{event.slug}-{stage.number}"
     if extension == "pgn":
         return pgn.respond(request, stage, name)
+    if extension == "jsonl":
+        counted = event.fixtures.filter(
+            pairing__round__stage=stage, progress=Progress.DONE, game__isnull=False
+        )
+        return exports.respond(
+            request, list(counted.order_by("pk").values_list("game", flat=True)), name, extension
+        )
     spend_for_request(request, "downloads of standings", _PER_MINUTE, 60)
     headers = {"Content-Disposition": str(content_disposition_header(True, f"{name}.{extension}"))}
     seen, runner = snapshot(event), runner_of(stage)

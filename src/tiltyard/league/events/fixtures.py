@@ -19,6 +19,7 @@ from tiltyard.league.jobs import stopping
 from tiltyard.league.play.creating import Side, create_game
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.results import award_result, correct_result, hold, stop_game
+from tiltyard.league.play.withholding import new_deal
 from tiltyard.rulesets import RuleSet
 
 POSTPONED = "Match postponed because of a platform problem. The organisers have been notified."
@@ -49,6 +50,9 @@ def _launch(event: Event, pairing: core.Pairing, fixture: core.Fixture) -> None:
         Version.objects.select_related("entry").get(pk=pairing.versions[each] or 0)
         for each in (fixture.white, fixture.black)
     )
+    if plan.played.facts.secret and not row.deal:
+        row.deal = new_deal()
+        row.pairing.fixtures.filter(armageddon=row.armageddon, deal="").update(deal=row.deal)
     has_anchor = Version.Source.HOUSE in (white.source, black.source)
     row.game = create_game(
         Side(white, clocks[0]),
@@ -58,10 +62,16 @@ def _launch(event: Event, pairing: core.Pairing, fixture: core.Fixture) -> None:
         rules=plan.rules,
         rated=not (event.is_season or has_anchor or fixture.armageddon),
         start_fen=fixture.opening,
+        deal=row.deal,
         tags=tags_of(event, row.pairing),
     )
     row.progress = Progress.PLAYING
     row.save(update_fields=["game", "progress"])
+
+
+def needs_deal(deal: str) -> bool:
+    open_fixtures = Fixture.objects.filter(deal=deal).exclude(progress=Progress.DONE)
+    return open_fixtures.exclude(event__phase=Event.Phase.CANCELLED).exists()
 
 
 def note_ending(game: Game) -> None:
@@ -106,6 +116,9 @@ def settle(fixture: Fixture, result: Result, reason: str, now: datetime, *, is_f
 def annul(fixture: Fixture, reason: str, now: datetime) -> None:
     """Its game no longer counts, and it waits for a new one with all its tries."""
     game = fixture.game
+    if fixture.deal and not needs_deal(fixture.deal):
+        # Everyone has seen it by now.
+        Fixture.objects.filter(pk=fixture.pk).update(deal="")
     if game and not stop_game(game, reason, now=now) and game.status == Game.Status.FINISHED:
         correct_result(game, Result.NONE, reason)
     Fixture.objects.filter(pk=fixture.pk).update(

@@ -14,6 +14,7 @@ hooks.version_created.register(submissions.enforce)
 hooks.version_created.register(pins.note_new_version)
 hooks.loading_version.register(submissions.require_contract)
 hooks.version_checked.register(submissions.note_verdict)
+hooks.deal_is_needed.register(fixtures.needs_deal)
 
 
 @hooks.game_starting.register

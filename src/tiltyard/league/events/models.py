@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from tiltyard.competitions.model import AnyStage, Plan
 from tiltyard.competitions.state import Progress, Status
-from tiltyard.games import Result
+from tiltyard.games import GAMES, Result
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import Competition, Entrant, Entry, Version, Viewer
 from tiltyard.league.play.models import Game
@@ -74,7 +74,8 @@ class Event(models.Model):
 
     @cached_property
     def plan(self) -> Plan:
-        return Plan.model_validate(self.values)
+        plan = Plan.model_validate(self.values)
+        return plan if plan.game in GAMES else plan.playing(self.competition.game(plan.game))
 
     @property
     def file_digest(self) -> str:
@@ -274,7 +275,9 @@ class Fixture(models.Model):
     pairing = models.ForeignKey(Pairing, models.CASCADE, related_name="fixtures")
     white = models.ForeignKey(Registration, models.PROTECT, related_name="+")
     black = models.ForeignKey(Registration, models.PROTECT, related_name="+")
-    opening = models.CharField(max_length=120, blank=True)
+    opening = models.TextField(blank=True)
+    # In a game of chance or hidden information. A pair shares one, from when its first game is made.
+    deal = models.CharField(max_length=32, blank=True, default="", db_default="")
     armageddon = models.BooleanField(default=False)
     game = models.OneToOneField(Game, models.PROTECT, null=True, blank=True, related_name="fixture")
     progress = models.CharField(max_length=10, choices=_choices(Progress), default=Progress.WAITING.value)
@@ -284,7 +287,10 @@ class Fixture(models.Model):
     faulted_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["event", "progress"], name="fixtures_by_progress")]
+        indexes = [
+            models.Index(fields=["event", "progress"], name="fixtures_by_progress"),
+            models.Index(fields=["deal"], name="fixtures_by_deal"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.white} against {self.black} ({self.pairing.round})"

@@ -17,7 +17,9 @@ from tiltyard.competitions.model import Plan
 from tiltyard.competitions.soundness import obstacles
 from tiltyard.competitions.state import Status
 from tiltyard.faults import InputError, RefusedError
+from tiltyard.games import Game
 from tiltyard.league.accounts.models import User
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import LEAGUE_SLUG, Competition
 from tiltyard.league.events import audit, fixtures, reinstating
 from tiltyard.league.events.leaving import set_status
@@ -55,7 +57,12 @@ def acting(event: Event, actor: User, *, even_when_final: bool = False) -> Itera
 def check_file(text: str, now: datetime, event: Event | None = None) -> Plan:
     """With an event, as an amendment to it."""
     known = obstacles(event.plan) if event else ()
-    plan = parse_plan(text, SOURCE, event.plan.start if event else now, known=known)
+
+    def find_game(name: str) -> Game:
+        is_its_own = event and name.strip().lower() == event.plan.game.lower()
+        return event.plan.played if event and is_its_own else catalogue.find_offered(name)
+
+    plan = parse_plan(text, SOURCE, event.plan.start if event else now, known=known, find_game=find_game)
     if event:
         amending.check_amendment(
             event.plan,

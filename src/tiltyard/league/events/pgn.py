@@ -26,8 +26,8 @@ def respond(request: HttpRequest, stage: Stage, name: str) -> StreamingHttpRespo
             for row in rows
         )
 
-    return exports.pgn_response(
-        request, list(counted.order_by("pk").values_list("pk", flat=True)), name, write
+    return exports.respond(
+        request, list(counted.order_by("pk").values_list("pk", flat=True)), name, "pgn", write
     )
 
 

@@ -72,10 +72,11 @@ def stage_terms(plan: Plan, stage: Stage) -> list[str]:
     if isinstance(stage, PointsStage) and stage.tiebreaks:
         terms.append(f"Ties are broken by {', then '.join(each.label for each in stage.tiebreaks)}.")
     if isinstance(stage, Knockout):
+        first, second = plan.played.facts.seats
         terms.append(
-            f"A level match goes to armageddon: White has {stage.armageddon_white_s:g} s and must win. "
-            f"The higher seed has Black and {stage.armageddon_black_s:g} s. After a void game, a level match "
-            "goes to the higher seed."
+            f"A level match goes to armageddon: {first} has {stage.armageddon_white_s:g} s and must win. "
+            f"The higher seed has {second} and {stage.armageddon_black_s:g} s. After a void game, "
+            "a level match goes to the higher seed."
         )
     if isinstance(stage, Ladder):
         anchors = ", ".join(f"house:{kind} at {rating:g}" for kind, rating in stage.anchors.items())
@@ -87,7 +88,9 @@ def stage_terms(plan: Plan, stage: Stage) -> list[str]:
 
 
 def play_terms(plan: Plan) -> list[str]:
+    dealt = "The games of a pairing share one random deal, and their moves are shown once all are over."
     return [
+        *([dealt] if plan.played.facts.secret else []),
         "Games begin from the usual start position."
         if plan.openings == "none"
         else "Every board of a round begins from the same position, taken from an opening book.",

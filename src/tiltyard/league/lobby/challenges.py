@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from tiltyard.faults import RefusedError
-from tiltyard.games import Colour, get_game
+from tiltyard.games import Colour
 from tiltyard.league.accounts.inbox import notices_about, notify
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.entering import playable_version
@@ -53,7 +53,7 @@ def create_challenge(user: User, terms: Terms, opponent: Entry | None = None) ->
     challenge.save()
     if opponent:
         clock = f"{challenge.minutes}+{challenge.increment_s}"
-        offer = f"{get_game(entry.game_type).title}, {clock}, {'rated' if rated else 'unrated'}."
+        offer = f"{entry.game.title}, {clock}, {'rated' if rated else 'unrated'}."
         page = reverse("lobby:join", args=[challenge.pk])
         text = f"{offer} A challenge stands for a day."
         notify(

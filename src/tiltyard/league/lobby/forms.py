@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from tiltyard.league.entries.models import game_choices
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.lobby import choices
 from tiltyard.league.lobby.terms import Terms
 
@@ -37,9 +37,10 @@ class ClockForm(PaceForm):
 
 
 class TermsForm(ClockForm):
-    game_type = forms.ChoiceField(label="Game", choices=game_choices, widget=forms.RadioSelect)
+    game_type = forms.ChoiceField(label="Game", choices=catalogue.choices, widget=forms.RadioSelect)
     colour = forms.ChoiceField(
         label="Your colour",
+        help_text="In a game that has no colours, White is the first seat.",
         choices=[("random", "Random"), ("white", "White"), ("black", "Black")],
         initial="random",
         required=False,

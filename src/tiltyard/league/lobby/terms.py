@@ -6,6 +6,7 @@ from typing import get_args
 
 from tiltyard.faults import RefusedError
 from tiltyard.games import GAMES
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.lobby import choices
 
 
@@ -19,7 +20,8 @@ class Terms:
     rated: bool = True
 
     def __post_init__(self) -> None:
-        _require("The game", self.game_type, GAMES)
+        if self.game_type not in GAMES:
+            _require("The game", self.game_type, catalogue.known())
         _require("The minutes", self.minutes, choices.MINUTES)
         _require("The increment", self.increment_s, choices.INCREMENTS_S)
         _require("The colour", self.colour, get_args(choices.ColourChoice))

@@ -10,6 +10,6 @@ urlpatterns = [
     path("challenges/<int:pk>/", views.join, name="join"),
     path("challenges/<int:pk>/cancel/", views.cancel, name="cancel"),
     path("challenge/<int:pk>/", views.challenge_entry, name="challenge"),
-    path("withdraw/<slug:game_type>/", views.withdraw, name="withdraw"),
+    path("withdraw/<str:game_type>/", views.withdraw, name="withdraw"),
     path("rematch/<int:pk>/", views.rematch, name="rematch"),
 ]

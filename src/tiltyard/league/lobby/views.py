@@ -12,15 +12,16 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from tiltyard.faults import RefusedError
-from tiltyard.games import GAMES
 from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.accounts.models import User
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.design import refreshing
 from tiltyard.league.entries.entering import (
     find_league_entry,
     forfeit_warning,
     house_version,
     playable_version,
+    sparring_kind,
 )
 from tiltyard.league.entries.models import Entry, Viewer
 from tiltyard.league.lobby import challenges, choices, seating, standing
@@ -39,7 +40,7 @@ def home(request: HttpRequest) -> HttpResponse:
     since = _moment(request.headers.get(refreshing.HEADER, ""), now)
     if game := _joined_since(user, since):
         return refreshing.send_on(game.get_absolute_url())
-    problems = {name: _problem(user, name) for name in GAMES} if user.is_authenticated else {}
+    problems = {name: _problem(user, name) for name in catalogue.offered()} if user.is_authenticated else {}
     playable = [name for name, problem in problems.items() if not problem]
     asked = request.GET.get("game")
     initial = {"game_type": asked if asked in playable else next(iter(playable), None)}
@@ -103,7 +104,11 @@ def _act(request: HttpRequest, user: User, form: TermsForm) -> HttpResponse:
             raise RefusedError("Say how many games to queue for.")
         standing.queue_games(user, terms, form.cleaned_data["count"])
     else:
-        opponent = house_version("greedy", terms.game_type).entry if action == "house" else None
+        opponent = (
+            house_version(sparring_kind(terms.game_type), terms.game_type).entry
+            if action == "house"
+            else None
+        )
         return _follow(challenges.create_challenge(user, terms, opponent))
     return redirect("lobby:home")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.http import Http404
 
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import Competition, site_rules
 from tiltyard.rulesets import RuleSet
 
@@ -24,7 +25,7 @@ class Aim:
 
     @property
     def game_option(self) -> str:
-        return "" if self.game == "chess" else f" --game {self.game}"
+        return catalogue.option_for(catalogue.find_known(self.game))
 
     @property
     def init_options(self) -> str:

@@ -34,6 +34,7 @@ class GameAdmin(ReadOnlyAdmin):
     list_display = ("id", "kind", "game_type", "status", "result", "termination", "rated", "created_at")
     list_filter = ("status", "kind", "game_type")
     search_fields = ("=id",)
+    exclude = ("deal", "seed")
     inlines = (SeatInline, AttemptInline)
     actions = ("stop", "void")
 

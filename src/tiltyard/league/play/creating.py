@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from tiltyard.games import Colour, get_game
+from tiltyard.games import Colour
 from tiltyard.league import hooks
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import Competition, Version
 from tiltyard.league.jobs import Priority, Queue
 from tiltyard.league.play import events
 from tiltyard.league.play.models import Game, Seat, StoredRules
+from tiltyard.league.play.withholding import new_deal
 from tiltyard.rulesets import RuleSet
 
 # The contracts whose agents need a core of their own to ponder.
@@ -38,6 +39,7 @@ def create_game(
     rated: bool = False,
     start_fen: str | None = None,
     seed: int | None = None,
+    deal: str = "",
     tags: Mapping[str, str] | None = None,
     created_by: User | None = None,
     max_attempts: int = 1,
@@ -50,13 +52,17 @@ def create_game(
         raise ValueError("The two versions are for different games.")
     if rated and white.version.entry_id == black.version.entry_id:
         raise ValueError("An entry cannot be rated against itself.")
+    competition = competition or white.version.entry.competition
+    played = competition.game(game_type)
     game = Game.objects.create(
         kind=kind,
-        competition=competition or white.version.entry.competition,
+        competition=competition,
         game_type=game_type,
+        game_key=played.key if played.is_plugin else "",
+        deal=(deal or new_deal()) if played.facts.secret else "",
         rules=StoredRules.objects.keep(rules),
         start_fen=start_fen or "",
-        fen=start_fen or get_game(game_type).start_fen,
+        fen="" if played.is_plugin else start_fen or played.start_fen,
         seed=secrets.randbelow(2**31) if seed is None else seed % 2**31,
         rated=rated,
         tags=dict(tags or {}),

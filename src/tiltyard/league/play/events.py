@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tiltyard.files import printable
-from tiltyard.games import Position
+from tiltyard.games.picture import Shown
 from tiltyard.league import database
 from tiltyard.league.play.models import Game, GameEvent
 from tiltyard.records.events import Event, Failed, Loading, Moved, Paused, Resumed, Started
 from tiltyard.records.game import Notes
+from tiltyard.reports.replay import WITHHELD, Easel, Follower
 
 
 def now_ms() -> int:
@@ -24,6 +25,7 @@ class Draft:
     data: dict[str, Any] = field(default_factory=dict)
     private: dict[str, Any] = field(default_factory=dict)
     at_ms: int = field(default_factory=now_ms)
+    sealed: dict[str, Any] | None = None
 
 
 def append(game: Game, drafts: Sequence[Draft]) -> None:
@@ -36,6 +38,7 @@ def append(game: Game, drafts: Sequence[Draft]) -> None:
             kind=draft.kind,
             data=storable(draft.data) | {"at_ms": draft.at_ms},
             private=storable(draft.private),
+            sealed=storable(draft.sealed),
         )
         for number, draft in enumerate(drafts, game.last_event + 1)
     )
@@ -63,34 +66,62 @@ def public_notes(notes: Notes) -> Notes:
     return {key: value for key, value in notes.items() if not isinstance(value, list | dict)}
 
 
-def draft_of(event: Event, position: Position, at_ms: int) -> Draft | None:
-    """Plays a move on `position`, which follows the game."""
-    match event:
-        case Loading():
-            return Draft("loading", at_ms=at_ms)
-        case Paused():
-            return Draft("paused", at_ms=at_ms)
-        case Resumed():
-            return Draft("resumed", at_ms=at_ms)
-        case Started():
-            return Draft("started", {"fen": event.fen, "clocks_ms": event.clocks_ms}, at_ms=at_ms)
-        case Moved(move=move):
-            data = move.model_dump(mode="json", exclude={"output"}) | {
-                "ply": event.ply,
-                "colour": event.colour,
-                "san": position.notation(move.uci),
-                "fen": event.fen,
-                "clocks_ms": event.clocks_ms,
-                "notes": public_notes(move.notes),
-            }
-            position.push(move.uci)
-            return Draft("move", data, _private(move.output, move.notes), at_ms)
-        case Failed(failure=failure):
-            data = failure.model_dump(mode="json", exclude={"output"}) | {
-                "notes": public_notes(failure.notes)
-            }
-            return Draft("failure", data, _private(failure.output, failure.notes), at_ms)
-    return None
+class Drafter:
+    """Follows one attempt. Of a game with a deal it tells only what a spectator may know, even to owners."""
+
+    def __init__(self, game: Game) -> None:
+        played = game.played
+        self._is_secret = played.facts.secret
+        start = played.exact_start(game.start_fen or None)
+        self._follower = Follower(played.key, start, played.facts if played.is_plugin else None)
+        self._easel = Easel()
+
+    def draft(self, event: Event, at_ms: int) -> Draft | None:
+        match event:
+            case Loading():
+                return Draft("loading", at_ms=at_ms)
+            case Paused():
+                return Draft("paused", at_ms=at_ms)
+            case Resumed():
+                return Draft("resumed", at_ms=at_ms)
+            case Started():
+                drawn = self._drawn(self._follower.shown(event.shown))
+                data = {"fen": event.fen, "clocks_ms": event.clocks_ms} | drawn
+                return Draft("started", data, {}, at_ms, _sealed(event.shown))
+            case Moved():
+                return self._moved(event, at_ms)
+            case Failed(failure=failure):
+                notes, private = self._split(failure.output, failure.notes)
+                data = failure.model_dump(mode="json", exclude={"output"}) | {"notes": notes}
+                return Draft("failure", data, private, at_ms)
+        return None
+
+    def _moved(self, event: Moved, at_ms: int) -> Draft:
+        move, frame = event.move, self._follower.frame(event.move)
+        notes, private = self._split(move.output, move.notes)
+        data = move.model_dump(mode="json", exclude={"output", "shown"}) | {
+            "ply": event.ply,
+            "colour": event.colour,
+            "uci": "" if self._is_secret else move.uci,
+            "san": WITHHELD if self._is_secret else frame.san,
+            "fen": event.fen,
+            "clocks_ms": event.clocks_ms,
+            "notes": notes,
+        }
+        return Draft(
+            "move", data | self._drawn(frame.shown), private, at_ms, _sealed(move.shown, uci=move.uci)
+        )
+
+    def _drawn(self, shown: Shown) -> dict[str, Any]:
+        return self._easel.data(shown.model_copy(update={"seats": None}))
+
+    def _split(self, output: str, notes: Notes) -> tuple[Notes, dict[str, Any]]:
+        """Into the public notes, and what is for the owner."""
+        return ({}, {}) if self._is_secret else (public_notes(notes), _private(output, notes))
+
+
+def _sealed(shown: Shown | None, **more: str) -> dict[str, Any] | None:
+    return None if shown is None else {"shown": shown.model_dump(mode="json", exclude_defaults=True), **more}
 
 
 def ending_of(game: Game) -> Draft:

@@ -5,15 +5,14 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
-from tiltyard.games import GAMES
-from tiltyard.league.entries.entering import house_version
+from tiltyard.league.catalogue import games as catalogue
+from tiltyard.league.entries.entering import house_version, sparring_kind
 from tiltyard.league.entries.models import Competition
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.models import Job, Worker
 from tiltyard.league.play.creating import Side, create_game
 from tiltyard.league.play.models import Game
 
-_PAIRS = (("greedy", "random"), ("random", "greedy"), ("greedy", "greedy"))
 _PACE_S = 1.0
 # After a fault another is likely, and after giving way to a user's work more of it is.
 _REST_AFTER_S = {"cancelled": 60, "stopped": 10}
@@ -27,22 +26,24 @@ def start_house_game(now: datetime) -> Game | None:
     house_games = Game.objects.filter(kind=Game.Kind.HOUSE)
     playing = list(house_games.filter(finished_at=None).values_list("game_type", flat=True))
     other_work = Job.objects.filter(queue__in=_NEED_CORES, due_at__lte=now).count()
-    free_types = [name for name in GAMES if name not in playing]
+    names = list(catalogue.offered())
+    free_types = [name for name in names if name not in playing]
     if not free_types or len(playing) + other_work >= Worker.objects.total_cores(now):
         return None
     last = house_games.filter(finished_at__isnull=False).order_by("finished_at").last()
     if last:
         if _is_resting(last, now):
             return None
-        free_types.sort(key=lambda name: name == last.game_type)
+        done = names.index(last.game_type) + 1 if last.game_type in names else 0
+        free_types.sort(key=lambda name: name in names[:done])
     rules = (
         Competition.objects.league()
         .rule_set()
         .changed(clock="180+1", ponder=False, warm=False, ply_cap=200, ply_cap_result="material")
     )
-    white, black = (
-        Side(house_version(kind, free_types[0]), None, _PACE_S) for kind in secrets.choice(_PAIRS)
-    )
+    best = sparring_kind(free_types[0])
+    kinds = secrets.choice(((best, "random"), ("random", best), (best, best)))
+    white, black = (Side(house_version(kind, free_types[0]), None, _PACE_S) for kind in kinds)
     return create_game(white, black, kind=Game.Kind.HOUSE, rules=rules)
 
 

@@ -11,6 +11,7 @@ from tiltyard.league.play.forgetting import erase_name, withdraw
 from tiltyard.league.play.jobs import forget_output
 from tiltyard.league.play.models import Attempt, Game, Seat
 from tiltyard.league.play.records import redacted
+from tiltyard.league.play.withholding import is_withheld, withheld
 from tiltyard.records.game import GameRecord
 
 
@@ -60,6 +61,8 @@ def _log_of(game_id: int, colour: Colour) -> dict[str, Any] | None:
     if not stored:
         return None
     record = GameRecord.model_validate(stored)
+    if record.deal and is_withheld(Game.objects.get(pk=game_id)):
+        record = withheld(record)
     # The other side's moves lose their output here.
     moves = enumerate(redacted(record, [colour]).moves, 1)
     return {

@@ -5,8 +5,11 @@ from django.db import models
 from django.utils import timezone
 
 from tiltyard.games import Colour, Result
+from tiltyard.games import Game as PlayedGame
 from tiltyard.league.accounts.models import User
-from tiltyard.league.entries.models import Competition, Entry, Version, Viewer, game_choices
+from tiltyard.league.catalogue import games as catalogue
+from tiltyard.league.catalogue.models import LONGEST_KEY, LONGEST_NAME
+from tiltyard.league.entries.models import Competition, Entry, Version, Viewer
 from tiltyard.league.jobs.models import Worker
 from tiltyard.rulesets import RuleSet
 
@@ -75,11 +78,15 @@ class Game(models.Model):
 
     kind = models.CharField(max_length=12, choices=Kind)
     competition = models.ForeignKey(Competition, models.PROTECT, related_name="games")
-    game_type = models.CharField("game", max_length=20, choices=game_choices)
+    game_type = models.CharField("game", max_length=LONGEST_NAME)
+    # Which file of a plug-in's game it is played with.
+    game_key = models.CharField(max_length=LONGEST_KEY, blank=True, default="", db_default="")
     rules = models.ForeignKey(StoredRules, models.PROTECT, related_name="+", db_index=False)
     # Empty for the game's usual start.
-    start_fen = models.CharField(max_length=120, blank=True)
+    start_fen = models.TextField(blank=True)
     seed = models.PositiveIntegerField(default=0)
+    # The secret seed of a game of chance or hidden information, in hexadecimal. See play.withholding.
+    deal = models.CharField(max_length=32, blank=True, default="", db_default="")
     rated = models.BooleanField(default=False)
     tags = models.JSONField(default=dict, blank=True)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -98,6 +105,8 @@ class Game(models.Model):
     plies = models.PositiveIntegerField(default=0)
     # The newest position, so that a list of boards need not replay each game.
     fen = models.CharField(max_length=120, blank=True)
+    # A plug-in has a spectator's Scene instead.
+    scene = models.JSONField(null=True, blank=True)
 
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, blank=True)
@@ -118,6 +127,13 @@ class Game(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/games/{self.pk}/"
+
+    @property
+    def played(self) -> PlayedGame:
+        return catalogue.by_key(self.game_key or self.game_type)
+
+    def get_game_type_display(self) -> str:
+        return self.played.title
 
     @property
     def is_over(self) -> bool:
@@ -165,6 +181,11 @@ class Seat(models.Model):
         return self.entry.name
 
     @property
+    def label(self) -> str:
+        """The game's own name for it."""
+        return self.game.played.facts.label(Colour(self.colour))
+
+    @property
     def rating_change(self) -> int | None:
         return None if self.rating_after is None else self.rating_after - self.rating_before
 
@@ -200,6 +221,8 @@ class GameEvent(models.Model):
     data = models.JSONField(default=dict)
     # Laid over `data` for organisers and the owner of the seat `data["colour"]`.
     private = models.JSONField(default=dict)
+    # Never sent. What a plug-in's record needs, should the game end without word from its referee.
+    sealed = models.JSONField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["game", "number"], name="one_event_per_number")]

@@ -11,8 +11,9 @@ from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
 
 from tiltyard.faults import PlatformFault, RefusedError
-from tiltyard.games import Termination, get_game
+from tiltyard.games import Termination
 from tiltyard.league import database, hooks, logs
+from tiltyard.league.catalogue import scanning
 from tiltyard.league.entries import bundles
 from tiltyard.league.jobs import stopping, supervisor
 from tiltyard.league.jobs.context import this_worker
@@ -23,6 +24,7 @@ from tiltyard.league.play.results import hold, record_fault, record_result
 from tiltyard.players import base as players
 from tiltyard.records.events import Event
 from tiltyard.records.game import GameRecord
+from tiltyard.referee.scoresheet import cancelled
 from tiltyard.referee.spec import GameSpec
 
 log = logging.getLogger(__name__)
@@ -68,7 +70,10 @@ def _attempt(game_id: int, attempt: int) -> None:
         raise
     if record is None:
         return
-    if record.termination is not Termination.STOPPED:
+    if record.plugin and record.reason.startswith(cancelled(game.played.file.label).reason):
+        # It says nothing of this worker, which stays in service.
+        scanning.report(game.game_type, record.reason.removeprefix(cancelled("").reason))
+    elif record.termination is not Termination.STOPPED:
         this_worker.note_game(record.reason if record.termination is Termination.CANCELLED else None)
     if stopping.is_set() and record.termination in (Termination.STOPPED, Termination.CANCELLED):
         record_fault(game_id, attempt, "The worker was shut down.", interrupted=True)
@@ -117,7 +122,7 @@ def _play(game: Game) -> GameRecord | None:
 
 def spec_of(game: Game) -> GameSpec:
     return GameSpec(
-        game=game.game_type,
+        game=game.played.key,
         white=_seat(game.white),
         black=_seat(game.black),
         rules=game.rules.rule_set,
@@ -126,6 +131,7 @@ def spec_of(game: Game) -> GameSpec:
         rated=game.rated or game.kind == Game.Kind.TOURNAMENT,
         number=game.pk,
         tags=game.tags,
+        deal=int(game.deal, 16) if game.deal else None,
     )
 
 
@@ -163,7 +169,7 @@ class Scribe:
         self.game = game
         self.stop = threading.Event()
         self.finished = threading.Event()
-        self._position = get_game(game.game_type).start(game.start_fen or None)
+        self._drafter = events.Drafter(game)
         self._inbox: queue.SimpleQueue[tuple[Event, int] | None] = queue.SimpleQueue()
         self._unwritten: list[events.Draft] = []
 
@@ -189,7 +195,7 @@ class Scribe:
         with contextlib.suppress(queue.Empty):
             item = self._inbox.get(timeout=wait_s)
             while True:
-                if item and (draft := events.draft_of(item[0], self._position, item[1])):
+                if item and (draft := self._drafter.draft(*item)):
                     self._unwritten.append(draft)
                 item = self._inbox.get_nowait()
 
@@ -236,8 +242,11 @@ def write_events(game: Game, drafts: list[events.Draft]) -> bool:
         return False
     held.status, held.started_at = Game.Status.RUNNING, held.started_at or timezone.now()
     for draft in drafts:
-        if draft.kind == "move":
-            held.plies, held.fen = draft.data["ply"], draft.data["fen"]
-    held.save(update_fields=["status", "started_at", "plies", "fen"])
+        held.plies = draft.data["ply"] if draft.kind == "move" else held.plies
+        if draft.sealed:
+            held.scene = events.storable(draft.sealed["shown"]["spectator"])
+        elif draft.kind == "move":
+            held.fen = draft.data["fen"]
+    held.save(update_fields=["status", "started_at", "plies", "fen", "scene"])
     events.append(held, drafts)
     return True

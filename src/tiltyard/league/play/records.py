@@ -4,10 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from tiltyard.games import Colour, Result, Termination, get_game
+from tiltyard.games import Colour, Result, Termination
+from tiltyard.games.picture import Shown
 from tiltyard.league.entries.models import Viewer
 from tiltyard.league.play.events import public_notes
 from tiltyard.league.play.models import Game
+from tiltyard.league.play.withholding import is_withheld, withheld
 from tiltyard.records.game import Failure, GameRecord, MoveRecord
 
 Turn = TypeVar("Turn", MoveRecord, Failure)
@@ -28,6 +30,10 @@ class GameView:
     at_ms: int | None = None
     # Ask the stream for what comes after this.
     last_event: int = 0
+    # A plug-in's first position.
+    start: Shown | None = None
+    # Whether all that could reveal its deal has been left out.
+    withheld: bool = False
 
 
 def own_colours(game: Game, viewer: Viewer | None) -> frozenset[Colour]:
@@ -43,11 +49,27 @@ def view_of(game: Game, viewer: Viewer | None) -> GameView:
     """For a game in any state. The caller has already asked `Game.objects.visible_to(viewer)`."""
     own = own_colours(game, viewer)
     if not game.is_over:
-        return _view_from_events(game, own)
+        view = _view_from_events(game, own)
+        if game.deal:
+            record = withheld(_as_record(game, view, Result.NONE, Termination.STOPPED, ""))
+            view.moves, view.failures, view.start, view.withheld = (
+                record.moves,
+                record.failures,
+                record.start,
+                True,
+            )
+        return view
     record = record_of(game, own)
-    outputs = {colour: seat.output for colour, seat in record.seats.items() if colour in own}
     return GameView(
-        record.start_fen, record.moves, record.failures, own, outputs, "ended", last_event=game.last_event
+        record.start_fen,
+        record.moves,
+        record.failures,
+        own,
+        {colour: seat.output for colour, seat in record.seats.items() if colour in own},
+        "ended",
+        last_event=game.last_event,
+        start=record.start,
+        withheld=bool(game.deal) and record.deal is None,
     )
 
 
@@ -63,14 +85,14 @@ def record_of(game: Game, own: Collection[Colour] = ()) -> GameRecord:
         "result": game.result,
         "reason": game.reason,
     }
-    return redacted(GameRecord.model_validate((stored or {}) | current), own)
+    record = redacted(GameRecord.model_validate((stored or {}) | current), own)
+    return withheld(record) if is_withheld(game) else record
 
 
 def redacted(record: GameRecord, own: Collection[Colour]) -> GameRecord:
-    first = Colour.WHITE if record.start_fen.split()[1] == "w" else Colour.BLACK
     moves = [
-        move if (first.other if ply % 2 else first) in own else _public(move)
-        for ply, move in enumerate(record.moves)
+        move if mover in own else _public(move)
+        for move, mover in zip(record.moves, record.movers(), strict=True)
     ]
     failures = [failure if failure.colour in own else _public(failure) for failure in record.failures]
     seats = {
@@ -82,7 +104,12 @@ def redacted(record: GameRecord, own: Collection[Colour]) -> GameRecord:
 
 def record_from_events(game: Game, result: Result, termination: Termination, reason: str) -> GameRecord:
     """For a game that ends without word from its referee."""
-    view = _view_from_events(game, frozenset(Colour))
+    return _as_record(game, _view_from_events(game, frozenset(Colour)), result, termination, reason)
+
+
+def _as_record(
+    game: Game, view: GameView, result: Result, termination: Termination, reason: str
+) -> GameRecord:
     return GameRecord(
         number=game.pk,
         game=game.game_type,
@@ -98,6 +125,9 @@ def record_from_events(game: Game, result: Result, termination: Termination, rea
         seed=game.seed,
         started_at=game.started_at,
         tags=game.tags,
+        plugin=game.played.facts if game.game_key else None,
+        start=view.start,
+        deal=game.deal or None,
     )
 
 
@@ -108,10 +138,13 @@ def _public(turn: Turn) -> Turn:
 
 
 def _view_from_events(game: Game, own: frozenset[Colour]) -> GameView:
-    view = GameView(game.start_fen or get_game(game.game_type).start_fen, own=own, last_event=game.last_event)
+    view = GameView(game.start_fen or game.played.start_fen, own=own, last_event=game.last_event)
     for event in game.events.filter(attempt=game.attempt, number__lte=game.last_event).order_by("number"):
         data: dict[str, Any] = event.data | (event.private if event.data.get("colour") in own else {})
-        if event.kind == "move":
+        data |= event.sealed or {}
+        if event.kind == "started" and "shown" in data:
+            view.start = Shown.model_validate(data["shown"])
+        elif event.kind == "move":
             view.moves.append(MoveRecord.model_validate(data))
         elif event.kind == "failure":
             view.failures.append(Failure.model_validate(data))

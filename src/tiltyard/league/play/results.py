@@ -63,7 +63,7 @@ def record_fault(
     game.attempt += 1
     game.max_attempts += never_began
     game.status, game.plies, game.started_at = Game.Status.QUEUED, 0, None
-    game.fen = game.start_fen or get_game(game.game_type).start_fen
+    game.fen, game.scene = "" if game.game_key else game.start_fen or game.played.start_fen, None
     game.save()
     if not never_began:
         replay = {"attempt": game.attempt, "delay_s": game.replay_delay_s, "reason": REPLAYING}
@@ -134,7 +134,10 @@ def _end(game: Game, record: GameRecord, now: datetime | None, *, is_awarded: bo
     unplayed = record.result is Result.NONE and record.termination is not Termination.BOTH_FAILED
     game.status = Game.Status.CANCELLED if unplayed and not is_awarded else Game.Status.FINISHED
     game.result, game.termination, game.reason = record.result.value, record.termination.value, record.reason
-    if game.plies != len(record.moves):
+    if shown := record.moves[-1].shown if record.moves else record.start:
+        scene = shown.spectator.model_dump(mode="json", exclude_defaults=True)
+        game.plies, game.scene = len(record.moves), events.storable(scene)
+    elif game.plies != len(record.moves):
         game.plies, game.fen = len(record.moves), _last_fen(record)
     game.save()
     _close_attempt(game, record, game.finished_at)

@@ -31,4 +31,4 @@ def warm(entry: Entry) -> None:
     rules = seat_rules(entry, entry.competition.rule_set())
     if entry.current and rules.warm and not why_not_play(entry):
         with contextlib.suppress(TiltyardError):
-            supervisor().warm(Seat(entry.current.agent(), rules), entry.game_type)
+            supervisor().warm(Seat(entry.current.agent(), rules), entry.game.key)

@@ -1,17 +1,20 @@
-"""PGN downloads."""
+"""Downloads of games: as records, or for Chess and Breakthrough as PGN."""
 
 import threading
 from collections.abc import AsyncIterator, Callable, Mapping
+from dataclasses import replace
 
 from asgiref.sync import sync_to_async
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from tiltyard.games import GAMES, Result, Termination
+from tiltyard.games import Result, Termination
 from tiltyard.league.accounts.limits import spend_for_request
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.records import record_from_events, record_of
 from tiltyard.league.watch import parameters, queries
@@ -21,35 +24,46 @@ from tiltyard.records.pgn import to_pgn
 MOST_GAMES = 10_000
 EXPORTS_PER_HOUR = 20
 _BATCH = 20
-_PGN = "application/x-chess-pgn; charset=utf-8"
+_TYPES = {"pgn": "application/x-chess-pgn; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
 # Writing PGN replays every move. Exports take turns, so that many at once slow the pages no more than one.
 _turn = threading.Lock()
 
 
 @require_safe
-def game(request: HttpRequest, pk: int) -> HttpResponse:
+def game(request: HttpRequest, pk: int, extension: str = "pgn") -> HttpResponse:
     found = get_object_or_404(Game.objects.visible_to(request.user).with_seats(), pk=pk)
-    return HttpResponse(pgn_of(found, _origin(request)), _PGN, headers=_attachment(f"game-{pk}"))
+    if extension == "pgn" and found.game_key:
+        return HttpResponse(_no_pgn(found.played.title), "text/plain; charset=utf-8", status=404)
+    if extension == "jsonl" and not found.is_over:
+        raise Http404
+    text = pgn_of(found, _origin(request)) if extension == "pgn" else _line_of(found)
+    return HttpResponse(text, _TYPES[extension], headers=_attachment(f"game-{pk}.{extension}"))
 
 
 @require_safe
-def games(request: HttpRequest) -> StreamingHttpResponse:
-    return export(request, parameters.game_filter(request), parameters.number(request, "before"), "games")
+def games(request: HttpRequest, extension: str = "pgn") -> HttpResponseBase:
+    before = parameters.number(request, "before")
+    return export(request, parameters.game_filter(request), before, "games", extension)
 
 
 @require_safe
-def history(request: HttpRequest, username: str) -> StreamingHttpResponse:
+def history(request: HttpRequest, username: str, extension: str = "pgn") -> HttpResponseBase:
     person = find_person(username)
-    wanted = queries.GameFilter(parameters.choice(request, "game", GAMES), entries=entry_ids(person))
-    return export(request, wanted, parameters.number(request, "before"), person.username)
+    wanted = queries.GameFilter(
+        parameters.choice(request, "game", catalogue.known()), entries=entry_ids(person)
+    )
+    return export(request, wanted, parameters.number(request, "before"), person.username, extension)
 
 
 def export(
-    request: HttpRequest, wanted: queries.GameFilter, before: int | None, name: str
-) -> StreamingHttpResponse:
+    request: HttpRequest, wanted: queries.GameFilter, before: int | None, name: str, extension: str = "pgn"
+) -> HttpResponseBase:
     """The newest MOST_GAMES. If there are more, a Link header says where the rest begin."""
-    ids = queries.past_game_ids(wanted, before, MOST_GAMES + 1)
-    response = pgn_response(request, ids[:MOST_GAMES], name)
+    if extension == "pgn" and not wanted.has_pgn:
+        title = catalogue.find_known(wanted.game_type).title
+        return HttpResponse(_no_pgn(title), "text/plain; charset=utf-8", status=404)
+    ids = queries.past_game_ids(replace(wanted, without_plugins=extension == "pgn"), before, MOST_GAMES + 1)
+    response = respond(request, ids[:MOST_GAMES], name, extension)
     if len(ids) > MOST_GAMES:
         query = request.GET.copy()
         query["before"] = str(ids[MOST_GAMES - 1])
@@ -57,25 +71,31 @@ def export(
     return response
 
 
-def pgn_response(
-    request: HttpRequest, ids: list[int], name: str, write: Callable[[list[int], str], str] | None = None
+def respond(
+    request: HttpRequest,
+    ids: list[int],
+    name: str,
+    extension: str,
+    write: Callable[[list[int], str], str] | None = None,
 ) -> StreamingHttpResponse:
-    """These games, in this order, as NAME.pgn. The caller has made sure that they are public.
+    """These games, in this order, as NAME.EXTENSION. The caller has made sure that they are public.
 
-    With `write`, the ids are of whatever that turns into PGN, given a few of them and the site's address.
+    With `write`, the ids are of whatever that turns into text, given a few of them and the site's address.
     """
     spend_for_request(request, "exports", EXPORTS_PER_HOUR, 3600)
     origin = _origin(request)
 
     def in_turn(batch: list[int]) -> str:
         with _turn:
-            return (write or _write_games)(batch, origin)
+            return (write or (_write_games if extension == "pgn" else _write_records))(batch, origin)
 
     async def stream() -> AsyncIterator[str]:
         for start in range(0, len(ids), _BATCH):
             yield await sync_to_async(in_turn)(ids[start : start + _BATCH])
 
-    return StreamingHttpResponse(stream(), content_type=_PGN, headers=_attachment(name))
+    return StreamingHttpResponse(
+        stream(), content_type=_TYPES[extension], headers=_attachment(f"{name}.{extension}")
+    )
 
 
 def load_games(ids: list[int]) -> dict[int, Game]:
@@ -85,6 +105,19 @@ def load_games(ids: list[int]) -> dict[int, Game]:
 def _write_games(ids: list[int], origin: str) -> str:
     found = load_games(ids)
     return "".join(pgn_of(found[pk], origin) for pk in ids if pk in found)
+
+
+def _write_records(ids: list[int], origin: str) -> str:
+    found = load_games(ids)
+    return "".join(_line_of(found[pk]) for pk in ids if pk in found)
+
+
+def _line_of(game: Game) -> str:
+    return record_of(game).model_dump_json() + "\n"
+
+
+def _no_pgn(title: str) -> str:
+    return f"PGN is only for Chess and Breakthrough, and this game is {title}. Ask for .jsonl instead."
 
 
 def pgn_of(game: Game, origin: str, more: Mapping[str, str] | None = None) -> str:
@@ -111,4 +144,4 @@ def _origin(request: HttpRequest) -> str:
 
 
 def _attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": str(content_disposition_header(True, f"{name}.pgn"))}
+    return {"Content-Disposition": str(content_disposition_header(True, name))}

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from tiltyard.games import Colour, Result, get_game
+from tiltyard.games import Colour, Result
 from tiltyard.league.play.events import now_ms
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.records import GameView, view_of
@@ -15,7 +15,7 @@ from tiltyard.league.play.warming import warm_for
 from tiltyard.league.reviews.reviewing import add_review
 from tiltyard.league.watch import parameters, wording
 from tiltyard.reports.graphs import time_graph
-from tiltyard.reports.replay import Replay, frames_of, viewer
+from tiltyard.reports.replay import Replay, replay_from, viewer
 
 STAGES = {
     "waiting": "Waiting for a free core. No clock runs until the game starts.",
@@ -34,7 +34,7 @@ def game(request: HttpRequest, pk: int) -> HttpResponse:
     playing = {seat.colour for seat in found.seats.all() if seat.entry.entrant.user == request.user}
     if request.user.is_authenticated:
         warm_for(request.user)
-    graphs = [time_graph([move.ms for move in view.moves], replay.first_turn)] if found.is_over else []
+    graphs = [time_graph([move.ms for move in view.moves], replay.movers)] if found.is_over else []
     graphs = add_review(found, replay) + graphs
     context = {
         "game": found,
@@ -47,16 +47,19 @@ def game(request: HttpRequest, pk: int) -> HttpResponse:
         ),
         "substituted": sum(move.substituted for move in view.moves),
         "forfeit": wording.why_not_substituted(found),
-        "outputs": {colour.label: text for colour, text in view.outputs.items() if text},
+        "outputs": {replay.facts.label(colour): text for colour, text in view.outputs.items() if text},
+        "withheld": view.withheld,
         "live": None if found.is_over else _live(found, view),
     }
     return render(request, "watch/game.html", context)
 
 
 def _replay(game: Game, view: GameView) -> Replay:
-    played = get_game(game.game_type)
-    white, black = (render_to_string("watch/seat.html", {"seat": game.seat(colour)}) for colour in Colour)
-    replay = Replay(played, view.start_fen, white, black, frames_of(played, view.start_fen, view.moves))
+    plugin = game.played.facts if game.game_key else None
+    replay = replay_from(game.game_type, view.start_fen, plugin, view.start, view.moves)
+    replay.white, replay.black = (
+        render_to_string("watch/seat.html", {"seat": game.seat(colour)}) for colour in Colour
+    )
     replay.result = Result(game.result) if game.is_over else None
     replay.reason = game.reason if game.is_over else _stage_text(game, view)
     for colour in Colour:

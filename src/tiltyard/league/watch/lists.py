@@ -9,12 +9,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from tiltyard.games import GAMES
+from tiltyard.games.picture import Scene
 from tiltyard.league.accounts.models import User
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import Entry
 from tiltyard.league.entries.titles import TITLES
 from tiltyard.league.play.models import Game, GameEvent
 from tiltyard.league.watch import parameters, queries
 from tiltyard.league.watch.wording import state_of
+from tiltyard.reports.painter import Drawing, paint, scene_of
 
 GAMES_PER_PAGE = 30
 ENTRIES_PER_PAGE = 50
@@ -32,7 +35,8 @@ def home(request: HttpRequest) -> HttpResponse:
         "recent": recent,
         "online": User.objects.online(timezone.now()).count(),
         "leaders": [
-            (game, queries.ranked(name, queries.leaderboard(name)[:5])) for name, game in GAMES.items()
+            (game, queries.ranked(name, queries.leaderboard(name)[:5]))
+            for name, game in catalogue.offered().items()
         ],
     }
     return render(request, "watch/home.html", context)
@@ -46,7 +50,7 @@ def games(request: HttpRequest) -> HttpResponse:
         "entry": Entry.objects.filter(pk__in=wanted.entries or []).select_related("entrant__user").first(),
         "live": [] if before else queries.live_games(15, wanted.entries),
         "page": queries.past_games(wanted, before, GAMES_PER_PAGE),
-        "game_types": GAMES.values(),
+        "game_types": catalogue.known().values(),
         "kinds": _KINDS,
     }
     return render(request, "watch/games.html", context)
@@ -64,6 +68,7 @@ def boards(request: HttpRequest) -> HttpResponse:
             game.pk: {
                 "fen": game.fen,
                 "uci": moves.get(game.pk, ""),
+                "drawing": drawing_of(game, moves.get(game.pk, "")),
                 "state": state_of(game),
                 "over": game.is_over,
             }
@@ -72,16 +77,24 @@ def boards(request: HttpRequest) -> HttpResponse:
     )
 
 
+def drawing_of(game: Game, last_move: str = "") -> Drawing:
+    """Its newest position, for a small board."""
+    played = game.played
+    if played.is_plugin:
+        return paint(Scene.model_validate(game.scene or {"view": ""}), labels=False)
+    return paint(scene_of(played, game.fen or game.start_fen or played.start_fen, last_move), labels=False)
+
+
 @require_safe
 def leaderboard(request: HttpRequest) -> HttpResponse:
-    game_type = parameters.choice(request, "game", GAMES) or next(iter(GAMES))
+    game_type = parameters.choice(request, "game", catalogue.known()) or next(iter(GAMES))
     title = next((title for title in TITLES if title.name == request.GET.get("title")), None)
     search = parameters.as_search(request.GET.get("q", ""))
     entries = queries.leaderboard(game_type, search, title)
     page = Paginator(entries, ENTRIES_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "game_type": game_type,
-        "game_types": GAMES.values(),
+        "game_types": (catalogue.offered() | {game_type: catalogue.find_known(game_type)}).values(),
         "titles": TITLES,
         "title": title,
         "search": search,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.http import HttpRequest
 
 from tiltyard.files import printable
-from tiltyard.games import GAMES
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.play.models import Game
 from tiltyard.league.watch.queries import GameFilter
 
@@ -33,7 +33,7 @@ def choice(request: HttpRequest, name: str, allowed: Iterable[str]) -> str:
 def game_filter(request: HttpRequest) -> GameFilter:
     entry = number(request, "entry")
     return GameFilter(
-        game_type=choice(request, "game", GAMES),
+        game_type=choice(request, "game", catalogue.known()),
         kind=choice(request, "kind", Game.Kind.values),
         entries=[entry] if entry else None,
         opponent=number(request, "opponent"),

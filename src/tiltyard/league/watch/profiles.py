@@ -6,8 +6,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from tiltyard.games import GAMES
 from tiltyard.league.accounts.models import User
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import Entrant, Entry
 from tiltyard.league.watch import parameters, queries
 from tiltyard.league.watch.lists import GAMES_PER_PAGE
@@ -28,7 +28,7 @@ def profile_context(request: HttpRequest, username: str) -> dict[str, Any]:
     person = find_person(username)
     entrant: Entrant | None = getattr(person, "entrant", None)
     entries = list(Entry.objects.in_league().filter(entrant__user=person).select_related("entrant"))
-    entries.sort(key=lambda entry: list(GAMES).index(entry.game_type))
+    entries.sort(key=lambda entry: list(catalogue.known()).index(entry.game_type))
     asked = request.GET.get("game")
     entry = max(entries, key=lambda entry: (entry.game_type == asked, entry.rated_games), default=None)
     return {
@@ -61,13 +61,13 @@ def overview(request: HttpRequest, username: str) -> HttpResponse:
 def history(request: HttpRequest, username: str) -> HttpResponse:
     context = profile_context(request, username)
     wanted = queries.GameFilter(
-        parameters.choice(request, "game", GAMES), entries=entry_ids(context["person"])
+        parameters.choice(request, "game", catalogue.known()), entries=entry_ids(context["person"])
     )
     page = queries.past_games(wanted, parameters.number(request, "before"), GAMES_PER_PAGE)
     return render(
         request,
         "watch/history.html",
-        context | {"page": page, "wanted": wanted, "game_types": GAMES.values()},
+        context | {"page": page, "wanted": wanted, "game_types": catalogue.known().values()},
     )
 
 

@@ -8,6 +8,7 @@ from typing import cast
 
 from django.db.models import Count, Q, QuerySet
 
+from tiltyard.games import GAMES
 from tiltyard.league.entries.models import Entry
 from tiltyard.league.entries.titles import Title
 from tiltyard.league.play.models import Game, Seat
@@ -23,6 +24,11 @@ class GameFilter:
     # Games that one of these entries played. None is anyone's.
     entries: list[int] | None = None
     opponent: int | None = None
+    without_plugins: bool = False
+
+    @property
+    def has_pgn(self) -> bool:
+        return not self.game_type or self.game_type in GAMES
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,7 @@ def past_game_ids(wanted: GameFilter, before: int | None, count: int) -> list[in
         rows = rows.filter(opponent=wanted.opponent) if wanted.opponent else rows
     conditions = {f"{game}game_type": wanted.game_type, f"{game}kind": wanted.kind, f"{key}__lt": before}
     rows = rows.filter(**{name: value for name, value in conditions.items() if value})
+    rows = rows.filter(**{f"{game}game_key": ""}) if wanted.without_plugins else rows
     # Written as exclusions, which keeps the database on the index that is already in order.
     rows = rows.exclude(**{f"{game}status__in": (Game.Status.QUEUED, Game.Status.RUNNING)})
     rows = rows.exclude(**{f"{game}kind": Game.Kind.PRACTICE})

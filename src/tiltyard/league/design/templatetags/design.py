@@ -12,9 +12,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from tiltyard.games import get_game
 from tiltyard.league.design import navigation
-from tiltyard.reports import board as boards
 
 register = template.Library()
 
@@ -55,11 +53,6 @@ def _extensions(place: str) -> list[template.Template]:
         except template.TemplateDoesNotExist:
             continue
     return found
-
-
-@register.simple_tag
-def board(game: str, fen: str, last_move: str = "", flipped: bool = False) -> str:
-    return boards.board(get_game(game), fen, last_move=last_move, flipped=flipped)
 
 
 @register.filter

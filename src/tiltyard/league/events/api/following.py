@@ -149,6 +149,6 @@ def round_pairings(request: HttpRequest, slug: str, stage: Number, number: Numbe
     "/competitions/{slug}/stages/{int:stage}/export.{extension}", summary="A stage as PGN, CSV, JSON or TRF"
 )
 def download(
-    request: HttpRequest, slug: str, stage: Number, extension: Literal["pgn", "csv", "json", "trf"]
+    request: HttpRequest, slug: str, stage: Number, extension: Literal["pgn", "jsonl", "csv", "json", "trf"]
 ) -> HttpResponseBase:
     return exports.respond(request, find_stage(slug, stage), extension)

@@ -13,6 +13,7 @@ from tiltyard.competitions.model import Plan
 from tiltyard.competitions.stages import Knockout, Swiss
 from tiltyard.competitions.state import Status
 from tiltyard.faults import InputError
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.community.markdown import to_html
 from tiltyard.league.events import audit, exports, terms
 from tiltyard.league.events.models import Event, Stage
@@ -46,6 +47,9 @@ def rules(request: HttpRequest, slug: str) -> HttpResponse:
     event = find_event(slug)
     number = parameters.number(request, "version") or event.rules_version
     plan = Plan.model_validate(get_object_or_404(event.rules_versions.all(), number=number).values)
+    plan = plan.playing(
+        event.plan.played if plan.game == event.plan.game else catalogue.find_known(plan.game)
+    )
     return show(
         request,
         event,

@@ -1,6 +1,5 @@
 """{% load watch %}: agents and games, shown alike in every app."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,15 +7,17 @@ from django import template
 from django.urls import reverse
 from django.utils.html import format_html
 
-from tiltyard.games import get_game
+from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import Entrant, Entry
 from tiltyard.league.play.models import Game
 from tiltyard.league.watch import wording
-from tiltyard.reports.board import board, borrowed_pieces
+from tiltyard.league.watch.lists import drawing_of
+from tiltyard.reports.board import board
 
 register = template.Library()
 register.filter("clock", wording.clock_text)
 register.filter("ending", wording.ending_of)
+register.filter("game_option", catalogue.option_for)
 register.filter("state", wording.state_of)
 
 
@@ -34,7 +35,9 @@ def player(entry: Entry) -> str:
 @register.inclusion_tag("watch/game_table.html")
 def game_table(games: Iterable[Game], side_of: Entrant | None = None) -> dict[str, Any]:
     """Takes games loaded `with_seats()`. With `side_of`, results are coloured from that entrant's side."""
-    return {"rows": [(game, game.white, game.black, _tone(game, side_of)) for game in games]}
+    rows = [(game, game.white, game.black, _tone(game, side_of)) for game in games]
+    seats = {game.played.facts.seats for game, *_ in rows}
+    return {"rows": rows, "labels": seats.pop() if len(seats) == 1 else ("First seat", "Second seat")}
 
 
 def _tone(game: Game, entrant: Entrant | None) -> str:
@@ -50,9 +53,4 @@ def live_boards(games: Iterable[Game]) -> dict[str, Any]:
 
 @register.inclusion_tag("watch/live_board.html")
 def live_board(game: Game) -> dict[str, Any]:
-    played = get_game(game.game_type)
-    return {
-        "game": game,
-        "board": board(played, game.fen or game.start_fen or played.start_fen),
-        "pieces": json.dumps(borrowed_pieces(played)),
-    }
+    return {"game": game, "board": board(drawing_of(game), game.played.title)}

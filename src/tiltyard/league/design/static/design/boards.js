@@ -4,8 +4,8 @@
 (() => {
   const EVERY_MS = 1500;
 
-  function draw(tile, { fen, uci, state, over }) {
-    if (fen) Tiltyard.drawBoard(tile.querySelector(".board"), fen, JSON.parse(tile.dataset.pieces), { uci });
+  function draw(tile, { drawing, state, over }) {
+    if (drawing) Tiltyard.drawBoard(tile.querySelector(".board"), drawing, tile.dataset.title);
     const badge = tile.querySelector(".badge");
     badge.textContent = state;
     badge.classList.toggle("live", state === "Playing");

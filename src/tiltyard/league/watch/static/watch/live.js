@@ -72,7 +72,9 @@
       this.say(this.stages.loading);
     }
 
-    started({ clocks_ms, at_ms }) {
+    started({ clocks_ms, at_ms, turn, drawings }) {
+      this.viewer.data.start = { turn, drawings };
+      this.viewer.show(this.viewer.ply);
       this.say("");
       this.viewer.data.start_clocks_ms = clocks_ms;
       this.runClockFrom(at_ms);
@@ -97,7 +99,7 @@
 
     failure({ colour, reason, output }) {
       const panels = this.viewer.data.closing_panels;
-      panels.push({ title: `${colour === "white" ? "White" : "Black"} failed`, text: reason, tone: "bad" });
+      panels.push({ title: `${this.viewer.data.seats[colour]} failed`, text: reason, tone: "bad" });
       if (output) panels.push({ title: "Last output", text: output, code: true });
     }
 
@@ -128,6 +130,8 @@
     viewer = Tiltyard.viewerAt(find(".viewer"));
     if (viewer !== old) {
       if (viewer.root.classList.contains("flipped") !== old.root.classList.contains("flipped")) viewer.act("flip");
+      if (viewer.perspective && old.perspective) viewer.perspective.value = old.perspective.value;
+      viewer.show(viewer.ply);
       if (old.ply < old.frames.length) viewer.jump(old.ply);
       if (document.activeElement === document.body) viewer.find(`[data-action=${focusedAction}]`)?.focus({ preventScroll: true });
     }

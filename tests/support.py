@@ -47,3 +47,10 @@ def eventually(condition, timeout_s=60):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.02)
     return value
+
+
+def pieces_in(fen):
+    """The letter on each occupied square, such as {"e1": "K"}."""
+    cells = "".join("." * int(each) if each.isdigit() else each for each in fen.split()[0].replace("/", ""))
+    squares = (file + rank for rank in "87654321" for file in "abcdefgh")
+    return {square: cell for square, cell in zip(squares, cells, strict=True) if cell != "."}

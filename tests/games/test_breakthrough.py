@@ -78,7 +78,7 @@ def test_a_bad_position_is_refused(fen):
 def test_every_game_ends_in_a_win_for_the_last_mover(random, attempt):
     position = GAME.start()
     while not (ending := position.ending(DRAWS)):
-        assert GAME.start(position.fen()).pieces() == position.pieces()
+        assert GAME.start(position.fen()).legal_moves() == position.legal_moves()
         assert position.is_legal(attempt) == (attempt in position.legal_moves())
         position.push(random.choice(position.legal_moves()))
     assert ending.result is Result.win_for(position.turn.other)
@@ -90,4 +90,4 @@ def test_a_damaged_fen_parses_or_is_refused(at, cut, text):
         position = GAME.start(GAME.start_fen[:at] + text + GAME.start_fen[at + cut :])
     except InputError:
         return
-    assert GAME.start(position.fen()).pieces() == position.pieces()
+    assert GAME.start(position.fen()).legal_moves() == position.legal_moves()

@@ -92,7 +92,7 @@ def text_of(response):
 def all_that_is_sent(game, users):
     """To a stranger and to each of the users, by every route that tells of the game."""
     paths = [
-        "/", "/games/", f"/games/{game.pk}/", f"/games/{game.pk}.jsonl", f"/games/{game.pk}.pgn", "/games.jsonl",
+        "/", "/games/", "/games.jsonl", *(f"/games/{game.pk}{end}" for end in ("/", ".jsonl", ".pgn")),
         f"/games/boards?ids={game.pk}", f"/api/games/{game.pk}", f"/api/games/{game.pk}/moves", "/api/games",
         "/api/games/live", f"/admin/play/game/{game.pk}/change/", "/competitions/cup/stages/1/export.jsonl",
     ]  # fmt: skip

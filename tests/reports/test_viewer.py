@@ -7,6 +7,7 @@ from markupsafe import Markup
 from playwright.sync_api import expect
 
 from tests.browser import chromium, open_tab, shown_pieces
+from tests.support import pieces_in
 from tiltyard.games import DrawRules, GameFacts, get_game
 from tiltyard.games.picture import Picture, Scene, Shown
 from tiltyard.records.game import Failure, GameRecord, MoveRecord
@@ -62,7 +63,7 @@ def test_every_step_draws_the_true_position(show, game, moves):
     def truth():
         return {
             square: names.get(letter) or ("w" if letter.isupper() else "b") + letter.upper()
-            for square, letter in position.pieces().items()
+            for square, letter in pieces_in(position.fen()).items()
         }
 
     tab = show(viewer(replay_of(record(moves, game))))
@@ -132,10 +133,11 @@ def test_a_graph_and_a_link_steer_only_their_own_viewer(show):
     expect(titles).to_have_text(["2. e5", "3. exf6"])
 
 
-def plugin_record(seats, scene, **facts):
+def plugin_record(movers, scene, **facts):
     shown = Shown(to_move=0, spectator=scene)
     moves = [
-        MoveRecord(uci=HOSTILE, seat=seat, shown=shown, clock_ms=1000 * ply) for ply, seat in enumerate(seats)
+        MoveRecord(uci=HOSTILE, seat=seat, shown=shown, clock_ms=1000 * ply)
+        for ply, seat in enumerate(movers)
     ]
     played = record(moves, start_fen="", start=shown, plugin=GameFacts(**{"title": "Gone"} | facts))
     return played.model_copy(update={"game": "gone"})

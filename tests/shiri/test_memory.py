@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.shiri import boards
+from tests.support import pieces_in
 from tiltyard.games import Colour, get_game
 from tiltyard.inside.shiri import memory, rules, vectors
 from tiltyard.inside.shiri.memory import LOSS, SHORTLIST, WIN
@@ -30,7 +31,7 @@ def textbook_vector(name, fen):
     moved_white = position.turn is Colour.BLACK
     flip, values = 0 if moved_white else 56, dict(zip("pnbrqk", (1, 3, 3.2, 5, 9, 2), strict=True))
     reach, pieces = np.zeros((64, 64)), np.zeros((64, GAMES[name].piece_kinds))
-    for at, letter in position.pieces().items():
+    for at, letter in pieces_in(position.fen()).items():
         square = chess.parse_square(at)
         if name == "chess":
             theirs, targets = letter.isupper() != moved_white, list(chess.Board(fen).attacks(square))

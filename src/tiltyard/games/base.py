@@ -104,9 +104,6 @@ class Position(Protocol):
     def fen(self) -> str:
         """What a spectator sees."""
 
-    def pieces(self) -> dict[str, str]:
-        """The FEN letter on each occupied square, such as {"e1": "K"}."""
-
     def view(self, colour: Colour | None) -> str:
         """All that the seat may know."""
 

@@ -6,7 +6,7 @@ from tiltyard.faults import InputError
 from tiltyard.games.base import Colour, DrawRules, Ending, Result, Termination
 from tiltyard.games.fen_games import FenPosition, fen_game
 from tiltyard.games.picture import Piece
-from tiltyard.games.shipped.breakthrough import EMPTY, LETTERS, NAMES, SQUARES, START, State
+from tiltyard.games.shipped.breakthrough import EMPTY, LETTERS, SQUARES, START, State
 
 _COLOURS = tuple(Colour)
 
@@ -21,9 +21,6 @@ class BreakthroughPosition(FenPosition):
 
     def fen(self) -> str:
         return self._state.view(None)
-
-    def pieces(self) -> dict[str, str]:
-        return {name: cell for name, cell in zip(NAMES, self._state.cells, strict=True) if cell != EMPTY}
 
     def legal_moves(self) -> list[str]:
         return self._state.legal_moves()

@@ -45,9 +45,6 @@ class ChessPosition(FenPosition):
     def fen(self) -> str:
         return f"{self._epd} {self._board.halfmove_clock} {self._board.fullmove_number}"
 
-    def pieces(self) -> dict[str, str]:
-        return {chess.square_name(at): piece.symbol() for at, piece in self._board.piece_map().items()}
-
     def legal_moves(self) -> list[str]:
         return [move.uci() for move in self._board.legal_moves]
 

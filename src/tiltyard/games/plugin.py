@@ -139,9 +139,6 @@ class PluginPosition:
             seats=(seats[0], seats[1]) if seats else None,
         )
 
-    def pieces(self) -> dict[str, str]:
-        return {}
-
     def legal_moves(self) -> list[str]:
         return list(self._moves)
 

@@ -4,7 +4,6 @@ import ast
 import difflib
 import hashlib
 import importlib.util
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -24,7 +23,6 @@ GAMES = {game.name: game for game in (CHESS, BREAKTHROUGH)}
 _SHIPPED_FILES = ("connect4", "othello")
 
 _by_key: dict[str, Game] = dict(GAMES)
-_finders: list[Callable[[str], Game | None]] = []
 
 
 def get_game(name: str) -> Game:
@@ -51,11 +49,6 @@ def remember(game: Game) -> Game:
     return _by_key.setdefault(game.key, game)
 
 
-def add_finder(finder: Callable[[str], Game | None]) -> None:
-    """It is asked first for every name or key that is not known already."""
-    _finders.append(finder)
-
-
 def game_names() -> list[str]:
     return [*GAMES, *_SHIPPED_FILES, *sorted(_entry_points().keys() - {*GAMES, *_SHIPPED_FILES})]
 
@@ -79,9 +72,6 @@ def read_file(path: Path, options: str = "", name: str | None = None) -> GameFil
 
 
 def _find(reference: str) -> Game:
-    for finder in _finders:
-        if found := finder(reference):
-            return found
     if reference.lower().startswith(OPENSPIEL):
         from tiltyard.games import openspiel
 

@@ -22,18 +22,23 @@ HOLD_A_CUP = """
 from datetime import timedelta
 from django.utils import timezone
 from tiltyard.league.events import organising, registration, submissions
-now = timezone.now() - timedelta(seconds=1)
+from tests.support import eventually
+now, organiser = timezone.now(), make_user(organiser=True)
+later = (now + timedelta(hours=1)).isoformat()
 text = f'''name = "The Cup"
 game = "{name}"
-start = {(now + timedelta(seconds=20)).isoformat()}
+start = {later}
 [[stages]]
 format = "round-robin"
 games_per_pairing = 2
 '''
-event = organising.create_event(make_user(organiser=True), "cup", text, now)
+event = organising.create_event(organiser, "cup", text, now)
 for user in (make_user(), make_user()):
     registration.join(event, user, now, rules_version=1)
     submissions.upload(event, user, zip_upload({"agent.py": source}), now)
+eventually(lambda: Version.objects.filter(status="passed").count() == 2, 300)
+now = timezone.now()
+organising.amend(event, organiser, text.replace(later, now.isoformat()), "", now)
 """
 
 

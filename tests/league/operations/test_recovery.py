@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from tests.league.factories import make_game, record_for
+from tests.league.factories import finish, make_game, make_version, record_for
 from tiltyard.faults import PlatformFault
 from tiltyard.league import database
 from tiltyard.league.jobs import fitness, recovery
@@ -13,6 +13,7 @@ from tiltyard.league.jobs.context import ThisWorker
 from tiltyard.league.jobs.models import Job, Worker
 from tiltyard.league.play.events import Draft
 from tiltyard.league.play.playing import write_events
+from tiltyard.league.play.ratings import recompute
 from tiltyard.league.play.results import record_result
 
 pytestmark = pytest.mark.django_db
@@ -94,6 +95,14 @@ def test_a_waiting_job_does_not_wait_for_a_clock_that_was_set_back(clock, monkey
     step_the_time_of_day(monkeypatch, -3600)
     heart.beat()
     assert Job.objects.get().due_at <= timezone.now()
+
+
+def test_ratings_equal_a_recomputation_after_the_clock_was_set_back(monkeypatch):
+    ada, bob, eve = (make_version() for _ in range(3))
+    finish(make_game(ada, bob))
+    step_the_time_of_day(monkeypatch, -3600)
+    finish(make_game(bob, eve)), finish(make_game(eve, ada))
+    assert recompute(ada.entry.competition, "chess") == 0
 
 
 def test_after_an_outage_a_worker_waits_before_it_takes_others_for_dead(clock):

@@ -1,6 +1,7 @@
 """Elo, per entry."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import groupby
 
 from django.db import transaction
@@ -43,8 +44,19 @@ def lock_entries(seats: list[Seat]) -> dict[int, Entry]:
     return {entry.pk: entry for entry in entries.order_by("pk")}
 
 
+def _date_after_last_rated(game: Game, entry_ids: list[int]) -> None:
+    """`recompute` goes by the time of finishing, so that must rise even if the clock was set back."""
+    ahead = Game.objects.filter(kind__in=Game.Kind.values, finished_at__gt=game.finished_at, rated=True)
+    # The first question is answered from an index, and nearly always with no.
+    if ahead.exists() and (last := ahead.filter(seats__entry__in=entry_ids).order_by("finished_at").last()):
+        assert last.finished_at is not None
+        game.finished_at = last.finished_at + timedelta(microseconds=1)
+        game.save(update_fields=["finished_at"])
+
+
 def apply(seats: list[Seat], entries: dict[int, Entry]) -> None:
     """From the ratings as they are now, which other games may have changed since this one began."""
+    _date_after_last_rated(seats[0].game, list(entries))
     before = {pk: entry.rating for pk, entry in entries.items()}
     for seat in seats:
         assert seat.score is not None

@@ -32,8 +32,8 @@ from tests.league.server import Site, read_events
 from tests.services import PostgreSQL
 from tests.support import eventually
 from tiltyard.league.bootstrap import set_up
-from tiltyard.sandbox import cgroup_tree
-from tiltyard.sandbox.runtimes import runtimes_folder
+from tiltyard.sandbox.cgroups import cgroup_tree
+from tiltyard.sandbox.runtimes.assembly import runtimes_folder
 
 SILENCE_S = 4
 ENTRANTS = 6

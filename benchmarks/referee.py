@@ -22,9 +22,9 @@ from pathlib import Path
 import chess
 import psutil
 
-from tiltyard.players import zip_agent
+from tiltyard.players.zip_agent import player as zip_agent
 from tiltyard.records import jsonl
-from tiltyard.sandbox.runtimes import Needs, Runtimes
+from tiltyard.sandbox.runtimes.assembly import Needs, Runtimes
 
 PLIES = 200
 PARTS = Path(__file__).with_name("referee_parts")

@@ -1,5 +1,14 @@
 # Sourced by scripts/test after setup.sh. Installs the servers and the image that the tests start.
 
+# One for each language that ships. Any installation will do, such as rustup's or nvm's.
+install_toolchains() {
+  local missing=() pair
+  for pair in gcc:gcc g++:g++ make:make cargo:cargo go:golang-go javac:default-jdk-headless node:nodejs; do
+    command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
+  done
+  install_packages "${missing[@]}"
+}
+
 install_postgresql() {
   command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ||
     install_packages postgresql
@@ -22,7 +31,7 @@ install_llama_cpp() {
     say "could not install llama.cpp; put llama-server or micromamba on PATH to test a real model"
 }
 
-# A small Debian with its own Python, so that the tests need no registry.
+# A small Debian with its own Python and C compiler, so that the tests need no registry.
 build_podman_image() {
   local missing=() tool folder release
   for tool in podman runc debootstrap; do
@@ -30,13 +39,13 @@ build_podman_image() {
   done
   install_packages ${missing[@]:+--no-install-recommends} "${missing[@]}"
   command -v podman >/dev/null || return 0
-  [[ $(podman --runtime runc images -q localhost/tiltyard-test) ]] && return 0
+  [[ $(podman --runtime runc images -q localhost/tiltyard-tests) ]] && return 0
   say "building the test image for Podman"
   folder=$(mktemp -d)
-  as_root debootstrap --variant=minbase --include=python3,libstdc++6 bookworm "$folder/root" >/dev/null &&
+  as_root debootstrap --variant=minbase --include=python3,libstdc++6,gcc,libc6-dev bookworm "$folder/root" >/dev/null &&
     release=$(readlink "$folder/root/usr/bin/python3") &&
     as_root tar -C "$folder/root" -c . |
-    podman --runtime runc import -q - "localhost/tiltyard-test:${release#python}" >/dev/null ||
+    podman --runtime runc import -q - "localhost/tiltyard-tests:${release#python}" >/dev/null ||
     say "could not build the test image"
   as_root rm -rf --one-file-system "$folder"
 }

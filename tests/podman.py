@@ -18,9 +18,9 @@ def podman(*words):
 @contextmanager
 def podman_settings():
     require(
-        shutil.which("podman") and podman("images", "-q", "localhost/tiltyard-test"), "Podman's test image"
+        shutil.which("podman") and podman("images", "-q", "localhost/tiltyard-tests"), "Podman's test image"
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TILTYARD_CONTAINER_IMAGE", "localhost/tiltyard-test:{python}")
+        patch.setenv("TILTYARD_CONTAINER_IMAGE", "localhost/tiltyard-tests:{python}")
         patch.setenv("TILTYARD_CONTAINER_RUNTIME", RUNTIME)
         yield

@@ -5,12 +5,12 @@ import sys
 import pytest
 
 from tiltyard.faults import PlatformFault
-from tiltyard.sandbox.layers import ensure
+from tiltyard.sandbox.runtimes.layers import ensure
 
 BUILDER = """
 import sys, time
 from pathlib import Path
-from tiltyard.sandbox.layers import ensure
+from tiltyard.sandbox.runtimes.layers import ensure
 
 def fill(target):
     print("built")

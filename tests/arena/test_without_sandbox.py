@@ -73,4 +73,9 @@ def test_the_command_says_what_it_gives_up():
 def test_the_entrants_commands_import_nothing_that_only_linux_has():
     code = "import sys, tiltyard.cli.check, tiltyard.cli.match, tiltyard.sandbox.plain; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"django", "pyseccomp", "tiltyard.sandbox.guardian", "tiltyard.sandbox.cgroups"} & set(loaded)
+    assert not {
+        "django",
+        "pyseccomp",
+        "tiltyard.sandbox.bubblewrap.guardian",
+        "tiltyard.sandbox.cgroups.group",
+    } & set(loaded)

@@ -28,7 +28,7 @@ from tiltyard.league.entries.versions import record_check, upload_to_league
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.running import run_due_jobs
 from tiltyard.players.base import Seat
-from tiltyard.sandbox.layers import requirements_label
+from tiltyard.sandbox.runtimes.layers import requirements_label
 
 pytestmark = pytest.mark.django_db
 PASSED, FAILED = Version.Status.PASSED, Version.Status.FAILED

@@ -25,7 +25,7 @@ from tiltyard.intake.hub_names import RepoRef
 from tiltyard.intake.llm import Sampling
 from tiltyard.intake.llm_hub import fetch_model
 from tiltyard.intake.llm_model import local_model
-from tiltyard.players.llm_server import ModelServer
+from tiltyard.players.llm.server import ModelServer
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 

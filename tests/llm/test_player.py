@@ -12,9 +12,9 @@ from tiltyard.faults import InputError, PlatformFault
 from tiltyard.games import CHESS, Colour
 from tiltyard.intake.llm import Connection, ModelSettings, Sampling, check_endpoint, connections, model_agent
 from tiltyard.intake.resolve import house_agent
-from tiltyard.players import llm_server
 from tiltyard.players.base import Seat
-from tiltyard.players.llm_server import ModelServer
+from tiltyard.players.llm import server as llm_server
+from tiltyard.players.llm.server import ModelServer
 from tiltyard.records.turns import turns_of
 from tiltyard.referee.spec import GameSpec
 from tiltyard.rulesets import load_rules

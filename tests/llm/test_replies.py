@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.players.llm_reply import Reading, read_reply
+from tiltyard.players.llm.reply import Reading, read_reply
 
 LEGAL = ["e2e4", "e1g1", "e7e8q"]
 

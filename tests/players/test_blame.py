@@ -11,7 +11,7 @@ from tests.playing import Arena
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import PlatformFault
 from tiltyard.records.events import Moved
-from tiltyard.sandbox import layers
+from tiltyard.sandbox.runtimes import layers
 
 RESTARTER = ("import os, time; time.sleep(0.7)", "os._exit(1)")
 LATE_IMPORTER = """

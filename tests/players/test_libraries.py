@@ -8,7 +8,7 @@ import pytest
 from tests.players.test_champion_contract import champion
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import PlatformFault, RefusedError
-from tiltyard.sandbox import layers
+from tiltyard.sandbox.runtimes import layers
 
 slow = pytest.mark.slow
 PICK = """

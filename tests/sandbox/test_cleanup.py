@@ -13,7 +13,7 @@ from tests.playing import marked, marker
 from tests.support import eventually
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.records.events import Moved
-from tiltyard.sandbox import cgroup_tree
+from tiltyard.sandbox.cgroups import cgroup_tree
 
 
 def with_child(arena, mark, each_move="pass"):

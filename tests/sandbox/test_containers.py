@@ -18,10 +18,12 @@ from tiltyard.arena.health import runtimes_of
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import PlatformFault
 from tiltyard.records.events import Moved
-from tiltyard.sandbox import container_options, layers, portability
-from tiltyard.sandbox.container_engine import Engine, describe_docker
-from tiltyard.sandbox.container_groups import Groups
-from tiltyard.sandbox.runtimes import Needs
+from tiltyard.sandbox import portability
+from tiltyard.sandbox.containers import options as container_options
+from tiltyard.sandbox.containers.engine import Engine, describe_docker
+from tiltyard.sandbox.containers.groups import Groups
+from tiltyard.sandbox.runtimes import layers
+from tiltyard.sandbox.runtimes.assembly import Needs
 from tiltyard.sandbox.spec import Limits, Python
 
 DOCKER_DESKTOP = {
@@ -162,7 +164,7 @@ def test_the_next_start_sweeps_up_after_a_killed_janitor(boxed):
         try:
             eventually(lambda: match.poll() is not None or len(marked(mark)) == 2, 300)
             for child in psutil.Process(match.pid).children():
-                if "tiltyard.sandbox.container_janitor" in child.cmdline():
+                if "tiltyard.sandbox.containers.janitor" in child.cmdline():
                     child.kill()
         finally:
             match.kill()

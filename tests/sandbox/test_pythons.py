@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tiltyard.sandbox.pythons import Pythons
+from tiltyard.sandbox.runtimes.pythons import Pythons
 
 RELEASE = f"{sys.version_info.major}.{sys.version_info.minor}"
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tiltyard.games import Colour
 from tiltyard.players.base import Request
-from tiltyard.players.shiri import search_time
+from tiltyard.players.house.shiri import search_time
 
 
 def seconds(clock_s, increment_s=0, thinking_s=None, move_limit_s=30):

@@ -6,14 +6,17 @@ import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
-from tiltyard.arena.advice import Mishap, advise, for_missing_import
+from tiltyard.arena.advice import advise
+from tiltyard.arena.builds import BuildError
 from tiltyard.arena.supervisor import Supervisor
-from tiltyard.faults import PlatformFault, RefusedError
+from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.files import MB
 from tiltyard.games import Colour, Termination, get_game
 from tiltyard.intake.agent import Agent, Problem
-from tiltyard.intake.resolve import house_agent
+from tiltyard.intake.resolve import house_agent, require_plays
 from tiltyard.players.base import EntrantFault, NewGame, Player, Request, Seat
+from tiltyard.players.mishap import Mishap
+from tiltyard.players.python_advice import for_missing_import
 from tiltyard.records.game import Failure, GameRecord
 from tiltyard.referee.clock import Clock
 from tiltyard.referee.game import Stopped, describe_illegal
@@ -90,16 +93,24 @@ class _Check:
     def run(self) -> CheckReport:
         report = self.report
         report.warnings += self.seat.agent.warnings
-        self.progress("Preparing the runtime")
+        self.progress("Preparing the runtime" if self.seat.agent.terms.python else "Building")
         try:
-            runtime = self.supervisor.prepare(self.seat, self.game)
+            require_plays(self.seat.agent, get_game(self.game))
+            runtime = self.supervisor.prepare(self.seat, self.game, self.stop)
+        except InputError as error:
+            report.problems.append(Problem(text=str(error)))
+            return report
+        except BuildError as error:
+            report.problems.append(Problem(text=error.cause, fix=error.fix))
+            report.log = error.log
+            return report
         except RefusedError as error:
             report.problems.append(Problem(text=str(error), fix="Name only packages that have wheels."))
             return report
         if runtime:
             report.requirements_mb = runtime.requirements_bytes / MB
             report.warnings += _lacking_imports(self.seat, runtime)
-        if self.seat.agent.contract == "zip":
+        if self.seat.agent.terms.check == "games":
             self._play_house()
         else:
             self._ask_positions()
@@ -111,7 +122,10 @@ class _Check:
     def _play_house(self) -> None:
         for colour in Colour:
             record = self._play(self.seat, colour, self.seat.rules)
-            self.report.log += record.seats[colour].output
+            output = record.seats[colour].output
+            # A failure's own output may end in more, such as what an engine was last told.
+            said = record.failures[0].output if record.failures else ""
+            self.report.log += said if said.startswith(output) else output
             if record.failures:
                 failure = record.failures[0]
                 self.report.problems.append(self._problem(failure.kind, _described(failure)))

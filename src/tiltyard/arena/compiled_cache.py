@@ -13,7 +13,7 @@ from tiltyard.games import Colour
 from tiltyard.players.base import EntrantFault, NewGame
 from tiltyard.players.launch import Host
 from tiltyard.players.process import ProcessPlayer
-from tiltyard.sandbox import layers
+from tiltyard.sandbox.runtimes import layers
 
 _ARCHIVE = "cache.zip"
 _LIMIT_S = 1800

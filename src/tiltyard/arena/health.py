@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import PlatformFault
 from tiltyard.games import Termination
+from tiltyard.intake.contracts import all_contracts
 from tiltyard.intake.resolve import house_agent
-from tiltyard.players import champion, zip_agent
 from tiltyard.players.base import Seat
 from tiltyard.referee.spec import GameSpec
 from tiltyard.rulesets import load_rules
 from tiltyard.sandbox.backends import open_backend
-from tiltyard.sandbox.runtimes import Needs, Runtimes
+from tiltyard.sandbox.runtimes.assembly import Needs, Runtimes
 
-PROMISES = {"zip": (zip_agent.PYTHON, zip_agent.LIBRARIES), "champion": (champion.PYTHON, champion.LIBRARIES)}
+PROMISES = {each.name: (each.python, each.libraries) for each in all_contracts() if each.python}
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,20 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tiltyard.faults import PlatformFault
 from tiltyard.players.base import Seat
 from tiltyard.players.launch import Launch
 from tiltyard.sandbox import portability
 from tiltyard.sandbox.base import Backend, Sandbox
-from tiltyard.sandbox.runtimes import Needs, Runtimes
-from tiltyard.sandbox.spec import Limits, Program, Runtime
+from tiltyard.sandbox.runtimes.assembly import Needs, Runtimes
+from tiltyard.sandbox.spec import Installation, Limits, Program, Runtime
+
+if TYPE_CHECKING:
+    from tiltyard.sandbox.toolchains.described import Toolchain
 
 _CACHE_MOUNT = "/runtime/cache"
 _ORDERS_LIMIT_S = 60
@@ -56,11 +60,17 @@ class Launcher:
         self.backend = backend
         self.runtimes = Runtimes(on_notice, backend.pythons(on_notice))
         self.on_notice = on_notice
+        self._toolchains: dict[str, Installation] = {}
         # By launch, where playing has shown the source's imports to be too few or too many.
         self._imported: dict[str, tuple[str, ...]] = {}
 
     def runtime_for(self, launch: Launch) -> Runtime:
         return self._resolve(launch, self._imported.get(repr(launch), launch.imported))
+
+    def runtime_for_build(self, launch: Launch) -> Runtime:
+        assert launch.source is not None
+        runtime = self._with_toolchain(self.runtimes.resolve(Needs(launch.python)), launch.source.toolchain)
+        return self.backend.without_host_programs(runtime)
 
     def require(self, launch: Launch, library: str) -> None:
         """For later games too, unless this raises."""
@@ -75,13 +85,25 @@ class Launcher:
         libraries = (*launch.libraries, *imported)
         needs = Needs(launch.python, libraries, launch.promised, launch.mentioned, launch.requirements)
         runtime = self.runtimes.resolve(needs)
+        if launch.source:
+            runtime = self._with_toolchain(runtime, launch.source.toolchain)
+            if not launch.source.toolchain.runs_on_toolchain:
+                runtime = replace(runtime, toolchain=None)
         return runtime if launch.host_programs else self.backend.without_host_programs(runtime)
+
+    def _with_toolchain(self, runtime: Runtime, toolchain: "Toolchain") -> Runtime:
+        found = self._toolchains.get(key := repr(toolchain))
+        if found is None or not all(folder.exists() for folder in found.folders):
+            found = self._toolchains[key] = self.backend.find_toolchain(toolchain, runtime)
+        return replace(runtime, label=f"{toolchain.name}-{found.version}", toolchain=found)
 
     def start(self, plan: Plan, cores: Sequence[int]) -> Sandbox:
         launch = plan.launch
         mounts = {**launch.mounts, **({_CACHE_MOUNT: plan.cache} if plan.cache else {})}
-        program = Program(plan.runtime, plan.limits, mounts, launch.workdir, launch.env)
+        program = Program(plan.runtime, plan.limits, mounts, launch.workdir, launch.env, launch.command)
         sandbox = self.backend.start(program, cores)
+        if launch.command is not None:
+            return sandbox
         orders = {
             "runner": launch.runner,
             "config": {**launch.config, "paths": dict(sandbox.paths)},

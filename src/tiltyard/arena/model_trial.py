@@ -9,7 +9,7 @@ from tiltyard.games import Colour
 from tiltyard.games.chess import CHESS
 from tiltyard.intake.agent import Agent, Problem
 from tiltyard.players.base import EntrantFault, NewGame, Request, Seat
-from tiltyard.players.llm import DEFAULT_LIMIT_S, ModelPlayer
+from tiltyard.players.llm.player import DEFAULT_LIMIT_S, ModelPlayer
 from tiltyard.records.game import Notes
 from tiltyard.records.turns import Turn, read_turn
 from tiltyard.rulesets import RuleSet

@@ -12,6 +12,7 @@ from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Agent
 from tiltyard.intake.resolve import house_agent
 from tiltyard.intake.store import default_store
+from tiltyard.players import house
 from tiltyard.players.base import EntrantFault, NewGame, Player, Request
 from tiltyard.records.game import GameRecord, Notes
 from tiltyard.referee.clock import Clock
@@ -71,7 +72,7 @@ def position_at(record: GameRecord, ply: int) -> Position:
 def recorded_agent(record: GameRecord, colour: Colour) -> Agent:
     """The very files that played, from the store, whatever has become of their folder since."""
     name, seat, store = record.name_of(colour), record.seats.get(colour), default_store()
-    if seat and seat.contract == "house":
+    if seat and seat.contract == house.CONTRACT.name:
         return house_agent(name.removeprefix("house:").partition(" ")[0])
     if not (seat and seat.bundle and all(map(store.has, filter(None, (seat.bundle, seat.data_bundle))))):
         raise InputError(

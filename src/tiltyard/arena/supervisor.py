@@ -21,6 +21,7 @@ from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.games import Colour, get_game
 from tiltyard.players.base import EntrantFault, NewGame, Player, Seat
 from tiltyard.players.contracts import adapter_for
+from tiltyard.players.launch import Launch
 from tiltyard.records.events import Event, Failed, Loading, Moved, Started, Waiting
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.game import Stopped
@@ -77,14 +78,14 @@ class Supervisor:
     def core_count(self) -> int:
         return self.leases.core_count
 
-    def prepare(self, seat: Seat, game: str) -> Runtime | None:
-        """Builds all that the seat needs. Raises RefusedError if its requirements cannot be met."""
-        plan = self._plan(seat, game)
+    def prepare(self, seat: Seat, game: str, stop: threading.Event | None = None) -> Runtime | None:
+        """Builds all that the seat needs. Raises RefusedError if its requirements or its build fail."""
+        plan = self._plan(seat, game, self._stopper(stop))
         return plan.runtime if plan else None
 
     def exact_packages(self, seat: Seat, game: str) -> tuple[str, ...]:
         """The versions that the seat's requirements come to today. Raises as `prepare` does."""
-        from tiltyard.sandbox.requirements import exact_versions
+        from tiltyard.sandbox.runtimes.requirements import exact_versions
 
         launch = adapter_for(seat).describe(seat, game)
         if launch is None or not launch.requirements:
@@ -203,7 +204,7 @@ class Supervisor:
         should_stop: Callable[[], bool],
         background: bool,
     ) -> GameRecord:
-        plans = {colour: self._plan(seat, spec.game) for colour, seat in spec.seats.items()}
+        plans = {colour: self._plan(seat, spec.game, should_stop) for colour, seat in spec.seats.items()}
         demand = Demand.of(spec, [plan.launch if plan else None for plan in plans.values()])
         if demand.cores > self.core_count:
             self._notice("There is only one core, so agents are suspended off their turn and cannot ponder.")
@@ -248,13 +249,27 @@ class Supervisor:
             self._referees.put_back(referee)
         return _with_measures(record, keepers)
 
-    def _plan(self, seat: Seat, game: str) -> Plan | None:
+    def _plan(self, seat: Seat, game: str, should_stop: Callable[[], bool] | None = None) -> Plan | None:
         launch = adapter_for(seat).describe(seat, game)
         if launch is None:
             return None
         launch = replace(launch, host_programs=seat.rules.host_programs)
+        if launch.source:
+            seat, launch = (
+                replace(seat, snapshot=False),
+                self._built(seat, launch, should_stop or self._stopper(None)),
+            )
         plan = Plan(seat, launch, self.launcher.runtime_for(launch))
         return with_cache(plan, self.launcher, self._host) if launch.build_cache else plan
+
+    def _built(self, seat: Seat, launch: Launch, should_stop: Callable[[], bool]) -> Launch:
+        from tiltyard.arena.builds import built_folder
+
+        def lease(memory_mb: int) -> AbstractContextManager[Lease]:
+            return self.leases.lease(1, memory_mb, should_stop)
+
+        folder = built_folder(seat, launch, self.launcher, lease, should_stop)
+        return replace(launch, mounts={str(launch.workdir): folder})
 
     @contextmanager
     def _host(

@@ -40,6 +40,6 @@ def _give_head_start(usual_sandbox: bool) -> None:
 
     spawning.give_head_start()
     if sys.platform == "linux" and usual_sandbox:
-        from tiltyard.sandbox import guardian_link
+        from tiltyard.sandbox.bubblewrap import guardian_link
 
         guardian_link.give_head_start()

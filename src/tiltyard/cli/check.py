@@ -16,6 +16,7 @@ from tiltyard.games import open_game
 from tiltyard.intake import llm
 from tiltyard.intake.agent import Problem
 from tiltyard.intake.resolve import resolve_agents
+from tiltyard.rulesets import shipped_names
 
 
 def command(
@@ -48,10 +49,15 @@ def command(
     )
     say(f"Checking {agent.name}: {agent.contract} contract, {chosen.name}, {rule_set.name} rules", "bold")
     with open_supervisor(sandbox) as supervisor:
-        if agent.contract == "llm":
+        if agent.terms.check == "model":
             report = check_model_agent(supervisor, agent, rule_set)
         else:
             report = check_agent(supervisor, agent, rule_set, game, lambda step: say(f"  {step}", "dim"))
+    if not agent.terms.is_published and rule_set.name in shipped_names():
+        text = f"The published competition would refuse it: {rule_set.name} took no {agent.terms.plural}."
+        report.warnings.append(
+            Problem(text=text, fix="Enter it where a competition's `contracts` allow that.")
+        )
     show_report(report)
     if not report.passed:
         raise typer.Exit(EXIT_REFUSED)

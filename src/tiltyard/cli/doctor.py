@@ -5,9 +5,11 @@ from tiltyard.arena.supervisor import Supervisor
 from tiltyard.cli import options
 from tiltyard.cli.runtime import show_runtimes
 from tiltyard.cli.terminal import notify, say
-from tiltyard.faults import InputError
+from tiltyard.faults import InputError, PlatformFault
 from tiltyard.intake.uci_engine import find_stockfish
+from tiltyard.players.launch import Launch
 from tiltyard.rulesets import load_rules, shipped_names
+from tiltyard.sandbox.toolchains.described import own_folder, toolchains
 
 
 def command(sandbox: options.SandboxName = None) -> None:
@@ -18,6 +20,7 @@ def command(sandbox: options.SandboxName = None) -> None:
         _show_capacity(supervisor)
         say()
         show_runtimes(supervisor.launcher.runtimes)
+        _show_toolchains(supervisor)
     try:
         say(f"\nStockfish: {find_stockfish()}")
     except InputError as error:
@@ -31,6 +34,18 @@ def _show_sandbox(supervisor: Supervisor) -> None:
     for gap in supervisor.gaps:
         say(f"  MISSING  {gap.limit:<17}{gap.cause}", "yellow")
         say(f"  {'':<26}Fix: {gap.fix}")
+
+
+def _show_toolchains(supervisor: Supervisor) -> None:
+    say(f"\nToolchains for programs. More can be added in {own_folder()}", "bold")
+    launcher = supervisor.launcher
+    runtime = launcher.runtime_for(Launch(""))
+    for name, toolchain in toolchains().items():
+        try:
+            found = launcher.backend.find_toolchain(toolchain, runtime)
+            say(f"  {name:<12}{found.version}, at {found.programs[0]}")
+        except PlatformFault:
+            say(f"  {name:<12}missing. {toolchain.install}", "yellow")
 
 
 def _show_capacity(supervisor: Supervisor) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tiltyard.cli.app import EXIT_REFUSED
-from tiltyard.cli.init import STARTERS, show_next_steps, write_new
+from tiltyard.cli.init import show_next_steps, write_new
 from tiltyard.cli.terminal import say
 from tiltyard.faults import InputError, TiltyardError
 from tiltyard.games import GameFacts, get_game, open_game, openspiel
@@ -14,6 +14,7 @@ from tiltyard.games.checking import check_game
 from tiltyard.games.guard import GameFault
 from tiltyard.games.plugin import load_game
 from tiltyard.games.registry import OPENSPIEL, game_names
+from tiltyard.players import starters
 
 command = typer.Typer(help="List the games, test a game file, or start one.", invoke_without_command=True)
 
@@ -66,7 +67,7 @@ def init(path: Annotated[Path, typer.Argument(metavar="FILE", help="Such as myga
     """Write a small game to start from."""
     if path.suffix != ".py":
         raise InputError(f"{path}: a game's file ends in .py.")
-    write_new(path.parent, {path.name: (STARTERS / "game.py.txt").read_bytes()})
+    write_new(path.parent, {path.name: starters.read("game.py.txt")})
     which = ["--game", str(path)]
     show_next_steps(
         [["games", "check", str(path)], ["match", "house:search", "house:random", *which, "--tc", "5+0.05"]]

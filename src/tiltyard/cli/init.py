@@ -1,36 +1,45 @@
 """`tiltyard init`"""
 
-import json
 import os
 import shlex
 import subprocess
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from tiltyard import intake
 from tiltyard.cli.options import GameName
 from tiltyard.cli.terminal import say
 from tiltyard.faults import InputError
-from tiltyard.games import Game, open_game
+from tiltyard.games import open_game
 from tiltyard.games.chess import CHESS
-
-STARTERS = Path(__file__).parent / "starters"
-_TEMPLATE = "prompt.jinja"
+from tiltyard.intake.agent_file import parse_language
+from tiltyard.intake.contracts import Contract, all_contracts, contract_named
+from tiltyard.sandbox.toolchains.described import PYTHON
 
 
 def command(
     folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("my-agent"),
     contract: Annotated[
-        Literal["zip", "champion", "llm"], typer.Option(help="How the agent is called.")
-    ] = "zip",
+        str | None, typer.Option(metavar="zip|champion|llm|program", help="How the agent is called.")
+    ] = None,
     game: GameName = "chess",
+    language: Annotated[
+        str, typer.Option(metavar="NAME", help="python, c, cpp, rust, go, java or javascript.")
+    ] = PYTHON,
 ) -> None:
     """Write a working agent to start from."""
-    chosen = open_game(game)
-    write_new(folder, starter_files(contract, chosen))
-    show_next_steps(_next_steps(folder, contract, chosen, game))
+    try:
+        language = parse_language(language)
+    except ValueError as error:
+        raise InputError(f"--language {language[:40]}: {error}") from None
+    chosen, terms = open_game(game), _contract_for(language, contract)
+    if terms.chess_only and chosen is not CHESS:
+        raise InputError(f"{terms.plural.capitalize()} play only chess. Leave out --game.")
+    starter = terms.part("starter")
+    write_new(folder, starter.files(chosen, language))
+    which = [] if chosen is CHESS else ["--game", game]
+    show_next_steps([[*step, *which] for step in starter.next_steps(folder, chosen)])
 
 
 def write_new(folder: Path, files: dict[str, bytes]) -> None:
@@ -52,36 +61,16 @@ def show_next_steps(steps: list[list[str]]) -> None:
         say(f"  {subprocess.list2cmdline(line) if os.name == 'nt' else shlex.join(line)}")
 
 
-def starter_files(contract: str, game: Game) -> dict[str, bytes]:
-    if contract == "llm":
-        if game is not CHESS:
-            raise InputError("Language models play only chess. Leave out --game.")
-        return {_TEMPLATE: Path(intake.__file__).with_name("llm_default.jinja").read_bytes()}
-    if game.is_plugin:
-        if contract != "zip":
-            raise InputError(f"A champion is told no legal moves of {game.title}. Leave out --contract.")
-        return {"agent.py": (STARTERS / "turn_agent.py.txt").read_bytes()}
-    entry = "agent.py" if contract == "zip" else "champion.py"
-    sources = {entry: f"{entry}.txt", "position.py": f"{game.name}_position.py", "search.py": "search.py"}
-    files = {name: (STARTERS / source).read_bytes() for name, source in sources.items()}
-    # Chess's rules are in a library that agents have.
-    if game is not CHESS:
-        files[game.file.label] = game.file.source.encode()
-    if contract == "champion":
-        config = {"entrypoint": entry, "files": list(files)}
-        files["config_model.json"] = f"{json.dumps(config, indent=2)}\n".encode()
-    return files
-
-
-def _next_steps(folder: Path, contract: str, game: Game, reference: str) -> list[list[str]]:
-    if contract == "llm":
-        server = ["--endpoint", "http://localhost:8000/v1", "--model", "MODEL"]
-        return [["match", str(folder / _TEMPLATE), "house:random", *server]]
-    which = [] if game is CHESS else ["--game", reference]
-    steps = [
-        ["check", str(folder)],
-        ["match", str(folder), "house:greedy" if game.gives_state else "house:random"],
-    ]
-    if contract == "zip":
-        steps.append(["pack", str(folder)])
-    return [[*step, *which] for step in steps]
+def _contract_for(language: str, named: str | None) -> Contract:
+    """The first that is written in that language, unless one is named."""
+    entered = [each for each in all_contracts() if each.is_entered]
+    if named is None:
+        return next(each for each in entered if each.has_files and bool(each.python) == (language == PYTHON))
+    if named not in (names := [each.name for each in entered]):
+        raise InputError(f"There is no contract {named[:40]!r}. Choose from: {', '.join(names)}.")
+    contract = contract_named(named)
+    if language != PYTHON and contract != _contract_for(language, None):
+        raise InputError(
+            f"{contract.plural.capitalize()} are not written in {language}. Leave out --contract."
+        )
+    return contract

@@ -6,7 +6,7 @@ from tiltyard.arena.health import build_runtimes, runtime_statuses, runtimes_of
 from tiltyard.cli import options
 from tiltyard.cli.terminal import notify, say
 from tiltyard.faults import PlatformFault
-from tiltyard.sandbox.runtimes import Runtimes
+from tiltyard.sandbox.runtimes.assembly import Runtimes
 
 command = typer.Typer(no_args_is_help=True, help="Build the Pythons and libraries that agents get.")
 

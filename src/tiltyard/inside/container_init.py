@@ -9,7 +9,7 @@ import signal
 import sys
 from contextlib import suppress
 
-# sandbox/container.py reads these.
+# sandbox/containers/backend.py reads these.
 EXITED, HIGHEST_STATUS, OUT_OF_MEMORY, MACHINE_OUT_OF_MEMORY, SIGNALLED = 3, 107, 111, 112, 160
 _PR_SET_DUMPABLE = 4
 

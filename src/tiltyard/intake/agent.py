@@ -1,11 +1,10 @@
 """An agent that passed intake: all that is needed to seat it in a game."""
 
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-Contract = Literal["zip", "champion", "house", "uci", "llm"]
+from tiltyard.intake.contracts import Contract, contract_named
 
 
 class Bundle(BaseModel):
@@ -34,7 +33,7 @@ class Agent(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     name: str
-    contract: Contract
+    contract: str
     code: Bundle | None = None
     data: Bundle | None = None
     # The files to import, in order and relative to `code`. The last one plays.
@@ -50,6 +49,10 @@ class Agent(BaseModel):
     # What only this contract knows, such as {"house": "greedy"} or an engine's command.
     options: dict[str, JsonValue] = {}
     warnings: tuple[Problem, ...] = ()
+
+    @property
+    def terms(self) -> Contract:
+        return contract_named(self.contract)
 
     @property
     def lines_to_install(self) -> tuple[str, ...]:

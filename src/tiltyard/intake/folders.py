@@ -7,21 +7,30 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from tiltyard.files import MB
+from tiltyard.intake.agent_file import FILE_NAME, SIZE_LIMIT
 from tiltyard.intake.listing import DEPTH_LIMIT, Listing, Member, is_junk
 
 
-def list_folder(folder: Path, listing: Listing, exclude: Collection[Path] = ()) -> None:
+def list_folder(
+    folder: Path, listing: Listing, exclude: Collection[Path] = (), obeys_agent_file: bool = True
+) -> None:
     root = folder.resolve()
     excluded = {path.resolve() for path in exclude}
     pending: list[tuple[str, tuple[Path, ...]]] = [("", (root,))]
     folders = 0
     try:
+        # Read first, so that what it leaves out is never walked, and can never be refused.
+        if obeys_agent_file and (root / FILE_NAME).is_file():
+            with _follow(root / FILE_NAME, FILE_NAME, root, listing).open("rb") as file:
+                listing.read_agent_file(file.read(SIZE_LIMIT + 1))
         while pending:
             prefix, ancestors = pending.pop()
             for path in ancestors[-1].iterdir():
                 if is_junk(path.name) or path in excluded:
                     continue
                 name = prefix + path.name
+                if listing.leaves_out(f"{name}/" if path.is_dir() and not path.is_symlink() else name):
+                    continue
                 target = _follow(path, name, root, listing)
                 status = target.stat()
                 if stat.S_ISREG(status.st_mode):

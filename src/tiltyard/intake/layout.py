@@ -1,34 +1,57 @@
 """Which contract a submission follows, and where its entry point is."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from pydantic import JsonValue
 
 from tiltyard.intake import champion
+from tiltyard.intake.agent import Problem
+from tiltyard.intake.contracts import all_contracts
 from tiltyard.intake.listing import Listing
-from tiltyard.intake.source import FILE_SCAN_BYTES, Source
 
 ZIP_ENTRY = "agent.py"
 
 
+class Evidence(IntEnum):
+    """Why files look like a contract's. The strongest wins."""
+
+    OTHER_LANGUAGE = 1
+    LIKELY_FILE = 2
+    USUAL_FILE = 3
+    SIGNATURE = 4
+    CONFIG = 5
+    DECLARED = 6
+
+
 @dataclass(frozen=True)
 class Layout:
-    contract: Literal["zip", "champion"]
+    contract: str
     modules: tuple[str, ...]
+    evidence: Evidence
+    # The files whose names end so are text, and are converted to UTF-8.
+    texts: tuple[str, ...] = (".py",)
+    options: dict[str, JsonValue] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a contract makes of its own files."""
+
+    requirements: tuple[str, ...] = ()
+    # The names that its own files, and its data, must hold.
+    files: tuple[str, ...] = ()
+    data_files: tuple[str, ...] = ()
+    warnings: tuple[Problem, ...] = ()
 
 
 def find_layout(listing: Listing, game: str) -> Layout:
-    """Steps into any folder that a zip tool wrapped around the files."""
-    while listing.unwrap():
-        pass
-    if modules := champion.configured_modules(listing):
-        return Layout("champion", modules)
-    if ZIP_ENTRY in listing.files:
-        source = Source.parse(listing.head(ZIP_ENTRY, FILE_SCAN_BYTES))
-        is_champion = source.required_parameters("get_move") == 3 and source.may_define("load")
-        return Layout("champion" if is_champion else "zip", (ZIP_ENTRY,))
-    if module := champion.unconfigured_module(listing, game):
-        return Layout("champion", (module,))
-    raise listing.refuse(f"no entry point: {_advice(listing)}")
+    listing.settle()
+    finders = (contract.part("layout").find for contract in all_contracts() if contract.has_files)
+    found: list[Layout] = [layout for find in finders if (layout := find(listing, game))]
+    if not found:
+        raise listing.refuse(listing.agent_file_problem or f"no entry point: {_advice(listing)}")
+    return max(found, key=lambda layout: layout.evidence)
 
 
 def _advice(listing: Listing) -> str:
@@ -37,7 +60,10 @@ def _advice(listing: Listing) -> str:
     if champion.MODEL_CONFIG in listing.files:
         return f'{champion.MODEL_CONFIG} does not name the code. Add "entrypoint": "my_bot.py".'
     for name in sorted(listing.files, key=len):
-        for wanted in (ZIP_ENTRY, champion.MODEL_CONFIG):
-            if name.rpartition("/")[2].lower() in (wanted, f"{wanted}.txt"):
+        for wanted in (ZIP_ENTRY, champion.MODEL_CONFIG, "agent.toml"):
+            if name != wanted and name.rpartition("/")[2].lower() in (wanted, f"{wanted}.txt"):
                 return f"{wanted} must be at the top, with just that name, but it is at {name}."
-    return f"it has neither {ZIP_ENTRY} nor a champion's {champion.MODEL_CONFIG}. `tiltyard init` makes one."
+    return (
+        f"it has neither {ZIP_ENTRY} nor a champion's {champion.MODEL_CONFIG}, nor a program's main file "
+        "or an agent.toml that names its language. `tiltyard init` makes one."
+    )

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
-from tiltyard.faults import RefusedError
+from tiltyard.faults import InputError, RefusedError
 from tiltyard.files import format_size, printable
+from tiltyard.intake.agent_file import FILE_NAME, SIZE_LIMIT, AgentFile, parse_agent_file
 
 DEPTH_LIMIT = 32
 _PART_BYTES = 255
@@ -37,6 +38,22 @@ class Listing:
     files: dict[str, Member] = field(default_factory=dict)
     # The folder that was taken off the front of every name, such as "mybot/".
     wrapper: str = ""
+    is_zip: bool = False
+    # Its agent.toml, or what is wrong with that. A Python agent may have one for a use of its own.
+    agent_file: AgentFile | None = None
+    agent_file_problem: str = ""
+
+    def read_agent_file(self, raw: bytes) -> None:
+        """Takes one byte more than the limit."""
+        try:
+            if len(raw) > SIZE_LIMIT:
+                raise InputError(f"{FILE_NAME} is larger than its limit of {format_size(SIZE_LIMIT)}.")
+            self.agent_file = parse_agent_file(raw)
+        except InputError as error:
+            self.agent_file_problem = str(error)
+
+    def leaves_out(self, name: str) -> bool:
+        return self.agent_file is not None and self.agent_file.leaves_out(name)
 
     def refuse(self, cause: str) -> RefusedError:
         return RefusedError(" ".join(printable(f"{self.label}: {cause}").split()))
@@ -92,6 +109,14 @@ class Listing:
         tops = {name.partition("/")[:2] for name in self.files}
         folder, slash = tops.pop() if len(tops) == 1 else ("", "")
         return folder if slash else None
+
+    def settle(self) -> None:
+        """Steps into any folders that a zip tool wrapped around the files, and obeys the agent.toml there."""
+        while self.unwrap():
+            pass
+        if FILE_NAME in self.files and not (self.agent_file or self.agent_file_problem):
+            self.read_agent_file(self.head(FILE_NAME, SIZE_LIMIT + 1))
+            self.files = {name: member for name, member in self.files.items() if not self.leaves_out(name)}
 
     def unwrap(self) -> bool:
         """Steps into the folder that holds everything, if there is one."""

@@ -12,6 +12,7 @@ from tiltyard.faults import InputError
 from tiltyard.files import MB, cache_dir
 from tiltyard.intake import champion
 from tiltyard.intake.agent import Agent, Problem
+from tiltyard.intake.contracts import contract_named
 from tiltyard.intake.encodings import decode_source
 from tiltyard.intake.layout import find_layout
 from tiltyard.intake.listing import Listing
@@ -49,8 +50,12 @@ def pack_folder(
             if name.endswith(".py") and not name.startswith(".")
         }
         mentioned = _mentions(reachable(sources, layout.modules)) | set(layout.modules)
-        if layout.contract == "champion":
+        contract = contract_named(layout.contract)
+        if contract.takes_data:
             mentioned |= set(champion.listed(listing, champion.MODEL_CONFIG, "files"))
+        # Clutter is told by what Python source names. What agent.toml includes is meant.
+        if not contract.python or (listing.agent_file and listing.agent_file.include is not None):
+            mentioned |= {name for name in listing.files if not name.endswith(".zip")}
         names = [name for name in sorted(listing.files) if _belongs(name, mentioned, include, exclude)]
         try:
             _write(listing, names, output)
@@ -61,7 +66,7 @@ def pack_folder(
 
 def missing_things(agent: Agent) -> list[Problem]:
     """What the agent's source asks for, and will find neither in its bundle nor in the runtime."""
-    if agent.code is None:
+    if agent.code is None or not agent.terms.python:
         return []
     files = files_in(agent.code.path)
     sources = read_sources(files, first=agent.modules)

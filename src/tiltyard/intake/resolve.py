@@ -9,7 +9,8 @@ from tiltyard.files import cache_dir
 from tiltyard.games import Game, open_game
 from tiltyard.games.chess import CHESS
 from tiltyard.intake.admit import admit
-from tiltyard.intake.agent import Agent, Contract
+from tiltyard.intake.agent import Agent
+from tiltyard.intake.contracts import Contract, contract_named
 from tiltyard.intake.hub_names import Kind, is_hub_reference
 from tiltyard.intake.layout import find_layout
 from tiltyard.intake.llm import Connection, is_template, llm_agent, share_connections
@@ -20,8 +21,7 @@ from tiltyard.rulesets.checking import suggest
 from tiltyard.rulesets.loading import override, parse_override
 
 HOUSE_KINDS = ("random", "greedy", "search", "shiri", "shiri-unguided")
-# The house's agents and engines play under whatever the other side brings.
-DEFAULT_RULES: dict[Contract, str] = {"zip": "chessathon", "champion": "agl", "llm": "gcc"}
+_USUAL_RULES, _ROOMIEST_RULES = "chessathon", "agl"
 
 Reference = str | Path | Agent
 # Called with what is being fetched, the bytes so far, and the bytes expected.
@@ -49,9 +49,9 @@ def house_kinds(game: Game) -> tuple[str, ...]:
 
 
 def require_plays(agent: Agent, game: Game) -> None:
-    if agent.contract in ("uci", "llm") and game is not CHESS:
+    if (agent.terms.chess_only or agent.options.get("protocol") == "uci") and game is not CHESS:
         raise InputError(f"{agent.name} cannot play {game.title}: engines and templates play chess only.")
-    if agent.contract == "house" and agent.options["house"] not in house_kinds(game):
+    if agent.options.get("house") not in (None, *house_kinds(game)):
         why = "" if game.gives_state else ", which has chance or hidden information"
         choices = " or ".join(f"house:{kind}" for kind in house_kinds(game))
         raise InputError(f"{agent.name} cannot play {game.title}{why}. Choose {choices}.")
@@ -77,17 +77,16 @@ def resolve_agents(
     game = open_game(game) if isinstance(game, str) else game
     chosen = None if rules is None else _load(rules, changes)
     # Until the contract is known, the roomiest default bounds what is read and fetched.
-    bounds = chosen or load_rules(DEFAULT_RULES["champion"], _size_changes(changes))
+    bounds = chosen or load_rules(_ROOMIEST_RULES, _size_changes(changes))
     resolver = _Resolver(game, data, store or default_store(), exclude, on_download, bounds)
     pending = _seat_models([resolver.recognise(reference) for reference in references], connections)
-    for item in pending:
-        if isinstance(item, Agent):
-            require_plays(item, game)
     if chosen is None:
-        contracts = (contract for contract in map(resolver.contract_of, pending) if contract in DEFAULT_RULES)
-        chosen = load_rules(DEFAULT_RULES[next(contracts, "zip")], changes)
+        defaults = (resolver.contract_of(item).default_rules for item in pending)
+        chosen = load_rules(next(filter(None, defaults), _USUAL_RULES), changes)
     agents = [resolver.finish(item, chosen) for item in pending]
-    if data is not None and not any(agent.contract == "champion" for agent in agents):
+    for agent in agents:
+        require_plays(agent, game)
+    if data is not None and not any(agent.terms.takes_data for agent in agents):
         raise InputError(
             "--data is for champions, and none is playing. A zip agent's files go beside agent.py."
         )
@@ -140,10 +139,10 @@ class _Resolver:
 
     def contract_of(self, item: Agent | _Files) -> Contract:
         if isinstance(item, Agent):
-            return item.contract
+            return item.terms
         exclude = [*self.exclude, self.store.root, cache_dir()]
         with open_listing(item.path, self.bounds.bundle_files, label=item.name, exclude=exclude) as listing:
-            return find_layout(listing, self.game.name).contract
+            return contract_named(find_layout(listing, self.game.name).contract)
 
     def finish(self, item: Agent | _Files, rules: RuleSet) -> Agent:
         if isinstance(item, Agent):

@@ -19,6 +19,7 @@ from tiltyard.intake.agent import Bundle
 
 _DIGEST = re.compile(r"[0-9a-f]{64}")
 _SCRATCH = ".scratch-"
+_BUILDS = ".builds"
 _DAY_S = 86_400
 _CACHE_KEEPS_S = 30 * _DAY_S
 
@@ -78,6 +79,7 @@ class BundleStore:
     def remove(self, digest: str) -> None:
         if not self.has(digest):
             return
+        _remove_tree(self.root / _BUILDS / digest)
         doomed = self._scratch_path()
         with contextlib.suppress(FileNotFoundError):
             (self.root / digest).chmod(0o755)
@@ -103,6 +105,11 @@ def default_store() -> BundleStore:
     store = BundleStore(cache_dir() / "bundles")
     store.sweep(time.time(), bundles_older_than_s=_CACHE_KEEPS_S)
     return store
+
+
+def builds_of(bundle: Bundle) -> Path:
+    """Builds hold its source, so they go when it does."""
+    return bundle.path.parent / _BUILDS / bundle.digest
 
 
 def files_in(folder: Path) -> dict[str, Path]:

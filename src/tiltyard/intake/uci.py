@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.intake.agent import Agent
-from tiltyard.intake.uci_engine import ENGINE_ERRORS, find_engine, find_stockfish, start_engine
+from tiltyard.intake.uci_engine import ENGINE_ERRORS, Witness, find_engine, find_stockfish, start_engine
 from tiltyard.rulesets.checking import suggest, validate
 
 __all__ = ["EngineSettings", "engine_agent", "find_stockfish", "uci_agent"]
@@ -47,12 +47,15 @@ def uci_agent(reference: str) -> Agent:
     limits = {key: values.pop(key) for key in _LIMITS if key in values}
     command = _parse_command(program)
     settings = validate(EngineSettings, {"command": command, **limits}, reference[:200])
+    witness = Witness()
     try:
-        with start_engine(command) as engine:
+        with start_engine(command, witness) as engine:
             declared, title = engine.options, engine.id.get("name") or Path(command[0]).stem
     except ENGINE_ERRORS as error:
         cause = str(error) or "no answer to `uci`"
-        raise RefusedError(f"{program[:200]} did not start as a UCI engine: {cause}.") from None
+        if isinstance(error, chess.engine.EngineTerminatedError):
+            cause = f"it {witness.describe_death()}"
+        raise RefusedError(f"{program[:200]} did not start as a UCI engine: {cause}.\n{witness}") from None
     options = dict(_check_option(key, value, declared) for key, value in values.items())
     details = ", ".join(f"{key} {value}" for key, value in (options | limits).items())
     name = name or (f"{title} ({details})" if details else title)

@@ -2,16 +2,20 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 
 import chess.engine
 
 from tiltyard.faults import InputError
+from tiltyard.intake.transcript import Transcript
+from tiltyard.sandbox.spec import describe_exit
 
 _START_LIMIT_S = 60
+_EXIT_WAIT_S = 1
 # Debian's games folder and Homebrew's are often missing from PATH.
 _USUAL_FOLDERS = ("/usr/games", "/usr/local/games", "/opt/homebrew/bin", "/usr/local/bin")
 _INSTALL_HINTS = {
@@ -41,10 +45,41 @@ def find_engine(program: str) -> Path:
     raise InputError(f"There is no program {program[:200]!r}. Give its path, and make it executable.")
 
 
-def start_engine(command: Sequence[str]) -> chess.engine.SimpleEngine:
+class Witness(Transcript):
+    """What an engine said, and how it ended."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.exit_code: Future[int | None] = Future()
+
+    def describe_death(self) -> str:
+        with suppress(TimeoutError):
+            return describe_exit(self.exit_code.result(_EXIT_WAIT_S))
+        return "stopped answering"
+
+
+def start_engine(command: Sequence[str], witness: Witness | None = None) -> chess.engine.SimpleEngine:
     """Raises one of ENGINE_ERRORS. The caller must close the engine, or the interpreter cannot exit."""
-    return chess.engine.SimpleEngine.popen_uci(
-        [str(find_engine(command[0])), *command[1:]], timeout=_START_LIMIT_S, stderr=subprocess.DEVNULL
+    seen = witness or Witness()
+
+    class Witnessed(chess.engine.UciProtocol):
+        def send_line(self, line: str) -> None:
+            seen.sent(line)
+            super().send_line(line)
+
+        def line_received(self, line: str) -> None:
+            seen.heard(line)
+            super().line_received(line)
+
+        def error_line_received(self, line: str) -> None:
+            seen.heard(line)
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            seen.exit_code.set_result(self.transport.get_returncode() if self.transport else None)
+            super().connection_lost(exc)
+
+    return chess.engine.SimpleEngine.popen(
+        Witnessed, [str(find_engine(command[0])), *command[1:]], timeout=_START_LIMIT_S
     )
 
 

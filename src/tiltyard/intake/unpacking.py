@@ -18,7 +18,12 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 @contextlib.contextmanager
 def open_listing(
-    path: Path, max_files: int, *, label: str | None = None, exclude: Collection[Path] = ()
+    path: Path,
+    max_files: int,
+    *,
+    label: str | None = None,
+    exclude: Collection[Path] = (),
+    is_data: bool = False,
 ) -> Iterator[Listing]:
     listing = Listing(label or str(path), max_files)
     try:
@@ -26,9 +31,10 @@ def open_listing(
     except OSError as error:
         raise InputError(f"{listing.label[:200]}: cannot be read ({error.strerror}).") from None
     if is_folder:
-        list_folder(path, listing, exclude)
+        list_folder(path, listing, exclude, obeys_agent_file=not is_data)
         yield listing
     elif is_file:
+        listing.is_zip = True
         with list_zip(path, listing):
             yield listing
     else:

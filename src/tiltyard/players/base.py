@@ -115,6 +115,13 @@ class Player(ABC):
     def move_to(self, cores: Sequence[int]) -> None:
         """The game has other cores. A sandbox has been moved already."""
 
+    def leave(self) -> None:
+        """The game is over, and its record is about to be made."""
+
+    def last_words(self) -> str:
+        """What its owner should see of a failure, beside its output."""
+        return ""
+
     def end_game(self) -> None:
         """Lets go of whatever the game used."""
 

@@ -1,10 +1,11 @@
-"""JSON lines to and from one sandbox, with a fair stopwatch. All that arrives is untrusted."""
+"""Lines to and from one sandbox, with a fair stopwatch. All that arrives is untrusted."""
 
 import io
 import json
 import selectors
 import socket
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from time import perf_counter
 from typing import Any
 
@@ -39,6 +40,9 @@ class Garbled(Exception):
 
 
 class Connection:
+    # Whether the other end marks its output before each message, where the two are relayed apart.
+    marks_output = True
+
     def __init__(
         self,
         wire: socket.socket,
@@ -70,11 +74,37 @@ class Connection:
         return OUTPUT_PATIENCE_S - max(0, self._patience_s)
 
     def ask(self, message: Mapping[str, object], limit_s: float, limit_bytes: int) -> dict[str, Any]:
-        line = to_json(message) + b"\n"
+        line = self.encode(message)
         self._pending = b""
         # The agent may have printed the mark's character itself.
         self._marks_due = max(0, self._marks_due)
         return self._exchange(line, limit_s, limit_bytes)
+
+    def encode(self, message: Mapping[str, object]) -> bytes:
+        return to_json(message) + b"\n"
+
+    def decode(self, line: bytes) -> dict[str, Any]:
+        try:
+            message, end = _decode(text := line.decode())
+        except (ValueError, RecursionError):
+            message = None
+        if not isinstance(message, dict) or end < len(text):
+            raise Garbled("sent a reply that is not a JSON object")
+        return message
+
+    def tell(self, message: Mapping[str, object]) -> None:
+        """Only for a few bytes, which never have to wait."""
+        self._send(self.encode(message))
+
+    def take_unread(self) -> bytes:
+        """What came when nothing was asked."""
+        self._receive(64 * KB)
+        unread, self._pending = self._pending, b""
+        return unread
+
+    def close_input(self) -> None:
+        with suppress(OSError):
+            self.wire.shutdown(socket.SHUT_WR)
 
     def wait(self, limit_s: float, limit_bytes: int) -> dict[str, Any]:
         return self._exchange(b"", limit_s, limit_bytes)
@@ -187,14 +217,8 @@ class Connection:
                 raise HungUp
             return None
         self._pending = rest
-        self._marks_due += 1
-        try:
-            message, end = _decode(text := line.decode())
-        except (ValueError, RecursionError):
-            message = None
-        if not isinstance(message, dict) or end < len(text):
-            raise Garbled("sent a reply that is not a JSON object")
-        return message
+        self._marks_due += self.marks_output
+        return self.decode(line)
 
     def _read_output(self) -> bool:
         if not self._stream_open:

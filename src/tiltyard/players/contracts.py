@@ -1,12 +1,9 @@
-"""Each contract is a module here with `describe` and `make_player`, imported on first use."""
+"""The part of a contract that plays."""
 
-import importlib
 from typing import Protocol, cast
 
 from tiltyard.players.base import Player, Seat
 from tiltyard.players.launch import Host, Launch
-
-_MODULES = {"zip": "zip_agent", "champion": "champion", "house": "house", "uci": "uci", "llm": "llm"}
 
 
 class Adapter(Protocol):
@@ -18,4 +15,4 @@ class Adapter(Protocol):
 
 
 def adapter_for(seat: Seat) -> Adapter:
-    return cast(Adapter, importlib.import_module(f"tiltyard.players.{_MODULES[seat.agent.contract]}"))
+    return cast(Adapter, seat.agent.terms.part("player"))

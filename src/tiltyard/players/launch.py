@@ -5,7 +5,7 @@ import socket
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from pydantic import JsonValue
 
@@ -14,15 +14,29 @@ from tiltyard.intake.agent import Bundle
 from tiltyard.sandbox.base import Freezer
 from tiltyard.sandbox.spec import Autopsy
 
+if TYPE_CHECKING:
+    from tiltyard.sandbox.toolchains.described import Toolchain
+
+
+@dataclass(frozen=True)
+class Source:
+    """How the agent's bundle is built. What that makes is mounted as the working folder."""
+
+    toolchain: "Toolchain"
+    build: str
+
 
 @dataclass(frozen=True)
 class Launch:
-    # A module or package in `tiltyard.inside` that has `load(config) -> handler`.
+    # A module or package in `tiltyard.inside` that has `load(config) -> handler`. Empty for a command.
     runner: str
     # Given to `load`, along with "paths": where each of `mounts` really is.
     config: Mapping[str, JsonValue] = field(default_factory=dict)
+    # A shell script, which says hello and starts a program.
+    command: str | None = None
+    source: Source | None = None
     python: str = "3.12"
-    # Names in sandbox/pins that it cannot run without. chess and numpy are always there.
+    # Layers that it cannot run without. chess and numpy are always there.
     libraries: tuple[str, ...] = ()
     # Libraries that the contract promises. Each is added when the source mentions it, or imports it.
     promised: tuple[str, ...] = ()

@@ -1,10 +1,9 @@
-"""A player whose agent runs in a sandbox, behind one of the runners in `tiltyard.inside`.
+"""A player whose agent runs in a sandbox, behind a runner in `tiltyard.inside` or a shell.
 
-A runner says hello before any of the entrant's code has run. Whatever fails before that is our fault.
+That says hello before any of the entrant's code has run. Whatever fails before that is our fault.
 Once the agent has loaded, nothing that it says or raises can cancel its game.
 """
 
-import signal
 import socket
 import sys
 from collections.abc import Mapping
@@ -19,6 +18,7 @@ from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request,
 from tiltyard.players.connection import Connection, Garbled, HungUp, Silence
 from tiltyard.players.launch import Host, Loan
 from tiltyard.players.output import Output
+from tiltyard.sandbox.spec import describe_exit
 
 BOOT_LIMIT_S = 120
 _CONTROL_BYTES = 4 * KB
@@ -32,6 +32,8 @@ class _RuntimeChanged(Exception):
 class ProcessPlayer(Player):
     """A contract overrides `message`, and `read_reply` if its runner sends more than a move."""
 
+    connection_type = Connection
+    can_fork = True
     setup: NewGame
 
     def __init__(self, seat: Seat, host: Host) -> None:
@@ -66,6 +68,12 @@ class ProcessPlayer(Player):
             raise EntrantFault(Termination.ILLEGAL_MOVE, f"returned {kind}, not a move", charged_s=charged_s)
         return Reply(move, charged_s=charged_s)
 
+    def confirm_ready(self, answer: dict[str, Any], left_s: float) -> None:
+        """Given what it said after its hello. Raises EntrantFault if that is not enough."""
+
+    def look_into_silence(self) -> None:
+        """It did not answer in time, and will be ended."""
+
     def move(self, request: Request) -> Reply:
         return self.read_reply(*self.exchange(self.message(request), request.limit_s))
 
@@ -81,6 +89,7 @@ class ProcessPlayer(Player):
             self._out_of_step = False
             self._raise_reported(answer, connection.charged_s)
         except Silence:
+            self.look_into_silence()
             raise EntrantFault(Termination.MOVE_TIMEOUT, "did not answer", charged_s=limit_s) from None
         except Garbled as error:
             raise EntrantFault(Termination.MALFORMED_REPLY, str(error), None, connection.charged_s) from None
@@ -100,7 +109,9 @@ class ProcessPlayer(Player):
     def launch(self) -> None:
         if self._loan is None:
             self._loan = loan = self.host.start()
-            self._connection = Connection(loan.wire, loan.output, self._output, self.host.tend, loan.relayed)
+            self._connection = self.connection_type(
+                loan.wire, loan.output, self._output, self.host.tend, loan.relayed
+            )
             self._suspended = loan.warm
             self.resume()
             if loan.forks:
@@ -196,6 +207,7 @@ class ProcessPlayer(Player):
             if self.init_s > limit_s:
                 raise Silence
         except Silence:
+            self.look_into_silence()
             self._examine(0)
             self.init_s = limit_s
             raise EntrantFault(Termination.INIT_TIMEOUT, f"was not ready within {limit_s:g} s") from None
@@ -204,13 +216,14 @@ class ProcessPlayer(Player):
         except HungUp:
             self._raise_death(None)
         self._raise_reported(answer, None)
+        self.confirm_ready(answer, limit_s - (self.init_s or 0))
         self.takes_turns = answer.get("turns") is True
         if answer.get("forks") is True and self.seat.snapshot:
             self._connection.drain_output()
             self._request_copy()
             if not self._await_copy():
                 self._raise_death(None)
-        elif self.seat.snapshot and not self._loan.stays_warm:
+        elif self.seat.snapshot and self.can_fork and not self._loan.stays_warm:
             cause = _plain(answer.get("forks", "this system cannot fork"))
             self.host.notice(f"{self.seat.agent.name} starts cold in every game: {cause}.")
         self._ready = True
@@ -293,7 +306,7 @@ class ProcessPlayer(Player):
         if autopsy.out_of_memory:
             limit = format_size(self.seat.rules.memory_mb * KB * KB)
             return Termination.OUT_OF_MEMORY, f"used more than {limit} of memory{copied}"
-        return Termination.CRASH, _describe_exit(autopsy.exit_code)
+        return Termination.CRASH, describe_exit(autopsy.exit_code)
 
     def _raise_death(self, charged_s: float | None) -> NoReturn:
         raise EntrantFault(*self._examine(_EXIT_WAIT_S), charged_s=charged_s) from None
@@ -311,12 +324,3 @@ class ProcessPlayer(Player):
 def _plain(text: object) -> str:
     """A short piece of an agent's own words, fit for a public reason."""
     return " ".join(printable(str(text)).split())[:100]
-
-
-def _describe_exit(code: int | None) -> str:
-    if code is None or code >= 0:
-        return f"exited with status {code}" if code else "exited"
-    try:
-        return f"was killed by {signal.Signals(-code).name}"
-    except ValueError:
-        return f"was killed by signal {-code}"

@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tiltyard.faults import PlatformFault
@@ -122,6 +123,9 @@ class Referee:
                 self._check_ending()
         except _Over as over:
             ending = over.ending
+            with suppress(PlatformFault, Stopped):
+                for player in self._players.values():
+                    player.leave()
         except Stopped:
             ending = STOPPED
         except PlatformFault as fault:
@@ -332,11 +336,12 @@ class Referee:
             when = ""
         if self._may_probe and fault.kind in _MAY_BE_THE_GAMES:
             self._probe_game()
-        recent = side.player.take_output()
+        words = side.player.last_words()
+        recent = side.player.take_output() + words
         if goes_on:
             output = self._sheet.allowed(side.colour, recent)
         else:
-            output = self._sheet.last_words(side.colour, side.player.all_output()[-_LAST_OUTPUT:])
+            output = self._sheet.last_words(side.colour, side.player.all_output()[-_LAST_OUTPUT:] + words)
         failure = Failure(
             colour=side.colour,
             kind=fault.kind,

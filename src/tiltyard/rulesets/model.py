@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_serial
 from tiltyard.games import DrawRules
 
 DAY_S = 86_400
+BUILD_LIMIT_S = 120.0
 Seconds = Annotated[float, Field(gt=0, le=DAY_S)]
 
 
@@ -35,6 +36,8 @@ class TimeControl(BaseModel):
 
 
 class RuleSet(BaseModel):
+    """A key that release 0.1.0 lacks is written only when it is changed, so that release reads the rest."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     format: Literal[1] = Field(default=1, description="Version of this file format")
@@ -43,12 +46,16 @@ class RuleSet(BaseModel):
     clock: TimeControl | None = Field(description="Base time and increment per side, in seconds")
     move_limit_s: Seconds | None = Field(description="Longest time for one move")
     init_limit_s: Seconds = Field(description="Time to start up, off the clock")
+    build_limit_s: Seconds = Field(
+        default=BUILD_LIMIT_S,
+        exclude_if=lambda limit: limit == BUILD_LIMIT_S,
+        description="Time to build a program",
+    )
 
     memory_mb: int = Field(ge=32, le=1_048_576, description="Memory, scratch files included")
     tmp_mb: int = Field(ge=1, le=1_048_576, description="Scratch space in /tmp")
     processes: int = Field(ge=4, le=32_768, description="Processes and threads at once")
     cpu_share: float = Field(ge=0.05, le=1, description="Share of one core")
-    # Left out while false, so that such a rule set is still the same to release 0.1.0.
     host_programs: bool = Field(
         default=False,
         exclude_if=lambda shown: not shown,

@@ -12,11 +12,11 @@ def open_backend(name: str | None) -> Backend:
 
         return Plain()
     if sys.platform == "linux" and name in (None, "bubblewrap"):
-        from tiltyard.sandbox.bubblewrap import Bubblewrap
+        from tiltyard.sandbox.bubblewrap.backend import Bubblewrap
 
         return Bubblewrap()
     if name in ("docker", "podman"):
-        from tiltyard.sandbox.container import Docker, Podman
+        from tiltyard.sandbox.containers.backend import Docker, Podman
 
         return Docker() if name == "docker" else Podman()
     raise InputError(f"There is no sandbox called {name!r} on this system. Leave `--sandbox` out.")

@@ -1,6 +1,7 @@
 """What every isolation back end offers.
 
-A back end starts the runtime's boot.py with the wire on descriptors 0 and 1, and the output on 2.
+A back end starts a command, or the runtime's boot.py, with the wire on descriptors 0 and 1
+and the output on 2.
 """
 
 import io
@@ -11,11 +12,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from tiltyard.sandbox import portability
-from tiltyard.sandbox.spec import Autopsy, Gap, Program, Runtime
+from tiltyard.sandbox.spec import Autopsy, Gap, Installation, Program, Runtime
 
 if TYPE_CHECKING:
-    from tiltyard.sandbox.cgroup_tree import Tree
-    from tiltyard.sandbox.pythons import Pythons
+    from tiltyard.sandbox.cgroups.cgroup_tree import Tree
+    from tiltyard.sandbox.runtimes.pythons import Pythons
+    from tiltyard.sandbox.toolchains.described import Toolchain
 
 _THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 
@@ -46,6 +48,10 @@ class Sandbox(ABC):
     @abstractmethod
     def move_to(self, cores: Sequence[int]) -> None:
         """Call it while the sandbox is frozen."""
+
+    def met_process_limit(self) -> bool:
+        """False if that cannot be told."""
+        return False
 
     @abstractmethod
     def peak_memory_mb(self) -> float | None: ...
@@ -82,6 +88,12 @@ class Backend(ABC):
         """Its own interpreters, if it cannot use this machine's."""
         return None
 
+    def find_toolchain(self, toolchain: "Toolchain", runtime: Runtime) -> Installation:
+        """Raises PlatformFault."""
+        from tiltyard.sandbox.toolchains.finding import find_on_host
+
+        return find_on_host(toolchain)
+
     def without_host_programs(self, runtime: Runtime) -> Runtime:
         return replace(runtime, hides_programs=True)
 
@@ -93,21 +105,28 @@ class Backend(ABC):
 
 
 def environment(
-    program: Program, scratch: str, locate: Callable[[str], object], separator: str = ":"
+    program: Program,
+    scratch: str,
+    locate: Callable[[str], object],
+    separator: str = ":",
+    path: str = "/usr/bin:/bin",
 ) -> dict[str, str]:
     """One thread for each library, and every cache in the scratch folder. `locate` finds a layer by name."""
+    common = {**dict.fromkeys(("HOME", "TMPDIR"), scratch), "USER": "agent", "LANG": "C.UTF-8"}
+    if program.command is not None:
+        bins = program.runtime.toolchain.bins if program.runtime.toolchain else ()
+        return {**common, "PATH": separator.join([*map(str, bins), path]), **program.env}
     paths = {name: str(locate(name)) for name in program.runtime.layers}
     # The runner adds the entrant's packages itself, after its hello and behind the standard library.
     requirements = paths.pop("requirements", "")
     return {
         **{f"{library}_NUM_THREADS": "1" for library in _THREAD_COUNTS},
-        **dict.fromkeys(("HOME", "TMPDIR"), scratch),
+        **common,
+        "PATH": path,
         "XDG_CACHE_HOME": f"{scratch}/cache",
         "TORCH_HOME": f"{scratch}/torch",
         "HF_HOME": f"{scratch}/huggingface",
         "NUMBA_CACHE_DIR": f"{scratch}/numba",
-        "USER": "agent",
-        "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONPATH": separator.join(paths.values()),
@@ -116,6 +135,8 @@ def environment(
     }
 
 
-def boot_command(executable: str, runners: str) -> list[str]:
+def boot_command(program: Program, executable: str, runners: str, shell: str = "/bin/sh") -> list[str]:
+    if program.command is not None:
+        return [shell, "-c", program.command]
     # -S leaves out the host's packages, and -P the runners' own folder.
     return [executable, "-S", "-P", "-u", f"{runners}/boot.py"]

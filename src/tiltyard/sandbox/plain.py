@@ -74,13 +74,15 @@ class PlainProcess(Sandbox):
     def _spawn(self, program: Program, scratch: str, wire: int) -> "subprocess.Popen[bytes]":
         runtime = program.runtime
         env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        env |= environment(program, scratch, runtime.layers.get, os.pathsep)
+        env |= environment(program, scratch, runtime.layers.get, os.pathsep, env.get("PATH", os.defpath))
         # A group of its own keeps Ctrl-C from it, which would look like a crash.
         apart: dict[str, Any] = {"process_group": 0}
         if sys.platform == "win32":
             apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
         return subprocess.Popen(
-            boot_command(str(runtime.python.executable), str(runtime.runners)),
+            boot_command(
+                program, str(runtime.python.executable), str(runtime.runners), shutil.which("sh") or "sh"
+            ),
             bufsize=0,
             stdin=wire,
             stdout=wire,

@@ -1,5 +1,6 @@
 """What a sandbox is made from, and what can be learned about one."""
 
+import signal
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,6 +32,17 @@ class Python:
 
 
 @dataclass(frozen=True)
+class Installation:
+    """A toolchain, as a back end found it."""
+
+    version: str
+    # The folders that go first on PATH.
+    bins: tuple[Path, ...]
+    programs: tuple[Path, ...]
+    folders: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
 class Runtime:
     python: Python
     # Folders of packages by name, in import order.
@@ -47,6 +59,9 @@ class Runtime:
     hides_programs: bool = False
     # Holds those, and stands in for the host's /usr.
     system: Path | None = None
+    # For a program: its language and version, and the toolchain if that is in sight.
+    label: str = ""
+    toolchain: Installation | None = None
 
     @property
     def cached_folders(self) -> list[Path]:
@@ -54,12 +69,16 @@ class Runtime:
 
     @property
     def folders(self) -> list[Path]:
-        return [*self.cached_folders, *self.python.library_dirs]
+        return [
+            *self.cached_folders,
+            *self.python.library_dirs,
+            *(self.toolchain.folders if self.toolchain else ()),
+        ]
 
     @property
     def name(self) -> str:
         version = ".".join(map(str, self.python.version))
-        return " ".join([f"python-{version}", *(path.name for path in self.layers.values())])
+        return self.label or " ".join([f"python-{version}", *(path.name for path in self.layers.values())])
 
 
 @dataclass(frozen=True)
@@ -79,6 +98,8 @@ class Program:
     # One of the mounts. The default is the scratch folder.
     workdir: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
+    # A shell script to start in place of the runtime's Python, which is then out of sight.
+    command: str | None = None
 
 
 @dataclass(frozen=True)
@@ -98,3 +119,12 @@ class Autopsy:
     out_of_memory: bool
     # Negative for a signal. None if it was still running.
     exit_code: int | None
+
+
+def describe_exit(code: int | None) -> str:
+    if code is None or code >= 0:
+        return f"exited with status {code}" if code else "exited"
+    try:
+        return f"was killed by {signal.Signals(-code).name}"
+    except ValueError:
+        return f"was killed by signal {-code}"

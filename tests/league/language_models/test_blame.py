@@ -17,7 +17,7 @@ from tiltyard.league.jobs.models import Job
 from tiltyard.league.language_models import jobs, organising
 from tiltyard.league.language_models.checking import source_of
 from tiltyard.league.language_models.models import Evaluator, Submission
-from tiltyard.players import llm_server
+from tiltyard.players.llm import server as llm_server
 
 pytestmark = pytest.mark.usefixtures("worker")
 BROKEN_SERVER = 'command = ["sh", "-c", "echo no accelerator; exit 1"]'

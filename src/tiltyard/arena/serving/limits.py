@@ -17,8 +17,8 @@ from tiltyard.sandbox.spec import Limits
 
 if TYPE_CHECKING:
     from tiltyard.arena.supervisor import Supervisor
-    from tiltyard.sandbox.cgroup_tree import Tree
-    from tiltyard.sandbox.cgroups import Group
+    from tiltyard.sandbox.cgroups.cgroup_tree import Tree
+    from tiltyard.sandbox.cgroups.group import Group
 
 # Threads count, and an accelerator's server has hundreds.
 _MOST_TASKS = 16_384
@@ -85,7 +85,7 @@ class Confinement:
 def _group_for(pid: int, allotment: Allotment) -> "Group | None":
     if sys.platform != "linux" or not allotment.cgroups or "memory" not in allotment.cgroups.folders:
         return None
-    from tiltyard.sandbox.cgroups import Group
+    from tiltyard.sandbox.cgroups.group import Group
 
     group = Group(allotment.cgroups)
     try:

@@ -11,8 +11,8 @@ from tiltyard.arena.serving.process import ServerFailed, ServerProcess, connecti
 from tiltyard.arena.serving.settings import ServerSettings
 from tiltyard.faults import PlatformFault
 from tiltyard.intake.llm_model import Model
-from tiltyard.players.llm_http import OverContext, Unavailable, complete
-from tiltyard.players.llm_unanswered import TRIVIAL, Question
+from tiltyard.players.llm.http import OverContext, Unavailable, complete
+from tiltyard.players.llm.unanswered import TRIVIAL, Question
 
 if TYPE_CHECKING:
     from tiltyard.arena.supervisor import Supervisor

@@ -13,8 +13,8 @@ from django.db import transaction
 
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.pruning import why_needed
-from tiltyard.sandbox.layers import requirements_label
-from tiltyard.sandbox.runtimes import runtimes_folder
+from tiltyard.sandbox.runtimes.assembly import runtimes_folder
+from tiltyard.sandbox.runtimes.layers import requirements_label
 
 
 def note_requirements(version: Version) -> None:

@@ -21,6 +21,7 @@ from tiltyard.league.hub.client import anonymous_hub, ownership_code, platform_h
 from tiltyard.league.hub.guests import hub_username
 from tiltyard.league.hub.origins import Origin
 from tiltyard.league.jobs import stopping
+from tiltyard.players.champion import CONTRACT as CHAMPION
 from tiltyard.rulesets import RuleSet
 
 
@@ -90,7 +91,7 @@ class Repos:
                 name=entry.name,
                 label=origin.model_repo,
                 data_label=origin.data_repo,
-                champion_only=True,
+                only=CHAMPION,
             )
 
 

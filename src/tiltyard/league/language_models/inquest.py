@@ -23,7 +23,7 @@ from tiltyard.league.jobs import stopping, supervisor
 from tiltyard.league.language_models.checking import source_of
 from tiltyard.league.language_models.findings import Finding, ModelsAtFault
 from tiltyard.league.language_models.models import Submission
-from tiltyard.players.llm_unanswered import Question
+from tiltyard.players.llm.unanswered import Question
 
 _UNTOLD = "Whose fault this is cannot be told:"
 _CONTROLS_SEEN, _CONTROLS_TRIED = 200, 3

@@ -29,7 +29,7 @@ from tiltyard.league.language_models.findings import ModelsAtFault
 from tiltyard.league.language_models.models import Submission
 from tiltyard.league.play.models import Game
 from tiltyard.players.base import Seat
-from tiltyard.players.llm_unanswered import Question, read_unanswered
+from tiltyard.players.llm.unanswered import Question, read_unanswered
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.spec import GameSpec
 

@@ -1,0 +1,5 @@
+"""Our own agents."""
+
+from tiltyard.intake.contracts import Contract
+
+CONTRACT = Contract("house", "house agents")

@@ -1,0 +1,1 @@
+"""Control groups, on v1 and v2."""

@@ -1,0 +1,1 @@
+"""The Pythons and layers of packages that agents run on."""

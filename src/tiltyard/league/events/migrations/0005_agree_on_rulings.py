@@ -13,6 +13,7 @@ def agree(apps: Apps, schema_editor: object) -> None:
         progress="done", game__status="cancelled"
     ):
         game = fixture.game
+        assert game is not None
         if game.termination == "stopped":
             fixture.faults = max(fixture.faults - 1, 0)
             fixture.save(update_fields=["faults"])

@@ -2,10 +2,12 @@
 
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -101,3 +103,21 @@ def test_a_dry_run_of_a_preset_counts_games_and_writes_nothing(tmp_path):
 def test_bad_usage_is_explained(tmp_path, arguments, message):
     done = tiltyard("tournament", "house:random", *arguments, cwd=tmp_path)
     assert done.returncode == 2 and message in done.stderr
+
+
+def test_a_competition_file_may_name_a_game_file_beside_it(tmp_path):
+    (tmp_path / "cup").mkdir()
+    shutil.copy(Path(__file__).parents[1] / "games" / "files" / "tricks.py", tmp_path / "cup")
+    stage = '[[stages]]\nformat = "round-robin"\ngames_per_pairing = 2\ncycles = 2\n'
+    (tmp_path / "cup" / "cup.toml").write_text(f'name = "Cup"\ngame = "tricks.py"\n{stage}')
+    done = tiltyard(
+        "tournament", "house:random", "house:random", "--competition", "cup/cup.toml", cwd=tmp_path
+    )
+
+    assert done.returncode == 0, done.stderr
+    records = [
+        json.loads(line) for line in (tmp_path / "tournament" / "games.jsonl").read_text().splitlines()
+    ]
+    assert len(records) == 4 and len({record["deal"] for record in records}) == 2
+    assert len({(record["tags"]["round"], record["deal"]) for record in records}) == 2
+    assert not (tmp_path / "tournament" / "games.pgn").exists()

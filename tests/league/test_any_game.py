@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from django.utils import timezone
 from tests.league.events.running import Run
 from tests.league.factories import make_game, make_user, zip_upload
 from tiltyard.faults import InputError
-from tiltyard.games import plugin
+from tiltyard.games import open_game, plugin
 from tiltyard.intake.agent import Agent
 from tiltyard.league.accounts.models import Notice
 from tiltyard.league.catalogue import games, scanning
@@ -209,6 +210,52 @@ def test_only_what_the_site_offers_can_be_named(folder, client, name):
     with pytest.raises(InputError, match="There is no game"):
         Run(make_user(organiser=True), f'game = "{name}"{PAIR}')
     assert client.get("/api/games", {"game": name}).status_code == 400
+
+
+def test_a_server_without_the_folder_withdraws_nothing(folder):
+    before = games.offered()
+    shutil.rmtree(folder)
+    scanning.scan()
+    assert games.offered() == before
+
+
+def test_another_process_finds_the_same_game_under_its_key(db, configure, monkeypatch):
+    configure(more_games="openspiel:hex(board_size=3)")
+    scanning.scan()
+    hex_game = games.find_offered("openspiel:hex(board_size=3)")
+    with_options = open_game(f"{FILES / 'dots.py'},size=2")
+    reordered = replace(with_options.file, options={"long_name": 1e30, "n": 1})
+    stored = [hex_game, plugin.game_of(reordered, with_options.facts, "")]
+    games.offer(stored, keeping=[])
+    monkeypatch.setattr(games, "_by_key", {})
+
+    assert [games.by_key(game.key).key for game in stored] == [game.key for game in stored]
+    assert Client().get("/games/about/openspiel:hex(board_size=3)/").status_code == 200
+
+
+def test_the_lobby_seats_a_house_agent_that_can_play_the_game(folder, client):
+    user = make_user()
+    agent_for(league_entry(user, "tricks"))
+    client.force_login(user)
+    terms = {"game_type": "tricks", "minutes": 3, "increment_s": 0, "thinking_s": 0, "action": "house"}
+
+    assert "house:random" in client.post("/lobby/", terms, follow=True).text
+    refused = client.post(
+        "/api/challenges", {"game": "tricks", "opponent": "house:greedy"}, "application/json"
+    )
+    assert refused.status_code == 400 and "cannot play Blind Tricks" in refused.text
+
+
+def test_a_competitions_pages_name_its_game_and_give_its_file(folder, client):
+    run = cup("dots")
+    (fixture, _) = run.begin()
+    edit(folder / "dots.py", "size=3", "size=1")
+    for page in ("", "rules/", "stages/1/", "stages/1/rounds/"):
+        assert "Dots and Boxes" in client.get(f"/competitions/cup/{page}", follow=True).text
+    assert "--game dots.py" in client.get("/docs/setup/?competition=cup").text
+    assert "size=3" in client.get(f"/games/about/{fixture.game.game_key}/file").text
+    run.amend("The Cup", "The Plate")
+    assert run.event.plan.played.key == fixture.game.game_key
 
 
 def test_the_house_plays_each_game_in_turn(folder, configure, monkeypatch):

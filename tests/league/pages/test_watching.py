@@ -5,6 +5,7 @@ import re
 import chess.pgn
 import pytest
 from asgiref.sync import async_to_sync
+from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -44,11 +45,11 @@ def test_output_is_shown_beside_its_move_to_the_owner_and_organisers_only(client
 
     def printed(user):
         client.force_login(user) if user else client.logout()
-        return [frame["uci"] for frame in frames(client.get(f"/games/{game.pk}/")) if "output" in frame]
+        return [frame["san"] for frame in frames(client.get(f"/games/{game.pk}/")) if "output" in frame]
 
     assert printed(None) == printed(make_user()) == []
-    assert printed(ada.entry.entrant.user) == ["f2f3", "g2g4"]
-    assert printed(bob.entry.entrant.user) == ["e7e5", "d8h4"]
+    assert printed(ada.entry.entrant.user) == ["f3", "g4"]
+    assert printed(bob.entry.entrant.user) == ["e5", "Qh4#"]
     assert len(printed(make_user(organiser=True))) == 4
 
 
@@ -135,6 +136,7 @@ def test_no_page_asks_more_of_the_database_as_rows_are_added(client, ada):
         make_game(ada)
         found = {}
         for path in ("/", "/games/", "/leaderboard/", "/@/ada/", "/@/ada/games/", "/@/ada/opponents/"):
+            cache.clear()
             with CaptureQueriesContext(connection) as asked:
                 client.get(path)
             found[path] = len(asked)

@@ -1,5 +1,6 @@
 """Finding a game on the site. Nothing here reads a file or runs a plug-in, so a name may be a stranger's."""
 
+import json
 import shlex
 from dataclasses import asdict, dataclass
 from typing import cast
@@ -55,7 +56,9 @@ def by_key(key: str) -> Game:
     """From now on `get_game` finds it by that key too."""
     if key not in _by_key:
         row = StoredGame.objects.get(key=key)
-        file = GameFile(**row.file | {"libraries": tuple(row.file["libraries"])})
+        # The key depends on the options' order, which PostgreSQL would not keep in an object.
+        exact = {"options": json.loads(row.file["options"]), "libraries": tuple(row.file["libraries"])}
+        file = GameFile(**row.file | exact)
         _by_key[key] = remember(game_of(file, GameFacts.model_validate(row.facts), row.rules))
     return _by_key[key]
 
@@ -80,7 +83,7 @@ def offer(games: list[Game], *, keeping: list[str]) -> None:
         if game.key not in unchanged:
             values = {
                 "name": game.name,
-                "file": asdict(game.file),
+                "file": asdict(game.file) | {"options": json.dumps(game.file.options)},
                 "facts": game.facts.model_dump(mode="json"),
             }
             now = {"rules": game.rules.replace("\0", ""), "offered": True, "offered_at": timezone.now()}

@@ -36,16 +36,20 @@ def scan() -> None:
         if name not in GAMES
     }
     loaders |= {path.stem.lower(): partial(_load, path) for path in _files()}
-    good, broken = [], []
+    # A second web process, or a site that was just restored, may have no such folder.
+    has_folder = (settings.DATA_DIR / games.FOLDER).is_dir()
+    keeping = [] if has_folder else [name for name, game in games.offered().items() if games.file_name(game)]
+    loaders = {name: load for name, load in loaders.items() if name not in keeping}
+    good = []
     for name, load in loaders.items():
         try:
             good.append(_tried(load()))
         except TiltyardError as error:
-            broken.append(name)
+            keeping.append(name)
             report(
                 name, f"{error} Until that is put right, the site keeps to the last file that worked, if any."
             )
-    games.offer([game for game in good if game.is_plugin], keeping=broken)
+    games.offer([game for game in good if game.is_plugin], keeping=keeping)
 
 
 def report(name: str, problem: str) -> None:

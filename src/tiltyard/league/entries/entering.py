@@ -86,7 +86,7 @@ def why_not_play(entry: Entry) -> str | None:
 
 def playable_version(user: User, game_type: str) -> Version:
     """The version that plays for the user in the league. Raises RefusedError, saying why there is none."""
-    entry = find_league_entry(user, catalogue.find_offered(game_type).name)
+    entry = find_league_entry(user, catalogue.find_known(game_type).name)
     reason = why_not_play(entry) if entry else None
     if entry is None or entry.current is None or reason:
         raise RefusedError(reason or _no_agent(game_type))

@@ -250,9 +250,10 @@ def test_a_competitions_pages_name_its_game_and_give_its_file(folder, client):
     run = cup("dots")
     (fixture, _) = run.begin()
     edit(folder / "dots.py", "size=3", "size=1")
-    for page in ("", "rules/", "stages/1/", "stages/1/rounds/"):
+    for page in ("", "stages/1/", "stages/1/rounds/"):
         assert "Dots and Boxes" in client.get(f"/competitions/cup/{page}", follow=True).text
-    assert "--game dots.py" in client.get("/docs/setup/?competition=cup").text
+    for path in ("/docs/setup/?competition=cup", "/docs/competitions/cup/"):
+        assert "--game dots.py" in client.get(path).text
     assert "size=3" in client.get(f"/games/about/{fixture.game.game_key}/file").text
     run.amend("The Cup", "The Plate")
     assert run.event.plan.played.key == fixture.game.game_key

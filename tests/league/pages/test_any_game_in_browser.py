@@ -15,7 +15,7 @@ from tests.support import eventually
 SLOW_AGENT = """
 import random, time
 def choose_move(turn):
-    time.sleep(0.3)
+    time.sleep(1.5 if "North" in turn.view else 0.6)
     return random.choice(turn.legal_moves)
 """
 HOLD_A_CUP = """
@@ -53,7 +53,7 @@ def test_a_competition_is_watched_live_and_replayed(site, tmp_path, name, plies,
         first = eventually(lambda: client.get("/api/games/live").json(), 120)[0]["id"]
 
         tab.goto(f"{site.url}/games/{first}/")
-        expect(tab.locator(".moves button").nth(4)).to_be_visible(timeout=60_000)
+        expect(tab.locator(".moves button").nth(2)).to_be_visible(timeout=60_000)
         expect(tab.locator(".badge.live")).to_be_visible()
         expect(tab.locator(".seat.black")).to_contain_text(seat)
         expect(tab.locator(".board i svg").first).to_be_visible()

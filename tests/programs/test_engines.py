@@ -15,7 +15,7 @@ int main(void) {
     for (int turn = 0; fgets(line, sizeof line, stdin); fflush(stdout)) {
         fputs(line, stderr);
         if (!strcmp(line, "uci\n")) puts(
-            "id name Test\noption name Hash type spin default 4096 min 1 max 9999\n"
+            "hello world\noption name Hash type spin default 4096 min 1 max 9999\n"
             "option name Threads type spin default 8 min 1 max 8\n"
             "option name Own Book type check default false\nuciok");
         if (!strcmp(line, "isready\n")) puts("readyok");

@@ -12,7 +12,15 @@ from tiltyard.competitions.times import format_duration, format_moment
 from tiltyard.faults import InputError
 
 _FROZEN_BY_ENTRANTS = ("game", "entry.mode")
-_FROZEN_BY_PLAY = (*_FROZEN_BY_ENTRANTS, "start", "openings", "seed", "entry.contracts", "limits.")
+_FROZEN_BY_PLAY = (
+    *_FROZEN_BY_ENTRANTS,
+    "start",
+    "openings",
+    "seed",
+    "entry.contracts",
+    "entry.languages",
+    "limits.",
+)
 _LONG_TEXT = ("overview", "rules_text", "openings")
 # A change to these alone asks nobody to accept the rules again.
 _NOT_RULES = ("name", "overview")

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, PrivateAttr, StrictInt, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, StrictInt, model_validator
 
 from tiltyard.competitions.evaluation import EvaluationStage
 from tiltyard.competitions.stages import (
@@ -21,17 +21,28 @@ from tiltyard.competitions.stages import (
 )
 from tiltyard.competitions.times import Duration, Moment
 from tiltyard.games import Game, get_game
+from tiltyard.intake.contracts import Contract, all_contracts, contract_named, usual_contracts
 from tiltyard.rulesets import RuleSet
 
 AnyStage = Swiss | RoundRobin | Knockout | Ladder | EvaluationStage
 _NO_NUL = r"^[^\x00]*$"
 
 
+def _entered_contract(name: str) -> str:
+    if name not in (names := [each.name for each in all_contracts() if each.is_entered]):
+        raise ValueError(f"it should be one of {', '.join(map(repr, names))}")
+    return name
+
+
 class EntryRules(Table):
     # "league": players bring their league agent, pinned when they join. "season": teams upload.
     mode: Literal["league", "season"] = "season"
-    contracts: tuple[Literal["zip", "champion", "llm"], ...] = Field(
-        default=("zip", "champion"), min_length=1
+    contracts: tuple[Annotated[str, AfterValidator(_entered_contract)], ...] = Field(
+        default=usual_contracts(), min_length=1
+    )
+    # Of programs. Empty allows every one.
+    languages: tuple[Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,40}$")], ...] = Field(
+        default=(), max_length=50
     )
     capacity: Count | None = None
     opens: Moment | None = None
@@ -43,6 +54,23 @@ class EntryRules(Table):
     uploads_per_day: Count = 6
     uploads_close: Moment | None = None
     lock: Moment | None = None
+
+    @property
+    def terms(self) -> list[Contract]:
+        return [contract_named(name) for name in self.contracts]
+
+    @property
+    def takes_files(self) -> bool:
+        return any(each.has_files for each in self.terms)
+
+    def why_not_take(self, contract: str, language: str | None) -> str:
+        """Empty if such an agent may enter. Only a program has a language."""
+        if contract not in self.contracts:
+            taken = " and ".join(each.plural for each in self.terms)
+            return f"It takes only {taken}, and not {contract_named(contract).plural}."
+        if language and self.languages and language not in self.languages:
+            return f"It takes programs only in {', '.join(self.languages)}, and not in {language}."
+        return ""
 
 
 class Plan(Table):

@@ -9,35 +9,54 @@ from tiltyard.competitions.evaluation import EvaluationStage
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.stages import Ladder
 from tiltyard.intake.resolve import house_kinds
+from tiltyard.players.llm import CONTRACT as MODELS
+from tiltyard.rulesets.checking import suggest
+from tiltyard.sandbox.toolchains.described import PYTHON, toolchains
 
 _OPENINGS_NAMED = 3
 
 
 def obstacles(plan: Plan) -> list[str]:
     """Each is a sentence that names the key and the fix."""
-    return [*_for_models(plan), *_in_the_calendar(plan), *_in_the_openings(plan), *_among_the_anchors(plan)]
+    return [
+        *_for_models(plan),
+        *_for_languages(plan),
+        *_in_the_calendar(plan),
+        *_in_the_openings(plan),
+        *_among_the_anchors(plan),
+    ]
 
 
 def _for_models(plan: Plan) -> Iterator[str]:
     contracts = set(plan.entry.contracts)
     has_evaluation = any(isinstance(stage, EvaluationStage) for stage in plan.stages)
-    if not (has_evaluation or "llm" in contracts):
+    if not (has_evaluation or MODELS.name in contracts):
         return
     remove = 'Remove "llm" from entry.contracts, and every evaluation stage'
     if plan.game != "chess":
         yield f'game = "{plan.game}": language models play only chess. {remove}, or set game = "chess".'
     if plan.entry.mode == "league":
         yield f'entry.mode = "league": the league has no language models. {remove}, or set mode = "season".'
-    elif "llm" not in contracts:
+    elif MODELS.name not in contracts:
         yield 'entry.contracts: an evaluation takes only models. Set contracts = ["llm"] under [entry].'
     elif isinstance(plan.stages[0], EvaluationStage):
-        if contracts != {"llm"}:
+        if contracts != {MODELS.name}:
             yield 'entry.contracts: only models can go on from an evaluation. Set contracts = ["llm"].'
-    elif contracts == {"llm"} or not has_evaluation:
+    elif contracts == {MODELS.name} or not has_evaluation:
         yield (
             'entry.contracts has "llm", and models are submitted only during an evaluation. '
             'Begin with a stage of format = "evaluation".'
         )
+
+
+def _for_languages(plan: Plan) -> Iterator[str]:
+    entry = plan.entry
+    if set(entry.languages) - {PYTHON} and not any(
+        each.has_files and not each.python for each in entry.terms
+    ):
+        yield 'entry.languages: these are the languages of programs. Add "program" to entry.contracts.'
+    for language in sorted(set(entry.languages) - {PYTHON, *toolchains()}):
+        yield f"entry.languages: there is no toolchain for {language!r}.{suggest(language, toolchains())}"
 
 
 def _in_the_calendar(plan: Plan) -> Iterator[str]:

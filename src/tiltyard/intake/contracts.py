@@ -22,7 +22,7 @@ class Contract:
     name: str
     # As in "This competition takes zip agents".
     plural: str
-    # How it is called, in Markdown, for a competition's rules.
+    # How it is called, for a competition's rules.
     summary: str = ""
     # Whether a competition can ask for it.
     is_entered: bool = False
@@ -62,3 +62,8 @@ def contract_named(name: str) -> Contract:
 
 def all_contracts() -> list[Contract]:
     return [contract_named(name) for name in _packages()]
+
+
+def usual_contracts() -> tuple[str, ...]:
+    """What a competition takes unless it says otherwise."""
+    return tuple(each.name for each in all_contracts() if each.python)

@@ -9,6 +9,7 @@ from tiltyard.league import hooks
 from tiltyard.league.accounts.models import User
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import Competition, Entrant, Entry, Version
+from tiltyard.players.house import CONTRACT as HOUSE
 from tiltyard.rulesets import RuleSet
 
 
@@ -40,7 +41,7 @@ def house_version(kind: str | Agent, game_type: str, competition: Competition | 
     agent = house_agent(kind) if isinstance(kind, str) else kind
     entrant = Entrant.objects.get_or_create(kind=Entrant.Kind.HOUSE, name=agent.name)[0]
     competition = competition or Competition.objects.league()
-    if agent.contract == "house":
+    if agent.terms is HOUSE:
         require_plays(agent, competition.game(game_type))
     entry = Entry.objects.get_or_create(entrant=entrant, competition=competition, game_type=game_type)[0]
     if entry.current is None:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from tiltyard.games import GAMES, Game
 from tiltyard.intake.agent import Agent, Problem
+from tiltyard.intake.contracts import Contract, contract_named
 from tiltyard.league.accounts.models import User
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.catalogue.models import LONGEST_KEY, LONGEST_NAME
@@ -235,6 +236,17 @@ class Version(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("entries:version", args=[self.pk])
+
+    @property
+    def terms(self) -> Contract:
+        """It has none until its upload has been read."""
+        return contract_named(self.contract) if self.contract else Contract("", "agents")
+
+    @property
+    def language(self) -> str | None:
+        """A program's."""
+        language: str | None = self.manifest.get("options", {}).get("language")
+        return language
 
     @property
     def is_settled(self) -> bool:

@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from tiltyard.faults import RefusedError
-from tiltyard.files import KB, format_size, printable
+from tiltyard.files import MB, format_size, printable
 from tiltyard.intake.agent import Agent, Problem
 from tiltyard.league import hooks
 from tiltyard.league.accounts.limits import spend
@@ -26,7 +26,8 @@ from tiltyard.league.entries.pruning import prune_superseded
 
 GUESTS_DO_NOT_UPLOAD = "Guests connect a public Hugging Face repo. To upload, register a full account."
 _CHECKS_AT_ONCE = 3
-_LOG_LIMIT = 64 * KB
+# A compiler's error is shown whole.
+_LOG_LIMIT = MB
 _PROGRESS_LINES = 50
 
 

@@ -31,10 +31,8 @@ def why_not_qualified(event: Event, user: User) -> str | None:
     assert entry.current is not None
     if entry.last_check_failed or entry.versions.filter(checked_at=None).exists():
         return "Your newest version has not passed its check. Join once one has."
-    if entry.current.contract not in event.plan.entry.contracts:
-        return (
-            f"This tournament takes {' or '.join(event.plan.entry.contracts)} agents, and yours is not one."
-        )
+    if reason := event.plan.entry.why_not_take(entry.current.contract, entry.current.language):
+        return f"Your agent cannot enter this tournament. {reason}"
     return _too_few_games(event, entry)
 
 

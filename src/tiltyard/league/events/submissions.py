@@ -69,7 +69,7 @@ def require_may_submit(event: Event, user: User, now: datetime) -> Registration:
 
 def upload(event: Event, user: User, file: "File[Any]", now: datetime) -> Version:
     registration = require_may_submit(event, user, now)
-    if not {"zip", "champion"} & set(event.plan.entry.contracts):
+    if not event.plan.entry.takes_files:
         raise RefusedError("This competition takes language models, not zips. Submit one on its page.")
     return versions.submit(registration.entry, file, by=user, now=now)
 
@@ -82,11 +82,10 @@ def enforce(version: Version) -> None:
 
 def require_contract(version: Version) -> None:
     registration = _team_of(version) if not version.is_settled else None
-    if registration and version.contract not in (allowed := registration.event.plan.entry.contracts):
-        raise RefusedError(
-            f"This is a {version.contract} agent, and the competition takes only {' or '.join(allowed)}. "
-            "Its rules page describes the contract."
-        )
+    if registration and (
+        why := registration.event.plan.entry.why_not_take(version.contract, version.language)
+    ):
+        raise RefusedError(f"This agent cannot enter the competition. {why} Its rules page describes them.")
 
 
 def note_verdict(version: Version) -> None:

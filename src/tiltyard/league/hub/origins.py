@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from tiltyard.league.entries.models import Version
+from tiltyard.players.champion import CONTRACT as CHAMPION
 
 
 class Origin(BaseModel):
@@ -26,6 +27,6 @@ class Origin(BaseModel):
 
 def origin_of(version: Version | None) -> Origin | None:
     """None for anything but a champion from a repo. A language model comes from the Hub too."""
-    if version is None or version.source != Version.Source.HUB or version.contract != "champion":
+    if version is None or version.source != Version.Source.HUB or version.contract != CHAMPION.name:
         return None
     return Origin.model_validate(version.origin) if version.origin else None

@@ -11,6 +11,7 @@ from tiltyard.league.entries.models import Entrant, Version
 from tiltyard.league.jobs import Queue
 from tiltyard.league.language_models.models import BaselineGame, Submission
 from tiltyard.league.play.models import Game
+from tiltyard.players.llm import CONTRACT as MODELS
 from tiltyard.referee.spec import GameSpec
 
 
@@ -37,7 +38,9 @@ def serve_models(game: Game, spec: GameSpec) -> AbstractContextManager[GameSpec]
 
 @hooks.page_for_version.register
 def submission_page(version: Version) -> str | None:
-    submission = Submission.objects.filter(version=version).first() if version.contract == "llm" else None
+    submission = (
+        Submission.objects.filter(version=version).first() if version.contract == MODELS.name else None
+    )
     return submission.get_absolute_url() if submission else None
 
 

@@ -22,6 +22,7 @@ from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.events.submissions import require_may_submit
 from tiltyard.league.language_models import jobs
 from tiltyard.league.language_models.models import Submission
+from tiltyard.players.llm import CONTRACT as MODELS
 from tiltyard.rulesets.checking import validate
 
 BASELINE_NAME = "Baseline"
@@ -42,7 +43,7 @@ def open_round(event: Event, now: datetime) -> int:
 
 
 def require_open(event: Event, user: User, now: datetime) -> tuple[Entry, int]:
-    if "llm" not in event.plan.entry.contracts:
+    if MODELS.name not in event.plan.entry.contracts:
         raise RefusedError("This competition does not take language models.")
     team = require_may_submit(event, user, now)
     entry = team.entry

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.http import Http404
 
+from tiltyard.intake.contracts import Contract, all_contracts
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import Competition, site_rules
 from tiltyard.rulesets import RuleSet
+from tiltyard.sandbox.toolchains.described import toolchains
 
-_PYTHON_CONTRACTS = ("zip", "champion")
+_UPLOADED = tuple(each for each in all_contracts() if each.has_files)
 
 
 @dataclass(frozen=True)
@@ -18,10 +20,19 @@ class Aim:
     # What `--rules` takes.
     rules_reference: str
     game: str = "chess"
-    contracts: tuple[str, ...] = _PYTHON_CONTRACTS
+    contracts: tuple[Contract, ...] = _UPLOADED
     competition: Competition | None = None
     # Otherwise it plays the league's agent.
     takes_uploads: bool = False
+    languages: tuple[str, ...] = ()
+
+    @property
+    def guides(self) -> list[str]:
+        return [f"manual/contracts/{each.name}.html" for each in self.contracts]
+
+    @property
+    def program_languages(self) -> list[str]:
+        return [name for name in toolchains() if name in self.languages or not self.languages]
 
     @property
     def game_option(self) -> str:
@@ -29,7 +40,10 @@ class Aim:
 
     @property
     def init_options(self) -> str:
-        return ("" if "zip" in self.contracts else " --contract champion") + self.game_option
+        first = min(self.contracts, key=_UPLOADED.index)
+        if not first.python:
+            return f" --language {next(iter(self.program_languages), 'c')}{self.game_option}"
+        return ("" if first is _UPLOADED[0] else f" --contract {first.name}") + self.game_option
 
     @property
     def play_options(self) -> str:
@@ -49,6 +63,8 @@ def aim_of(slug: str, address: str) -> Aim:
     if competition is None:
         raise Http404
     event, plan = competition.event, competition.event.plan
-    contracts = tuple(each for each in plan.entry.contracts if each in _PYTHON_CONTRACTS)
+    contracts = tuple(each for each in plan.entry.terms if each.has_files) or _UPLOADED
     reference = address + event.get_absolute_url()
-    return Aim(plan.rules, reference, plan.game, contracts or _PYTHON_CONTRACTS, competition, event.is_season)
+    return Aim(
+        plan.rules, reference, plan.game, contracts, competition, event.is_season, plan.entry.languages
+    )

@@ -15,6 +15,7 @@ from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.pruning import versions_naming
 from tiltyard.league.operations import marker
 from tiltyard.league.operations.models import Site
+from tiltyard.players.champion import CONTRACT as CHAMPION
 
 log = logging.getLogger(__name__)
 # A file is stored before the row that names it is committed.
@@ -41,7 +42,7 @@ def referenced() -> set[str]:
 
 def irreplaceable() -> set[str]:
     """Not copies of Hub commits, which are let go on purpose, nor a bundle whose upload is still there."""
-    from_repos = Q(source=Version.Source.HUB, contract="champion")
+    from_repos = Q(source=Version.Source.HUB, contract=CHAMPION.name)
     return _uploads_and_bundles_of(Version.objects.filter(pruned_at=None, upload="").exclude(from_repos))
 
 

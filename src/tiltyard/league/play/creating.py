@@ -16,9 +16,6 @@ from tiltyard.league.play.models import Game, Seat, StoredRules
 from tiltyard.league.play.withholding import new_deal
 from tiltyard.rulesets import RuleSet
 
-# The contracts whose agents need a core of their own to ponder.
-_PONDERING = ("zip", "champion")
-
 
 @dataclass(frozen=True)
 class Side:
@@ -94,8 +91,8 @@ def queue_attempt(game: Game, delay_s: float = 0) -> None:
     usual = Queue.BACKGROUND if game.kind == Game.Kind.HOUSE else Queue.GAMES
     is_live = game.kind in (Game.Kind.LOBBY, Game.Kind.PRACTICE) and game.created_by_id is not None
     seats = list(game.seats.select_related("rules", "version"))
-    sandboxed = [seat.rules.rule_set for seat in seats if seat.version.contract != "llm"]
-    ponders = any(seat.rules.rule_set.ponder and seat.version.contract in _PONDERING for seat in seats)
+    sandboxed = [seat.rules.rule_set for seat in seats if seat.version.terms.needs_memory]
+    ponders = any(seat.rules.rule_set.ponder and seat.version.terms.ponders for seat in seats)
     queue = next(filter(None, hooks.queue_for_game(game)), usual)
     shares = queue == Queue.GAMES and (is_live or any(seat.thinking_s for seat in seats))
     play_game.enqueue(

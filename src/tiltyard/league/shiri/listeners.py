@@ -38,7 +38,7 @@ def compile_first(game: Game, spec: GameSpec) -> None:
 
 
 def _is_hers(seat: Seat) -> bool:
-    return seat.agent.contract == "house" and str(seat.agent.options["house"]).startswith("shiri")
+    return str(seat.agent.options.get("house")).startswith("shiri")
 
 
 @transaction.atomic

@@ -5,7 +5,10 @@ from tiltyard.intake.contracts import Contract
 CONTRACT = Contract(
     "champion",
     "champions",
-    summary="`config_model.json` names a file that defines `load(ctx)` and `get_move(state, fen, player)`.",
+    summary=(
+        "config_model.json names a file with load(ctx), which runs once, and get_move(state, fen, "
+        "player). It runs on Python 3.11 with chess, numpy and CPU torch, with no network."
+    ),
     is_entered=True,
     has_files=True,
     takes_data=True,

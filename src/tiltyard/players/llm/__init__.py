@@ -5,7 +5,10 @@ from tiltyard.intake.contracts import Contract
 CONTRACT = Contract(
     "llm",
     "language models",
-    summary="A model on Hugging Face, and the template of its prompt.",
+    summary=(
+        "A Hugging Face repo at one revision, with a Jinja template. Each move is one prompt, and the "
+        "first <uci_move> in the reply counts."
+    ),
     is_entered=True,
     default_rules="gcc",
     chess_only=True,

@@ -14,7 +14,7 @@ from tiltyard.players.program.layout import Recipe
 from tiltyard.players.program.lines import LineConnection
 from tiltyard.players.uci.speaking import search_limits
 
-_ANSWERS = (b"hello", b"uciok", b"readyok", b"bestmove")
+_ANSWERS = {"uci": ["hello", "uciok"], "isready": ["readyok"], "go": ["bestmove"]}
 _OPTION = re.compile(r"option\s+name\s+(.+?)\s+type\s+\S+(?:\s+default\s+(\S+))?")
 _LINE_BYTES = 64 * KB
 _MOST_OPTIONS = 1000
@@ -29,18 +29,24 @@ class EngineConnection(LineConnection):
     declared: dict[str, tuple[str, str]]
 
     def encode(self, message: Mapping[str, object]) -> bytes:
-        self.transcript.sent(*str(message["text"]).splitlines())
+        commands = str(message["text"]).splitlines()
+        self.transcript.sent(*commands)
+        self._awaited = list(_ANSWERS[commands[-1].split()[0]])
         return super().encode(message)
 
     def _receive(self, limit_bytes: int) -> None:
         super()._receive(_LINE_BYTES)
         *lines, rest = self._pending.split(b"\n")
+        answers = []
         for line in lines:
             text = line.decode(errors="replace").strip()
-            self.transcript.heard(text)
+            is_answer = bool(self._awaited) and text.split(maxsplit=1)[:1] == self._awaited[:1]
+            # The hello is the shell's.
+            if not (is_answer and self._awaited.pop(0) == "hello"):
+                self.transcript.heard(text)
+            answers += [line.strip()[:200]] if is_answer else []
             if (option := _OPTION.match(text[:KB])) and len(self.declared) < _MOST_OPTIONS:
                 self.declared[option[1].lower()] = option[1], option[2] or ""
-        answers = [line.strip()[:200] for line in lines if line.strip().partition(b" ")[0] in _ANSWERS]
         self._pending = b"\n".join([*answers, rest])
 
     def _take_message(self, limit_bytes: int) -> dict[str, Any] | None:

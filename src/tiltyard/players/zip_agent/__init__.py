@@ -5,7 +5,12 @@ from tiltyard.intake.contracts import Contract
 CONTRACT = Contract(
     "zip",
     "zip agents",
-    summary="A zip with `agent.py`, which defines `choose_move(turn)` or `get_move(fen, time_left_ms)`.",
+    summary=(
+        "agent.py stands at the top of the zip, with choose_move(turn), which returns one of "
+        "turn.legal_moves, or with get_move(fen, time_left_ms). The time is read before the move, and the "
+        "increment lands after it. It runs on Python 3.12 with chess, numpy, numba, onnxruntime and CPU "
+        "torch, with no network. Native binaries are refused."
+    ),
     is_entered=True,
     has_files=True,
     default_rules="chessathon",

@@ -8,6 +8,7 @@ import argparse
 import json
 import logging
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -134,7 +135,7 @@ def read():
     assert client.get("/competitions/").status_code == 200
     figures = {"ranking, s": seconds(lambda: snapshot(event).lines(0))}
     figures["memory, MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    link = client.get(page).text.partition('#mine">Show my place')[0].rpartition('href="')[2]
+    link = "".join(re.findall(r'"(\S+)#mine">Show my place', client.get(page).text))
     own = client.get(page + link)
     assert 'id="mine"' in own.text
     figures["page, ms"] = 1000 * median(seconds(lambda: client.get(page + link)) for _ in range(21))
@@ -157,6 +158,8 @@ def write():
         if statement.startswith(("BEGIN", "COMMIT")):
             times[statement[:5]].append(time.perf_counter())
 
+    # An organiser's request has imported the views before its transaction begins.
+    event.get_absolute_url()
     connection.connection.set_trace_callback(note)
     director.advance(event.pk, now)
     assert event.fixtures.filter(progress="playing").count() >= event.registrations.count() - 1

@@ -35,9 +35,10 @@ class EngineConnection(LineConnection):
         return super().encode(message)
 
     def _receive(self, limit_bytes: int) -> None:
+        # Whole lines that are still pending are answers, and were read already.
+        *answers, self._pending = self._pending.split(b"\n")
         super()._receive(_LINE_BYTES)
         *lines, rest = self._pending.split(b"\n")
-        answers = []
         for line in lines:
             text = line.decode(errors="replace").strip()
             is_answer = bool(self._awaited) and text.split(maxsplit=1)[:1] == self._awaited[:1]

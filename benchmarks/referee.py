@@ -22,7 +22,7 @@ from pathlib import Path
 import chess
 import psutil
 
-from tiltyard.players.zip_agent import player as zip_agent
+from tiltyard.players import zip_agent
 from tiltyard.records import jsonl
 from tiltyard.sandbox.runtimes.assembly import Needs, Runtimes
 
@@ -125,7 +125,7 @@ def main():
     parser.add_argument("--no-import", action="store_true", help="the agents do not import python-chess")
     options = parser.parse_args()
     games, moves = options.games, scripted_game()
-    runtime = Runtimes(print).resolve(Needs(zip_agent.PYTHON))
+    runtime = Runtimes(print).resolve(Needs(zip_agent.CONTRACT.python))
     # The baseline and fastchess get the same Python and python-chess as a sandbox has.
     python, unconfined["PYTHONPATH"] = runtime.python.executable, str(runtime.layers["base"])
     with tempfile.TemporaryDirectory() as name:

@@ -83,7 +83,7 @@ def use_the_league(owner, rival, organiser):
     create_token(user, f"{MARK}'s laptop")
     invitations.invite(organiser, now, lasts=timedelta(days=1), note=f"For {user.email}")
     topic = forum.start_topic(
-        user, Category.objects.filter(organisers_only=False)[0], f"Ask {MARK}", f"I am {MARK}", now
+        user, Category.objects.create(name="Talk", slug="talk"), f"Ask {MARK}", f"I am {MARK}", now
     )
     forum.report(user, forum.reply(rival, topic, "Hello.", now))
     forum.report(rival, forum.reply(user, topic, f"Thanks, from {MARK}", now))

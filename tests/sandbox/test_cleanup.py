@@ -58,7 +58,7 @@ def test_nothing_is_left_when_the_command_is_ended(arena, backend, number):
     mark = marker()
     with match_in_progress(arena, backend, mark) as match:
         family = match.children(recursive=True)
-        guardians = own(match, "sandbox.guardian")
+        guardians = own(match, "sandbox.bubblewrap.guardian")
         os.killpg(match.pid, number)
         eventually(lambda: not marked(mark))
         eventually(lambda: not any(map(is_running, family)))
@@ -70,7 +70,7 @@ def test_the_next_start_sweeps_up_after_a_killed_guardian(arena, backend, cgroup
         pytest.skip("only bubblewrap has groups of ours")
     mark = marker()
     with match_in_progress(arena, backend, mark) as match:
-        (guardian,) = own(match, "sandbox.guardian")
+        (guardian,) = own(match, "sandbox.bubblewrap.guardian")
         assert groups_of(guardian.pid)
         match.suspend()
         guardian.kill()
@@ -79,7 +79,7 @@ def test_the_next_start_sweeps_up_after_a_killed_guardian(arena, backend, cgroup
     assert (marked(mark), groups_of(guardian.pid)) == ([], [])
 
 
-@pytest.mark.parametrize("victim", ["referee.process", "sandbox.guardian", "sandbox"])
+@pytest.mark.parametrize("victim", ["referee.process", "sandbox.bubblewrap.guardian", "sandbox"])
 def test_a_killed_part_cancels_the_game_and_the_next_game_plays(arena, backend, victim):
     if backend != "bubblewrap" and victim != "referee.process":
         pytest.skip("only bubblewrap has this part")
@@ -88,7 +88,7 @@ def test_a_killed_part_cancels_the_game_and_the_next_game_plays(arena, backend, 
 
     def kill(event):
         if isinstance(event, Moved) and event.ply == 1:
-            module = "sandbox.guardian" if victim == "sandbox" else victim
+            module = "sandbox.bubblewrap.guardian" if victim == "sandbox" else victim
             (part,) = [child for child in own(psutil.Process(), module) if child not in strangers]
             for process in part.children() if victim == "sandbox" else [part]:
                 process.kill()

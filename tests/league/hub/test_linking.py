@@ -102,7 +102,7 @@ def test_another_users_repo_cannot_be_taken(hub, ada):
     ("files", "message"),
     [
         ({"config_model.json": "{,}"}, "ada/bot: config_model.json, line 1: not valid JSON"),
-        ({"config_model.json": None, "agent.py": "def get_move(fen, ms): pass"}, "a champion is needed"),
+        ({"config_model.json": None, "agent.py": "def get_move(fen, ms): pass"}, "only champions are taken"),
     ],
 )
 def test_a_broken_config_sends_its_owner_back_to_the_champion(ada, files, message):

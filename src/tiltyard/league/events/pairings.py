@@ -40,7 +40,7 @@ def add_fixtures(event_id: int, games: Iterable[tuple[int, core.Fixture]]) -> No
     )
 
 
-def _insert(like: models.Model, columns: Sequence[str], rows: Iterable[tuple[object, ...]]) -> None:
+def _insert(like: models.Model, columns: Sequence[str], rows: Iterable[tuple[int | str | None, ...]]) -> None:
     """Rows that differ from `like` only in `columns`. For a large round, bulk_create would take a second."""
     shared = {
         str(field.column): field.get_db_prep_save(getattr(like, field.attname), connection)

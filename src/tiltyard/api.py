@@ -8,9 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from tiltyard.arena.match import Match, play_games, prepare
-from tiltyard.arena.match_setup import MatchRequest, plan_match
-from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import InputError, PlatformFault, RefusedError, TiltyardError
 from tiltyard.games import Colour, Result, Termination
 from tiltyard.records.game import GameRecord
@@ -18,6 +15,9 @@ from tiltyard.records.pgn import to_pgn
 from tiltyard.records.reading import read_games as _read_games
 from tiltyard.scoring.elo import EloEstimate
 from tiltyard.scoring.tally import Tally
+from tiltyard.work.opening import open_pool
+from tiltyard.workbench.match.playing import Match, play_games, prepare
+from tiltyard.workbench.match.setup import MatchRequest, plan_match
 
 __all__ = [
     "Colour", "EloEstimate", "GameRecord", "InputError", "MatchResult", "PlatformFault", "RefusedError",
@@ -75,6 +75,7 @@ def play_match(
     data: str | Path | None = None,
     sandbox: Literal["bubblewrap", "none"] | None = None,
     on_game: Callable[[GameRecord], object] | None = None,
+    cluster: str | None = None,
 ) -> MatchResult:
     """Plays as `tiltyard match` does. `on_game` is called on this thread as each game ends."""
     if concurrency is not None and concurrency < 1:
@@ -93,7 +94,7 @@ def play_match(
         snapshot=snapshot,
         data=None if data is None else Path(data),
     )
-    return _play(plan_match(request), sandbox, concurrency, on_game)
+    return _play(plan_match(request), sandbox, cluster, concurrency, on_game)
 
 
 def read_games(path: str | Path) -> list[GameRecord]:
@@ -102,14 +103,17 @@ def read_games(path: str | Path) -> list[GameRecord]:
 
 
 def _play(
-    match: Match, sandbox: str | None, concurrency: int | None, on_game: Callable[[GameRecord], object] | None
+    match: Match,
+    sandbox: str | None,
+    cluster: str | None,
+    concurrency: int | None,
+    on_game: Callable[[GameRecord], object] | None,
 ) -> MatchResult:
     tally, records = Tally(), []
-    with Supervisor(sandbox, on_notice=_warn) as supervisor:
-        for gap in supervisor.gaps:
-            _warn(f"Not enforced: {gap}")
-        at_once = min(prepare(supervisor, match), concurrency or match.games, match.games)
-        with closing(play_games(supervisor, match, concurrency=at_once, stop=threading.Event())) as games:
+    with open_pool(sandbox, cluster, _warn) as pool:
+        fitting = prepare(pool, match)
+        concurrency = concurrency and min(concurrency, fitting)
+        with closing(play_games(pool, match, concurrency=concurrency, stop=threading.Event())) as games:
             for record in games:
                 if record.termination is Termination.CANCELLED:
                     raise PlatformFault(f"Game {record.number}: {record.reason}")

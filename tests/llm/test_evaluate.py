@@ -10,12 +10,12 @@ import pytest
 from tests.model_standin import Answer, StandInModel, model_files, resigning, server_toml
 from tests.support import require, tiltyard, write_files
 from tiltyard.analysis.assessment import entrant_colour
-from tiltyard.arena.evaluation import plan_baseline
 from tiltyard.games import CHESS
 from tiltyard.intake.resolve import house_agent
 from tiltyard.records import jsonl
 from tiltyard.records.turns import turns_of
 from tiltyard.rulesets import load_rules
+from tiltyard.workbench.evaluation import plan_baseline
 
 KEY = "sk-a-key-that-must-stay-secret"
 SMALL = ("--depth", 3, "--set", "ply_cap=6")

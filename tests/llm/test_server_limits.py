@@ -7,7 +7,6 @@ import psutil
 import pytest
 
 from tests.llm.test_models import model, servers_of, standin
-from tiltyard.arena.evaluation import plan_baseline
 from tiltyard.arena.model_trial import try_model
 from tiltyard.arena.serving import serving
 from tiltyard.arena.serving.limits import allot
@@ -19,6 +18,7 @@ from tiltyard.players.base import Seat
 from tiltyard.referee.game import Stopped
 from tiltyard.referee.spec import GameSpec
 from tiltyard.rulesets import load_rules
+from tiltyard.workbench.evaluation import plan_baseline
 
 pytestmark = [
     pytest.mark.usefixtures("own_cache"),

@@ -9,15 +9,15 @@ import pytest
 from tests.support import write_files
 from tests.workbench.commands import MATE_IN_ONE, shuffler
 from tests.workbench.games import record_of
-from tiltyard.arena.match import play_games
-from tiltyard.arena.match_files import MatchFiles
-from tiltyard.arena.match_git import export_revision
-from tiltyard.arena.match_setup import MatchRequest, plan_match
-from tiltyard.cli.match_text import verdict
+from tiltyard.cli.match.text import verdict
 from tiltyard.faults import InputError
 from tiltyard.records import jsonl
 from tiltyard.scoring.sprt import Sprt
 from tiltyard.scoring.tally import Tally
+from tiltyard.workbench.match.files import MatchFiles
+from tiltyard.workbench.match.git import export_revision
+from tiltyard.workbench.match.playing import play_games
+from tiltyard.workbench.match.setup import MatchRequest, plan_match
 
 
 def ended(spec, **fields):

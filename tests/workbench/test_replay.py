@@ -2,9 +2,9 @@ import pytest
 
 from tests.workbench.commands import games_in, run, shuffler
 from tests.workbench.games import record_of
-from tiltyard.arena.replay import position_at, recorded_agent
 from tiltyard.faults import InputError
 from tiltyard.games import Colour
+from tiltyard.workbench.replay import position_at, recorded_agent
 
 REMEMBERS = """
     requests.append((fen[:24], time_left_ms))

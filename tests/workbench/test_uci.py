@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from tests.playing import SHUFFLE
 from tests.workbench.commands import MATE_IN_ONE, run, shuffler
-from tiltyard.arena.uci_session import parse_go, parse_position
 from tiltyard.faults import InputError
 from tiltyard.intake.resolve import house_agent
 from tiltyard.players.base import Seat
 from tiltyard.rulesets import load_rules
+from tiltyard.workbench.uci_session import parse_go, parse_position
 
 SEATS = [Seat(house_agent("random"), load_rules(name)) for name in ("chessathon", "agl", "gcc")]
 

@@ -4,16 +4,14 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 
-import chess
-
 from tiltyard.analysis.cache import Cache, FileCache
-from tiltyard.analysis.engine import Engine
-from tiltyard.analysis.evaluation import Evaluation, evaluate_ending, position_key
+from tiltyard.analysis.engine import Searcher
+from tiltyard.analysis.evaluation import Evaluation, position_key
 from tiltyard.faults import InputError, PlatformFault
-from tiltyard.intake.uci_engine import ENGINE_ERRORS, find_stockfish
 
 OFFICIAL_DEPTH = 20
 MAX_DEPTH = 60
@@ -41,18 +39,23 @@ class Analyser:
         if not 1 <= depth <= MAX_DEPTH:
             raise InputError(f"The depth must be from 1 to {MAX_DEPTH}, not {depth}.")
         self.depth = depth
-        self._command = [str(find_stockfish())]
+        self._searchers = threading.local()
         self._cache = cache or FileCache()
 
     @cached_property
     def engine(self) -> str:
         """Its name and version. Values from different versions are never mixed."""
-        try:
-            engine = Engine(self._command)
-        except ENGINE_ERRORS as error:
-            raise PlatformFault(f"{self._command[0]} did not start as Stockfish: {error!r}.") from None
-        engine.close()
-        return engine.name
+        with closing(Searcher()) as searcher:
+            return searcher.name()
+
+    def usual_cores(self) -> Sequence[int | None]:
+        return (None,)
+
+    def search(self, fen: str, core: int | None, stop: threading.Event) -> tuple[str, Evaluation]:
+        """The engine's name, and its view. Each of `cores` calls it from a thread of its own."""
+        searcher = vars(self._searchers).get("own") or Searcher()
+        self._searchers.own = searcher
+        return searcher.evaluate(fen, self.depth, core, stop)
 
     def cached(self, fens: Iterable[str]) -> dict[str, Evaluation]:
         """Those of the positions that need no search."""
@@ -64,7 +67,7 @@ class Analyser:
         self,
         fens: Iterable[str],
         *,
-        cores: Sequence[int | None] = (None,),
+        cores: Sequence[int | None] | None = None,
         on_progress: Callable[[Progress], None] | None = None,
         stop: threading.Event | None = None,
     ) -> dict[str, Evaluation]:
@@ -89,7 +92,7 @@ class Analyser:
             report()
 
         report()
-        self._search(missing, cores, keep, stop or threading.Event())
+        self._search(missing, cores or self.usual_cores(), keep, stop or threading.Event())
         return {fen: known[key] for fen, key in keys.items()}
 
     def _search(
@@ -132,23 +135,12 @@ class Analyser:
         found: queue.SimpleQueue[Outcome],
         over: threading.Event,
     ) -> None:
-        engine: Engine | None = None
-
         def evaluate(fen: str) -> Evaluation | Exception:
-            nonlocal engine
             try:
-                board = chess.Board(fen)
-                if ending := evaluate_ending(board):
-                    return ending
-                engine = engine or Engine(self._command, core)
-                if engine.name != self.engine:
-                    raise PlatformFault(f"it was replaced by {engine.name}")
-                return engine.evaluate(board, self.depth, over)
+                name, evaluation = self.search(fen, core, over)
             except Exception as error:  # The caller waits for an outcome, whatever went wrong.
-                if engine:
-                    engine.close()
-                engine = None
                 return error
+            return evaluation if name == self.engine else PlatformFault(f"it was replaced by {name}")
 
         try:
             while not over.is_set():
@@ -161,8 +153,8 @@ class Analyser:
         except queue.Empty:
             pass
         finally:
-            if engine:
-                engine.close()
+            if searcher := vars(self._searchers).pop("own", None):
+                searcher.close()
 
 
 def _next_outcome(found: queue.SimpleQueue[Outcome], stop: threading.Event) -> Outcome:

@@ -12,8 +12,9 @@ import chess
 import chess.engine
 import psutil
 
-from tiltyard.analysis.evaluation import Evaluation
-from tiltyard.intake.uci_engine import start_engine
+from tiltyard.analysis.evaluation import Evaluation, evaluate_ending
+from tiltyard.faults import PlatformFault
+from tiltyard.intake.uci_engine import ENGINE_ERRORS, find_stockfish, start_engine
 
 _OPTIONS = {"Threads": 1, "Hash": 16, "Skill Level": 20}
 _LINE_PLIES = 12
@@ -31,7 +32,7 @@ class Engine:
             self._process = psutil.Process(self._engine.transport.get_pid())
             self._engine.configure(_OPTIONS)
             if core is not None:
-                self._pin(core)
+                self.pin(core)
         except psutil.Error as error:
             self.close()
             raise chess.engine.EngineTerminatedError(str(error)) from None
@@ -69,11 +70,47 @@ class Engine:
         except psutil.Error:
             return 0
 
-    def _pin(self, core: int) -> None:
+    def pin(self, core: int) -> None:
         if sys.platform == "linux":
             for thread in self._process.threads():
                 with contextlib.suppress(OSError):
                     os.sched_setaffinity(thread.id, {core})
+
+
+class Searcher:
+    """An engine that is started when it is needed, and again after a failure. For one thread at a time."""
+
+    def __init__(self) -> None:
+        self._command = [str(find_stockfish())]
+        self._engine: Engine | None = None
+
+    def name(self) -> str:
+        return self._started().name
+
+    def evaluate(
+        self, fen: str, depth: int, core: int | None, stop: threading.Event
+    ) -> tuple[str, Evaluation]:
+        """With the engine's name. Raises PlatformFault."""
+        board, engine = chess.Board(fen), self._started()
+        try:
+            if core is not None:
+                engine.pin(core)
+            return engine.name, evaluate_ending(board) or engine.evaluate(board, depth, stop)
+        except (*ENGINE_ERRORS, psutil.Error) as error:
+            self.close()
+            raise PlatformFault(str(error) or repr(error)) from None
+
+    def close(self) -> None:
+        if self._engine:
+            self._engine.close()
+        self._engine = None
+
+    def _started(self) -> Engine:
+        try:
+            self._engine = self._engine or Engine(self._command)
+        except ENGINE_ERRORS as error:
+            raise PlatformFault(f"{self._command[0]} did not start as Stockfish: {error!r}.") from None
+        return self._engine
 
 
 def _read(info: chess.engine.InfoDict, depth: int) -> Evaluation:

@@ -62,6 +62,9 @@ class BuildError(RefusedError):
         super().__init__(f"{cause} {fix}\n\n{log}".strip())
         self.cause, self.fix, self.log = cause, fix, log
 
+    def __reduce__(self) -> tuple[type["BuildError"], tuple[str, str, str]]:
+        return BuildError, (self.cause, self.fix, self.log)
+
 
 def built_folder(
     seat: Seat,

@@ -99,8 +99,7 @@ class SeatKeeper:
         plan, sandbox = self._plan, self._sandbox
         if plan and sandbox and self.runtime and self._kept_as_forking is not None:
             self._measure(sandbox)
-            agent = plan.seat.agent
-            digests = frozenset(bundle.digest for bundle in (agent.code, agent.data) if bundle)
+            digests = frozenset(bundle.digest for bundle in plan.seat.agent.bundles)
             expires_at = time.monotonic() + plan.seat.rules.idle_limit_s
             self._sandbox = None
             self._pool.put(

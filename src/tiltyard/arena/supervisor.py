@@ -1,9 +1,8 @@
 """The supervisor: one for each command or worker. It owns the sandboxes, the referees and the warm pool."""
 
-import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Self
@@ -22,12 +21,12 @@ from tiltyard.games import Colour, get_game
 from tiltyard.players.base import EntrantFault, NewGame, Player, Seat
 from tiltyard.players.contracts import adapter_for
 from tiltyard.players.launch import Launch
-from tiltyard.records.events import Event, Failed, Loading, Moved, Started, Waiting
+from tiltyard.records.events import Event, Loading, Waiting
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.game import Stopped
 from tiltyard.referee.messages import Assignment
-from tiltyard.referee.scoresheet import STOPPED, Scoresheet, cancelled
-from tiltyard.referee.spec import DEAL_BITS, GameSpec
+from tiltyard.referee.recording import recorded
+from tiltyard.referee.spec import GameSpec
 from tiltyard.sandbox.backends import open_backend
 from tiltyard.sandbox.portability import allowed_cores
 from tiltyard.sandbox.spec import Gap, Runtime
@@ -78,6 +77,19 @@ class Supervisor:
     def core_count(self) -> int:
         return self.leases.core_count
 
+    def refusal(self, accepted: Collection[str]) -> str:
+        """Why strangers' code may not run here, given the gaps that the operator accepts. Empty if it may."""
+        known = {name.strip().casefold() for name in accepted}
+        gaps = [gap for gap in self.gaps if gap.limit.casefold() not in known]
+        if not gaps:
+            return ""
+        causes = " ".join(f"{gap.cause} {gap.fix}" for gap in gaps)
+        names = ", ".join(f'"{gap.limit}"' for gap in gaps)
+        return (
+            f"Entrants' code does not run here, because the sandbox cannot enforce every limit. {causes} "
+            f"To accept the risk instead, set accept_gaps = [{names}]."
+        )
+
     def prepare(self, seat: Seat, game: str, stop: threading.Event | None = None) -> Runtime | None:
         """Builds all that the seat needs. Raises RefusedError if its requirements or its build fail."""
         plan = self._plan(seat, game, self._stopper(stop))
@@ -111,33 +123,15 @@ class Supervisor:
         background: bool = False,
     ) -> GameRecord:
         """Waits for cores and plays. Our own faults come back as a cancelled game, and are never raised."""
-        game = get_game(spec.game)
-        spec = replace(
-            spec, game=game.key, deal=secrets.randbits(DEAL_BITS) if spec.deal is None else spec.deal
-        )
         if spec.rated:
             spec = replace(
                 spec, white=replace(spec.white, snapshot=False), black=replace(spec.black, snapshot=False)
             )
-        # Stands in for the referee's, should that be lost.
-        sheet = Scoresheet(spec)
 
-        def relay(event: Event) -> None:
-            if isinstance(event, Moved):
-                sheet.moves.append(vars(event.move))
-            elif isinstance(event, Started):
-                sheet.start = event.shown
-            elif isinstance(event, Failed):
-                sheet.failures.append(event.failure)
-            if on_event:
-                on_event(event)
+        def play(settled: GameSpec, relay: Callable[[Event], None]) -> GameRecord:
+            return self._play(settled, relay, on_event is not None, self._stopper(stop), background)
 
-        try:
-            record = self._play(spec, relay, on_event is not None, self._stopper(stop), background)
-        except Stopped:
-            record = sheet.record(STOPPED, {})
-        except (PlatformFault, RefusedError) as fault:
-            record = sheet.record(cancelled(fault), {})
+        record = recorded(spec, play, on_event)
         return record.model_copy(update={"sandbox": self.sandbox_name})
 
     def lease(

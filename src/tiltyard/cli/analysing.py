@@ -1,6 +1,6 @@
 """Analysis with a progress bar."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from rich import progress as bars
 
@@ -10,9 +10,7 @@ from tiltyard.cli.terminal import err
 _LOG_EVERY_S = 30
 
 
-def analyse_with_progress(
-    analyser: Analyser, fens: Iterable[str], cores: Sequence[int | None]
-) -> dict[str, Evaluation]:
+def analyse_with_progress(analyser: Analyser, fens: Iterable[str]) -> dict[str, Evaluation]:
     """Where there is no terminal to draw on, prints a line now and then."""
     columns = (bars.TextColumn("Analysing"), bars.BarColumn(), bars.TextColumn("{task.description}"))
     next_line_s = 0.0
@@ -27,7 +25,7 @@ def analyse_with_progress(
                 next_line_s = progress.elapsed_s + _LOG_EVERY_S
                 err.print(f"Analysing at depth {analyser.depth}: {text}", soft_wrap=True)
 
-        return analyser.analyse(fens, cores=cores, on_progress=show)
+        return analyser.analyse(fens, on_progress=show)
 
 
 def describe_progress(progress: Progress) -> str:

@@ -17,7 +17,8 @@ def main() -> None:
     # So does pydantic's search of every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     arguments = sys.argv[1:]
-    if len(arguments) > 2 and arguments[0] in _PLAY_AT_ONCE:
+    is_remote = os.environ.get("TILTYARD_CLUSTER") or any(word.startswith("--cluster") for word in arguments)
+    if len(arguments) > 2 and arguments[0] in _PLAY_AT_ONCE and not is_remote:
         _give_head_start(usual_sandbox=not any(word.startswith("--sandbox") for word in arguments))
     from tiltyard.cli.commands import build_app
     from tiltyard.cli.terminal import fail

@@ -7,7 +7,7 @@ import typer
 
 COMMANDS = [
     "init", "check", "match", "compare", "review", "replay", "pack", "submit", "uci", "evaluate",
-    "tournament", "standings", "serve", "worker", "backup", "restore", "games", "rules", "runtime",
+    "tournament", "standings", "serve", "worker", "node", "backup", "restore", "games", "rules", "runtime",
     "doctor",
 ]  # fmt: skip
 

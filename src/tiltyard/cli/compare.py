@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from tiltyard.cli import match_options as shared
 from tiltyard.cli import model_options, options
+from tiltyard.cli.match import flags as shared
 from tiltyard.faults import InputError
 
 
@@ -32,15 +32,16 @@ def command(
     jsonl: shared.Jsonl = None,
     data: options.Data = None,
     sandbox: options.SandboxName = None,
+    cluster: options.Cluster = None,
     endpoints: model_options.Endpoints = None,
     models: model_options.Models = None,
     key_variables: model_options.KeyVariables = None,
 ) -> None:
     """Play until it is clear whether NEW is stronger than OLD."""
-    from tiltyard.arena.match_files import MatchFiles
-    from tiltyard.arena.match_setup import MatchRequest
-    from tiltyard.cli.match_running import connections_of, run
+    from tiltyard.cli.match.running import connections_of, run
     from tiltyard.scoring.sprt import Sprt
+    from tiltyard.workbench.match.files import MatchFiles
+    from tiltyard.workbench.match.setup import MatchRequest
 
     if games % 2:
         raise InputError("A comparison plays pairs of games: give an even number of --games.")
@@ -61,4 +62,4 @@ def command(
         test=Sprt(elo0, elo1, alpha, beta, normalized),
         files=MatchFiles(jsonl, pgn, resume),
     )
-    run(request, sandbox, concurrency)
+    run(request, sandbox, concurrency, cluster)

@@ -17,6 +17,10 @@ GameName = Annotated[
     str, typer.Option("--game", metavar="NAME|FILE", help="The game. `tiltyard games` lists them.")
 ]
 Data = Annotated[Path | None, typer.Option("--data", help="A champion's data folder or zip.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", envvar="TILTYARD_CLUSTER", help="Run on this cluster."),
+]
 SandboxName = Annotated[
     Literal["bubblewrap", "docker", "podman", "none"] | None,
     typer.Option("--sandbox", help="'none' is for your own code only. Linux defaults to bubblewrap."),

@@ -2,6 +2,8 @@
 
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.cli.terminal import notify
+from tiltyard.work.opening import open_pool as _open_pool
+from tiltyard.work.pool import Pool
 
 
 def open_supervisor(sandbox: str | None) -> Supervisor:
@@ -10,3 +12,7 @@ def open_supervisor(sandbox: str | None) -> Supervisor:
     for gap in supervisor.gaps:
         notify(f"Not enforced: {gap}")
     return supervisor
+
+
+def open_pool(sandbox: str | None, cluster: str | None) -> Pool:
+    return _open_pool(sandbox, cluster, notify)

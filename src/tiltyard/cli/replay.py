@@ -12,9 +12,9 @@ from tiltyard.cli.terminal import err, notify, say
 from tiltyard.faults import InputError
 
 if TYPE_CHECKING:
-    from tiltyard.arena.replay import Answer
     from tiltyard.players.base import Player, Seat
     from tiltyard.records.game import GameRecord
+    from tiltyard.workbench.replay import Answer
 
 
 def command(
@@ -38,11 +38,11 @@ def command(
     key_variables: model_options.KeyVariables = None,
 ) -> None:
     """Bring an agent to a position of a game, and show what it answers and prints."""
-    from tiltyard.arena import replay
-    from tiltyard.cli.match_running import connections_of
+    from tiltyard.cli.match.running import connections_of
     from tiltyard.cli.playing import open_supervisor
     from tiltyard.intake.resolve import resolve_agents
     from tiltyard.players.base import Seat
+    from tiltyard.workbench import replay
 
     record = _find_game(path, number)
     record = record.model_copy(update={"game": replay.game_of(record, game).key})
@@ -81,8 +81,8 @@ def _find_game(path: Path, number: int) -> "GameRecord":
 
 
 def _question(player: "Player", seat: "Seat", record: "GameRecord", ply: int) -> None:
-    from tiltyard.arena import replay
     from tiltyard.players.base import EntrantFault
+    from tiltyard.workbench import replay
 
     position, name = replay.position_at(record, ply), seat.agent.name
     answers: list[Answer] = []

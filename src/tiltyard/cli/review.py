@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tiltyard.cli.options import Cluster
 from tiltyard.cli.terminal import notify, say
 from tiltyard.faults import InputError
 
@@ -32,21 +33,22 @@ def command(
     lost_by: Annotated[
         str | None, typer.Option("--lost-by", metavar="NAME", help="Only the games that this player lost.")
     ] = None,
+    cluster: Cluster = None,
     # Taken, so that the flag can be given to every command alike. No agent runs here.
     sandbox: Annotated[str | None, typer.Option("--sandbox", hidden=True)] = None,
 ) -> None:
     """Show where games were lost, as one HTML page with Stockfish's view."""
-    from tiltyard.arena.match_files import review_path
     from tiltyard.reports.review import review_page
     from tiltyard.reports.review_findings import GameReview
     from tiltyard.reports.review_summary import Summary
+    from tiltyard.workbench.match.files import review_path
 
     problems: list[str] = []
     games = _read(paths, numbers or [], lost_by, problems)
     out = out or review_path(paths[0])
     if out.is_dir() or not out.parent.is_dir() or any(out.resolve() == path.resolve() for path in paths):
         raise InputError(f"{out}: the page cannot go there. Give --out a new file in a folder that exists.")
-    evaluations, engine = _analyse([record for _, record in games], depth)
+    evaluations, engine = _analyse([record for _, record in games], depth, cluster)
     summary = Summary(
         [GameReview(record, evaluations, path.name if paths[1:] else "") for path, record in games]
     )
@@ -94,27 +96,24 @@ def _listed(names: Iterable[str]) -> str:
     return ", ".join(repr(name) for name in list(names)[:_PLAYERS_SHOWN])
 
 
-def _analyse(records: "list[GameRecord]", depth: int) -> "tuple[dict[str, Evaluation], str]":
-    """Cores are leased, so as not to slow a match's clocks."""
-    from tiltyard.analysis import Analyser
-    from tiltyard.arena.leases import Leases
+def _analyse(
+    records: "list[GameRecord]", depth: int, cluster: str | None
+) -> "tuple[dict[str, Evaluation], str]":
     from tiltyard.cli.analysing import analyse_with_progress
     from tiltyard.reports.review_findings import positions_to_analyse
+    from tiltyard.work.analysing import PoolAnalyser
+    from tiltyard.work.opening import open_pool_for_analysis
 
     fens = [fen for record in records for fen in positions_to_analyse(record)]
     if not fens:
         return {}, ""
-    analyser = Analyser(depth)
-    leases = Leases()
-    # It takes the cores that are free, and waits only for one.
-    with leases.lease(
-        1, 0, lambda: False, spare=leases.core_count - 1, on_wait=lambda: notify("Waiting for a free core...")
-    ) as lease:
-        return analyse_with_progress(analyser, fens, lease.cores), f"{analyser.engine} at depth {depth}"
+    with open_pool_for_analysis(cluster, notify) as pool:
+        analyser = PoolAnalyser(pool, depth)
+        return analyse_with_progress(analyser, fens), f"{analyser.engine} at depth {depth}"
 
 
 def _print_summary(summary: "Summary") -> None:
-    from tiltyard.cli.match_text import count
+    from tiltyard.cli.match.text import count
 
     say(f"Reviewed {count(len(summary.games), 'game')}.")
     for player in list(summary.players.values())[:_PLAYERS_SHOWN]:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from tiltyard.cli import model_options, options
-from tiltyard.cli.match_options import SNAPSHOT_HELP
+from tiltyard.cli.match.flags import SNAPSHOT_HELP
 
 _LINE_LIMIT_BYTES = 1 << 20
 
@@ -26,11 +26,11 @@ def command(
     key_variables: model_options.KeyVariables = None,
 ) -> None:
     """Run an agent as a UCI engine, for cutechess, fastchess or lichess-bot."""
-    from tiltyard.arena.uci_session import UciSession
-    from tiltyard.cli.match_running import connections_of
+    from tiltyard.cli.match.running import connections_of
     from tiltyard.cli.playing import open_supervisor
     from tiltyard.intake.resolve import resolve_agents
     from tiltyard.players.base import Seat
+    from tiltyard.workbench.uci_session import UciSession
 
     connections = connections_of(endpoints, models, key_variables)
     [resolved], rule_set = resolve_agents(

@@ -49,6 +49,10 @@ def remember(game: Game) -> Game:
     return _by_key.setdefault(game.key, game)
 
 
+def is_remembered(key: str) -> bool:
+    return key in _by_key
+
+
 def game_names() -> list[str]:
     return [*GAMES, *_SHIPPED_FILES, *sorted(_entry_points().keys() - {*GAMES, *_SHIPPED_FILES})]
 

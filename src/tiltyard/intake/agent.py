@@ -51,6 +51,10 @@ class Agent(BaseModel):
     warnings: tuple[Problem, ...] = ()
 
     @property
+    def bundles(self) -> list[Bundle]:
+        return [bundle for bundle in (self.code, self.data) if bundle]
+
+    @property
     def terms(self) -> Contract:
         return contract_named(self.contract)
 

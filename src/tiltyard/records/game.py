@@ -12,8 +12,8 @@ from tiltyard.rulesets import RuleSet
 Notes = dict[str, JsonValue]
 
 
-def _plugins_only() -> Any:
-    """Absent from the records of Chess and Breakthrough."""
+def _optional() -> Any:
+    """A key that is written only where it has a value."""
     return Field(default=None, exclude_if=lambda value: value is None)
 
 
@@ -37,9 +37,9 @@ class MoveRecord(Record):
     output: str = ""
     # What the contract adds, such as a language model's prompts and replies.
     notes: Notes = {}
-    seat: Literal[0, 1] | None = _plugins_only()
+    seat: Literal[0, 1] | None = _optional()
     # The position after it.
-    shown: Shown | None = _plugins_only()
+    shown: Shown | None = _optional()
 
     _write_shown = field_serializer("shown")(staticmethod(_compact))
 
@@ -90,12 +90,15 @@ class GameRecord(Record):
     started_at: datetime | None = None
     # What the caller adds, such as the match or the round that the game belongs to.
     tags: dict[str, str] = {}
-    plugin: GameFacts | None = _plugins_only()
-    start: Shown | None = _plugins_only()
+    # Where it was played, on a cluster.
+    node: str | None = _optional()
+    node_speed: float | None = _optional()
+    plugin: GameFacts | None = _optional()
+    start: Shown | None = _optional()
     # The game's own, if it was played to its end.
-    scores: list[float] | None = _plugins_only()
+    scores: list[float] | None = _optional()
     # The seed that a game of chance or hidden information was dealt from, in hexadecimal.
-    deal: str | None = _plugins_only()
+    deal: str | None = _optional()
 
     _write_start = field_serializer("start")(staticmethod(_compact))
 

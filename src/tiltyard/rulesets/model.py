@@ -61,6 +61,18 @@ class RuleSet(BaseModel):
         exclude_if=lambda shown: not shown,
         description="Sees all of the host's /usr/bin, not only a shell and the base utilities",
     )
+    min_speed: float | None = Field(
+        default=None,
+        gt=0,
+        exclude_if=lambda speed: speed is None,
+        description="Slowest machine that may play it",
+    )
+    max_speed: float | None = Field(
+        default=None,
+        gt=0,
+        exclude_if=lambda speed: speed is None,
+        description="Fastest machine that may play it",
+    )
     ponder: bool = Field(description="Runs during the opponent's turn, on a core of its own")
     warm: bool = Field(description="One process plays game after game")
     idle_limit_s: Seconds = Field(description="An idle warm process is stopped after this")
@@ -84,7 +96,7 @@ class RuleSet(BaseModel):
         description="What the owner sees of the output in rated games: nothing, 8 KB, or each move's"
     )
 
-    @field_validator("clock", "move_limit_s", "ply_cap", mode="before")
+    @field_validator("clock", "move_limit_s", "ply_cap", "min_speed", "max_speed", mode="before")
     @classmethod
     def _read_none(cls, value: Any) -> Any:
         """TOML has no null."""
@@ -94,7 +106,20 @@ class RuleSet(BaseModel):
     def _bound_every_move(self) -> "RuleSet":
         if self.clock is None and self.move_limit_s is None:
             raise ValueError("with no clock and no move_limit_s a game could last for ever; set one of them")
+        if self.min_speed and self.max_speed and self.min_speed > self.max_speed:
+            raise ValueError("min_speed is above max_speed, so no machine could play")
         return self
+
+    @property
+    def limits_speed(self) -> bool:
+        return bool(self.min_speed or self.max_speed)
+
+    def why_not_at_speed(self, speed: float) -> str:
+        if self.min_speed and speed < self.min_speed:
+            return f"Its speed is {speed:g}, below the rules' min_speed of {self.min_speed:g}."
+        if self.max_speed and speed > self.max_speed:
+            return f"Its speed is {speed:g}, above the rules' max_speed of {self.max_speed:g}."
+        return ""
 
     @property
     def draws(self) -> DrawRules:

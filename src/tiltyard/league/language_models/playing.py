@@ -10,8 +10,6 @@ from django.utils import timezone
 
 from tiltyard.analysis.assessment import entrant_colour, positions_of
 from tiltyard.analysis.evaluation import position_key
-from tiltyard.arena.evaluation import plan_baseline, play_baseline
-from tiltyard.arena.match import prepare
 from tiltyard.arena.model_trial import try_model, try_template
 from tiltyard.arena.serving import ServerSettings, load_server, serving
 from tiltyard.arena.serving.process import ServerFailed
@@ -32,6 +30,9 @@ from tiltyard.players.base import Seat
 from tiltyard.players.llm.unanswered import Question, read_unanswered
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.spec import GameSpec
+from tiltyard.work.local import LocalPool
+from tiltyard.workbench.evaluation import plan_baseline, play_baseline
+from tiltyard.workbench.match.playing import prepare
 
 
 def play_submission(submission: Submission) -> None:
@@ -85,12 +86,11 @@ def _play_games(submission: Submission, agent: Agent, concurrency: int) -> None:
     baseline = plan_baseline(
         agent, plan.rules, games=stage.games, opponents=stage.opponents, openings=openings
     )
-    concurrency = min(concurrency, prepare(supervisor(), baseline))
+    pool = LocalPool(supervisor())
+    concurrency = min(concurrency, prepare(pool, baseline))
     played = set(submission.games.values_list("number", flat=True))
     # An event of its own, because leaving the games early sets it.
-    games = play_baseline(
-        supervisor(), baseline, concurrency=concurrency, stop=threading.Event(), played=played
-    )
+    games = play_baseline(pool, baseline, concurrency=concurrency, stop=threading.Event(), played=played)
     still_wanted = Submission.objects.filter(pk=submission.pk, status=Submission.Status.PLAYING)
     with closing(games):
         for record in games:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from tiltyard.cli import match_options, options
+from tiltyard.cli import options
+from tiltyard.cli.match import flags as match_options
 
 _MODEL, _GAMES, _OUTPUT = "The model", "Games and scoring", "Output"
 _AGENT_HELP = (
@@ -67,10 +68,11 @@ def command(
     as_json: Annotated[bool, _option(_OUTPUT, "--json", "", "Print the score as JSON.")] = False,
     resume: match_options.Resume = False,
     sandbox: options.SandboxName = None,
+    cluster: options.Cluster = None,
 ) -> None:
     """Score a language model by its centipawn loss against Stockfish."""
-    from tiltyard.cli.evaluate_entrant import EntrantRequest
-    from tiltyard.cli.evaluate_running import RunRequest, run
+    from tiltyard.cli.evaluate.entrant import EntrantRequest
+    from tiltyard.cli.evaluate.running import RunRequest, run
 
     sampling = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p}
     entrant = EntrantRequest(
@@ -97,5 +99,6 @@ def command(
         as_json=as_json,
         resume=resume,
         sandbox=sandbox,
+        cluster=cluster,
     )
     run(entrant, request)

@@ -5,11 +5,13 @@ import json
 import queue
 import random
 import threading
+import time
 from collections.abc import Callable, Container, Generator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from tiltyard.faults import PlatformFault
 from tiltyard.games import Colour, Termination
 from tiltyard.players.base import Seat
 from tiltyard.records.events import Event
@@ -18,13 +20,13 @@ from tiltyard.referee.spec import GameSpec, deal_from
 from tiltyard.rulesets import RuleSet
 from tiltyard.scoring.sprt import Sprt
 from tiltyard.scoring.tally import first_colour
-
-if TYPE_CHECKING:
-    from tiltyard.arena.supervisor import Supervisor
+from tiltyard.work.orders import Play
+from tiltyard.work.pool import Pool
 
 # At least this many of a book's openings are read, however short the match.
 OPENINGS_READ = 2000
 SEED_TAG = "match.seed"
+_LOOK_EVERY_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -82,18 +84,18 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def prepare(supervisor: "Supervisor", match: Match) -> int:
+def prepare(pool: Pool, match: Match) -> int:
     """Builds what the agents need, before any clock runs. Returns how many games fit at once."""
     for seat in (match.first, match.second):
-        supervisor.prepare(seat, match.game)
-    return max(1, supervisor.capacity(match.spec(1)))
+        pool.prepare(seat, match.game)
+    return pool.capacity(Play(match.spec(1)))
 
 
 def play_games(
-    supervisor: "Supervisor",
+    pool: Pool,
     match: Match,
     *,
-    concurrency: int,
+    concurrency: int | None,
     stop: threading.Event,
     played: Container[int] = (),
     on_event: Callable[[Event], None] | None = None,
@@ -101,11 +103,16 @@ def play_games(
     """Yields each game as it ends. Closing the iterator sets `stop`, and waits for the games to stop.
 
     A cancelled game is played again. If that is cancelled too it is yielded, and no further game begins.
+    Without a `concurrency`, as many run at once as the pool has room for, which may grow.
     """
     numbers = (number for number in range(1, match.games + 1) if number not in played)
     taking = threading.Lock()
     broken = threading.Event()
-    finished: queue.Queue[GameRecord | Exception | None] = queue.Queue(maxsize=2 * concurrency)
+
+    def room() -> int:
+        return min(concurrency or pool.capacity(Play(match.spec(1))), match.games)
+
+    finished: queue.Queue[GameRecord | Exception | None] = queue.Queue(2 * room())
 
     def take() -> int | None:
         with taking:
@@ -114,9 +121,9 @@ def play_games(
     def work() -> None:
         try:
             while number := take():
-                record = supervisor.play(match.spec(number), on_event=on_event, stop=stop)
+                record = pool.play(match.spec(number), on_event=on_event, stop=stop)
                 if record.termination is Termination.CANCELLED and not stop.is_set():
-                    record = supervisor.play(match.spec(number), on_event=on_event, stop=stop)
+                    record = pool.play(match.spec(number), on_event=on_event, stop=stop)
                 if record.termination is Termination.CANCELLED:
                     broken.set()
                 finished.put(record)
@@ -125,13 +132,24 @@ def play_games(
         finally:
             finished.put(None)
 
-    working = 0
+    working = hired = 0
+    looked_at = -_LOOK_EVERY_S
+
+    def hire() -> None:
+        nonlocal working, hired, looked_at
+        if time.monotonic() < looked_at + _LOOK_EVERY_S or broken.is_set():
+            return
+        looked_at = time.monotonic()
+        # A cluster that is lost shows in the games that were on it.
+        with suppress(*[PlatformFault] * bool(hired)):
+            for _ in range(room() - hired):
+                threading.Thread(target=work, name="match", daemon=True).start()
+                working, hired = working + 1, hired + 1
+
     try:
-        for _ in range(concurrency):
-            threading.Thread(target=work, name="match", daemon=True).start()
-            working += 1
+        hire()
         while working:
-            outcome = _wait_for(finished)
+            outcome = _wait_for(finished, hire)
             if outcome is None:
                 working -= 1
             elif isinstance(outcome, Exception):
@@ -146,9 +164,12 @@ def play_games(
             working -= _wait_for(finished) is None
 
 
-def _wait_for(finished: "queue.Queue[GameRecord | Exception | None]") -> GameRecord | Exception | None:
+def _wait_for(
+    finished: "queue.Queue[GameRecord | Exception | None]", meanwhile: Callable[[], None] = lambda: None
+) -> GameRecord | Exception | None:
     """Windows delivers Ctrl-C only between waits."""
     while True:
+        meanwhile()
         try:
             return finished.get(timeout=0.1)
         except queue.Empty:

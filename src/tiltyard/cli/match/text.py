@@ -6,12 +6,12 @@ import subprocess
 import textwrap
 from pathlib import Path
 
-from tiltyard.arena.match import Match
-from tiltyard.arena.replay import needs_file, position_at
 from tiltyard.games import Colour, get_game
 from tiltyard.records.game import Failure, GameRecord
 from tiltyard.scoring.sprt import Sprt, Verdict
 from tiltyard.scoring.tally import Tally
+from tiltyard.workbench.match.playing import Match
+from tiltyard.workbench.replay import needs_file, position_at
 
 _OUTPUT_LINES = 30
 

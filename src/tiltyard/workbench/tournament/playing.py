@@ -10,9 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from tiltyard.arena.match import fingerprint
 from tiltyard.competitions import local, steps
 from tiltyard.competitions.knockout import armageddon_rules
 from tiltyard.competitions.model import Plan
@@ -25,9 +23,8 @@ from tiltyard.players.base import Seat
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.spec import GameSpec, deal_from
-
-if TYPE_CHECKING:
-    from tiltyard.arena.supervisor import Supervisor
+from tiltyard.work.pool import Pool
+from tiltyard.workbench.match.playing import fingerprint
 
 _SETTINGS_TAG, _GAME_TAG = "tournament.settings", "tournament.game"
 # Windows delivers Ctrl-C only between waits.
@@ -64,19 +61,19 @@ class Tournament:
     def games_recorded(self) -> int:
         return len(self._recorded)
 
-    def run(self, supervisor: "Supervisor", concurrency: int, on_game: Callable[[GameRecord], None]) -> None:
+    def run(self, pool: Pool, concurrency: int, on_game: Callable[[GameRecord], None]) -> None:
         """Plays to the end. Raises PlatformFault if a game has to be postponed."""
         stop = threading.Event()
         running: dict[Future[GameRecord], Fixture] = {}
         last_fault = ""
-        with ThreadPoolExecutor(concurrency) as pool:
+        with ThreadPoolExecutor(concurrency) as threads:
             try:
                 while not isinstance(step := local.advance(self.plan, self.state, _now()), steps.Finished):
                     if isinstance(step, steps.Play):
                         for pairing, fixture in step.games:
                             spec = self._spec(pairing, fixture)
                             if not self._recall(spec, fixture):
-                                running[pool.submit(supervisor.play, spec, stop=stop)] = fixture
+                                running[threads.submit(pool.play, spec, stop=stop)] = fixture
                     elif running:
                         for future in _first_to_end(running, step.until):
                             last_fault = self._record(running.pop(future), future.result()) or last_fault
@@ -90,7 +87,7 @@ class Tournament:
                         )
             finally:
                 stop.set()
-                pool.shutdown(cancel_futures=True)
+                threads.shutdown(cancel_futures=True)
 
     def _enter(self, seat: Seat, submitted: datetime | None, house: str = "") -> None:
         number = len(self._seats) + 1

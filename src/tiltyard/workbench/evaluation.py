@@ -7,11 +7,9 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from tiltyard.analysis.analyser import OFFICIAL_DEPTH
 from tiltyard.analysis.assessment import ENTRANT_TAG, Assessment
-from tiltyard.arena.match import Match, fingerprint, play_games
 from tiltyard.competitions.evaluation import OFFICIAL_GAMES, OFFICIAL_OPPONENTS, Opponent
 from tiltyard.faults import PlatformFault
 from tiltyard.games import Result
@@ -23,9 +21,8 @@ from tiltyard.records.game import GameRecord
 from tiltyard.referee.spec import GameSpec
 from tiltyard.rulesets import RuleSet, load_rules
 from tiltyard.scoring.tally import first_colour
-
-if TYPE_CHECKING:
-    from tiltyard.arena.supervisor import Supervisor
+from tiltyard.work.pool import Pool
+from tiltyard.workbench.match.playing import Match, fingerprint, play_games
 
 OFFICIAL_RULES = "gcc"
 
@@ -84,7 +81,7 @@ def plan_baseline(
 
 
 def play_baseline(
-    supervisor: "Supervisor",
+    pool: Pool,
     baseline: Baseline,
     *,
     concurrency: int,
@@ -93,9 +90,7 @@ def play_baseline(
 ) -> Generator[GameRecord, None, None]:
     """Yields the finished games. If one is cancelled twice, raises PlatformFault after the others end."""
     unfinished = None
-    with closing(
-        play_games(supervisor, baseline, concurrency=concurrency, stop=stop, played=played)
-    ) as games:
+    with closing(play_games(pool, baseline, concurrency=concurrency, stop=stop, played=played)) as games:
         for record in games:
             if record.result is Result.NONE:
                 unfinished = record

@@ -4,16 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from tiltyard.arena.tournament import Participant
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.intake.resolve import resolve_agents
 from tiltyard.players.base import Seat
 from tiltyard.rulesets import RuleSet
-
-if TYPE_CHECKING:
-    from tiltyard.arena.supervisor import Supervisor
+from tiltyard.work.pool import Pool
+from tiltyard.workbench.tournament.playing import Participant
 
 
 @dataclass
@@ -24,10 +21,10 @@ class Field:
     participants: list[Participant]
     left_out: list[tuple[str, str]] = field(default_factory=list)
 
-    def prepare(self, supervisor: "Supervisor", game: str) -> None:
+    def prepare(self, pool: Pool, game: str) -> None:
         for each in list(self.participants):
             try:
-                supervisor.prepare(each.seat, game)
+                pool.prepare(each.seat, game)
             except RefusedError as error:
                 self.participants.remove(each)
                 self.left_out.append((each.seat.agent.name, str(error)))

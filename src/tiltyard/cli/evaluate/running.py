@@ -9,15 +9,11 @@ from pathlib import Path
 
 from tiltyard.analysis.analyser import OFFICIAL_DEPTH, Analyser
 from tiltyard.analysis.assessment import Assessment, assess_game, entrant_colour, positions_of
-from tiltyard.arena.evaluation import departures, plan_baseline, play_baseline
-from tiltyard.arena.leases import Leases
-from tiltyard.arena.match import prepare
-from tiltyard.arena.match_files import MatchFiles
 from tiltyard.arena.serving import serving
 from tiltyard.cli.analysing import analyse_with_progress
-from tiltyard.cli.evaluate_entrant import Entrant, EntrantRequest, find_entrant
-from tiltyard.cli.match_text import count, quoted
-from tiltyard.cli.playing import open_supervisor
+from tiltyard.cli.evaluate.entrant import Entrant, EntrantRequest, find_entrant
+from tiltyard.cli.match.text import count, quoted
+from tiltyard.cli.playing import open_pool
 from tiltyard.cli.terminal import err, fail, notify, say
 from tiltyard.competitions.evaluation import OFFICIAL_GAMES
 from tiltyard.faults import InputError, PlatformFault
@@ -30,6 +26,13 @@ from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
 from tiltyard.reports.evaluation import advice, comparison_text, evaluation_page, percent, results_text
 from tiltyard.rulesets import RuleSet, load_rules
+from tiltyard.work.analysing import PoolAnalyser
+from tiltyard.work.local import LocalPool
+from tiltyard.work.opening import open_pool_for_analysis
+from tiltyard.work.pool import Pool
+from tiltyard.workbench.evaluation import departures, plan_baseline, play_baseline
+from tiltyard.workbench.match.files import MatchFiles
+from tiltyard.workbench.match.playing import prepare
 
 QUICK_GAMES, QUICK_DEPTH, QUICK_PLIES = 4, 12, 60
 _MOST_GAMES = 10_000
@@ -53,11 +56,19 @@ class RunRequest:
     as_json: bool
     resume: bool
     sandbox: str | None
+    cluster: str | None
 
 
 def run(entrant: EntrantRequest, request: RunRequest) -> None:
     usual_depth = QUICK_DEPTH if request.quick else OFFICIAL_DEPTH
-    analyser = Analyser(usual_depth if request.depth is None else request.depth)
+    with open_pool_for_analysis(request.cluster, notify) as pool:
+        analyser = PoolAnalyser(pool, usual_depth if request.depth is None else request.depth)
+        # Asked now, so that a missing Stockfish is not found only after hours of play.
+        assert analyser.engine
+        _run(entrant, request, analyser, pool if request.cluster else None)
+
+
+def _run(entrant: EntrantRequest, request: RunRequest, analyser: Analyser, cluster: Pool | None) -> None:
     stored = Path(entrant.reference) if entrant.reference and entrant.reference.endswith(".jsonl") else None
     path = stored or request.jsonl or Path("evaluation.jsonl")
     report = request.report or (
@@ -73,7 +84,7 @@ def run(entrant: EntrantRequest, request: RunRequest) -> None:
         records = (
             _read_run(stored)
             if stored
-            else _play(entrant, request, MatchFiles(path, request.pgn, request.resume))
+            else _play(entrant, request, MatchFiles(path, request.pgn, request.resume), cluster)
         )
         assessment, other = _assess(analyser, [records, earlier])
     except KeyboardInterrupt:
@@ -107,7 +118,9 @@ def _read_run(path: Path) -> list[GameRecord]:
     return records
 
 
-def _play(wanted: EntrantRequest, request: RunRequest, files: MatchFiles) -> list[GameRecord]:
+def _play(
+    wanted: EntrantRequest, request: RunRequest, files: MatchFiles, cluster: Pool | None
+) -> list[GameRecord]:
     games = (QUICK_GAMES if request.quick else OFFICIAL_GAMES) if request.games is None else request.games
     if not 1 <= games <= _MOST_GAMES:
         raise InputError(f"The number of games must be from 1 to {_MOST_GAMES:,}.")
@@ -119,7 +132,7 @@ def _play(wanted: EntrantRequest, request: RunRequest, files: MatchFiles) -> lis
     for warning in entrant.agent.warnings:
         notify(f"Warning: {warning}")
     with files.claimed():
-        return _play_games(entrant, rules, games, openings, request, files)
+        return _play_games(entrant, rules, games, openings, request, files, cluster)
 
 
 def _play_games(
@@ -129,32 +142,43 @@ def _play_games(
     openings: Sequence[str],
     request: RunRequest,
     files: MatchFiles,
+    cluster: Pool | None,
 ) -> list[GameRecord]:
     tell, agent = _teller(request), entrant.agent
     digest = entrant.model.digest if entrant.model else ""
     records: list[GameRecord] = []
     with ExitStack() as stack:
-        supervisor = stack.enter_context(open_supervisor(request.sandbox))
+        # A model's games only wait for its server, which is here, as is the key to it.
+        pool = None if agent.terms.check == "model" else cluster
+        pool = pool or stack.enter_context(open_pool(request.sandbox, None))
         baseline = plan_baseline(agent, rules, games=games, openings=openings, model_digest=digest)
-        fitting = prepare(supervisor, baseline)
-        played = files.begin(baseline, supervisor.sandbox_name, records.append, notify)
+        fitting = prepare(pool, baseline)
+        played = files.begin(baseline, pool.sandbox_name, records.append, notify)
         if played:
             tell(f"Resuming after {count(len(played), 'game')}.")
         if entrant.model and entrant.server and len(played) < games:
             tell(f"Starting {Path(entrant.server.command[0]).name} for {entrant.model.name}.")
-            served = serving(supervisor, [entrant.model], entrant.server, alone=True)
+            assert isinstance(pool, LocalPool)
+            served = serving(pool.supervisor, [entrant.model], entrant.server, alone=True)
             [connection] = stack.enter_context(served)
             agent = with_connection(agent, connection)
             baseline = plan_baseline(agent, rules, games=games, openings=openings, model_digest=digest)
         if request.concurrency and min(request.concurrency, games) > fitting:
             notify(f"This machine has the cores and memory for {count(fitting, 'game')} at once.")
         concurrency = min(
-            request.concurrency or (entrant.server.concurrency if entrant.server else _USUAL_CONCURRENCY),
+            request.concurrency
+            or (
+                entrant.server.concurrency
+                if entrant.server
+                else fitting
+                if pool is cluster
+                else _USUAL_CONCURRENCY
+            ),
             fitting,
         )
         tell(f"{agent.name}: {count(games, 'game')} against Stockfish ({rules.name} rules)")
         playing = play_baseline(
-            supervisor, baseline, concurrency=concurrency, stop=threading.Event(), played=played
+            pool, baseline, concurrency=concurrency, stop=threading.Event(), played=played
         )
         stack.callback(playing.close)
         try:
@@ -175,13 +199,10 @@ def _describe_game(record: GameRecord) -> str:
 
 
 def _assess(analyser: Analyser, runs: Sequence[Sequence[GameRecord]]) -> list[Assessment]:
-    """Cores are leased, so that analysis never slows another command's clocks."""
     fens = [fen for records in runs for record in records for fen in positions_of(record)]
     evaluations = analyser.cached(fens)
     if len(evaluations) < len(set(fens)):
-        leases = Leases(None)
-        with leases.lease(leases.core_count, 0, lambda: False) as lease:
-            evaluations = analyse_with_progress(analyser, fens, lease.cores)
+        evaluations = analyse_with_progress(analyser, fens)
     ordered = [sorted(records, key=lambda record: record.number) for records in runs]
     return [
         Assessment(analyser.engine, analyser.depth, [assess_game(record, evaluations) for record in records])

@@ -8,9 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tiltyard.arena import match_git
-from tiltyard.arena.match import OPENINGS_READ, Match
-from tiltyard.arena.match_files import MatchFiles, recorded_seed
 from tiltyard.faults import InputError
 from tiltyard.games import Game, open_game
 from tiltyard.games.books import balanced_openings, read_book
@@ -20,6 +17,9 @@ from tiltyard.players.base import Seat
 from tiltyard.referee.spec import DEAL_BITS
 from tiltyard.rulesets import RuleSet
 from tiltyard.scoring.sprt import Sprt
+from tiltyard.workbench.match import git as match_git
+from tiltyard.workbench.match.files import MatchFiles, recorded_seed
+from tiltyard.workbench.match.playing import OPENINGS_READ, Match
 
 if TYPE_CHECKING:
     from tiltyard.intake.llm import Connection

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from tiltyard.cli import match_options, options
+from tiltyard.cli import options
+from tiltyard.cli.match import flags as match_options
 
 
 def command(
@@ -46,9 +47,10 @@ def command(
         bool, typer.Option("--dry-run", help="Check everything, and say how long it takes.")
     ] = False,
     sandbox: options.SandboxName = None,
+    cluster: options.Cluster = None,
 ) -> None:
     """Run a Swiss, round robin, knockout or ladder between local agents, and write a report."""
-    from tiltyard.cli.tournament_running import plan_tournament, run
+    from tiltyard.cli.tournament.running import plan_tournament, run
 
     stage = {
         "format": format_name,
@@ -65,4 +67,13 @@ def command(
         [*(overrides or ()), *([f"clock={clock}"] if clock else ())],
         snapshot=snapshot,
     )
-    run(plan, field, folder, sandbox=sandbox, concurrency=concurrency, resume=resume, dry_run=dry_run)
+    run(
+        plan,
+        field,
+        folder,
+        sandbox=sandbox,
+        cluster=cluster,
+        concurrency=concurrency,
+        resume=resume,
+        dry_run=dry_run,
+    )

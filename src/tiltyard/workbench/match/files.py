@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tiltyard.arena.host_locks import try_lock_file
-from tiltyard.arena.match import SEED_TAG, Match
 from tiltyard.faults import InputError
 from tiltyard.files import cache_dir
 from tiltyard.games import Termination
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
 from tiltyard.records.pgn import to_pgn
+from tiltyard.workbench.match.playing import SEED_TAG, Match
 
 _SETTINGS = {
     "match.first": "the first agent",

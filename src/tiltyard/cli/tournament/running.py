@@ -8,11 +8,8 @@ from typing import Any
 
 from rich.table import Table
 
-from tiltyard.arena.match_files import MatchFiles
-from tiltyard.arena.tournament import Tournament
-from tiltyard.arena.tournament_setup import Field, expand, gather
-from tiltyard.cli.match_running import EXIT_INTERRUPTED
-from tiltyard.cli.playing import open_supervisor
+from tiltyard.cli.match.running import EXIT_INTERRUPTED
+from tiltyard.cli.playing import open_pool
 from tiltyard.cli.terminal import fail, notify, out, say
 from tiltyard.competitions import export
 from tiltyard.competitions.forecast import forecast
@@ -32,6 +29,10 @@ from tiltyard.referee.spec import GameSpec
 from tiltyard.reports.tournament import tournament_report
 from tiltyard.scoring.crosstable import format_points
 from tiltyard.scoring.schedules import knockout_length, round_robin_length
+from tiltyard.work.orders import Play
+from tiltyard.workbench.match.files import MatchFiles
+from tiltyard.workbench.tournament.playing import Tournament
+from tiltyard.workbench.tournament.setup import Field, expand, gather
 
 _ROUND_ROBIN_UP_TO = 8
 _RECORDS = "games.jsonl"
@@ -86,6 +87,7 @@ def run(
     folder: Path,
     *,
     sandbox: str | None,
+    cluster: str | None,
     concurrency: int | None,
     resume: bool,
     dry_run: bool,
@@ -93,12 +95,12 @@ def run(
     records = folder / _RECORDS
     if not (resume or dry_run) and records.is_file() and records.stat().st_size:
         raise InputError(f"{folder} already holds a tournament. Add --resume, or choose another with --out.")
-    with open_supervisor(sandbox) as supervisor:
-        field.prepare(supervisor, plan.played.key)
+    with open_pool(sandbox, cluster) as pool:
+        field.prepare(pool, plan.played.key)
         for name, reason in field.left_out:
             notify(f"Left out: {name}: {reason}")
         seats = sorted((each.seat for each in field.participants), key=lambda seat: seat.agent.code is None)
-        fitting = max(supervisor.capacity(GameSpec(plan.played.key, seats[0], seats[1], plan.rules)), 1)
+        fitting = pool.capacity(Play(GameSpec(plan.played.key, seats[0], seats[1], plan.rules)))
         at_once = min(concurrency or fitting, fitting)
         expected = forecast(plan, len(seats), at_once)
         say(f"{plan.name} ({plan.game}, {plan.rules.name} rules, {plan.rules.clock or 'no clock'})", "bold")
@@ -113,7 +115,7 @@ def run(
                 say(f"Resuming after {tournament.games_recorded} games.")
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             try:
-                tournament.run(supervisor, at_once, _show_game)
+                tournament.run(pool, at_once, _show_game)
             except KeyboardInterrupt:
                 fail("Stopped. Finished games are saved: add --resume to go on.", EXIT_INTERRUPTED)
             finally:

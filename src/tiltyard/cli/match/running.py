@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-from tiltyard.arena.match import Match, fingerprint, play_games, prepare
-from tiltyard.arena.match_setup import MatchRequest, plan_match
-from tiltyard.cli import match_text
-from tiltyard.cli.match_display import Display
-from tiltyard.cli.playing import open_supervisor
+from tiltyard.cli.match import text as match_text
+from tiltyard.cli.match.display import Display
+from tiltyard.cli.playing import open_pool
 from tiltyard.cli.terminal import fail, notify, say
 from tiltyard.faults import PlatformFault
 from tiltyard.games import Termination
 from tiltyard.scoring.tally import Tally
+from tiltyard.workbench.match.playing import Match, fingerprint, play_games, prepare
+from tiltyard.workbench.match.setup import MatchRequest, plan_match
 
 if TYPE_CHECKING:
     from tiltyard.intake.llm import Connection
@@ -31,25 +31,27 @@ def connections_of(*options: list[str] | None) -> Sequence["Connection"]:
     return connections(*options)
 
 
-def run(request: MatchRequest, sandbox: str | None, concurrency: int | None) -> None:
+def run(
+    request: MatchRequest, sandbox: str | None, concurrency: int | None, cluster: str | None = None
+) -> None:
     match = plan_match(request, _show_download)
     files, tally, stop, cancelled = request.files, Tally(match.test), threading.Event(), None
-    with files.claimed(), open_supervisor(sandbox) as supervisor:
-        fitting = prepare(supervisor, match)
-        if concurrency and min(concurrency, match.games) > fitting:
+    with files.claimed(), open_pool(sandbox, cluster) as pool:
+        fitting = prepare(pool, match)
+        if concurrency and min(concurrency, match.games) > fitting and not cluster:
             notify(f"This machine has the cores and memory for {match_text.count(fitting, 'game')} at once.")
-        concurrency = min(concurrency or fitting, fitting, match.games)
-        played = files.begin(match, supervisor.sandbox_name, tally.add, notify)
-        say(match_text.heading(match, concurrency), style="bold")
+        at_once = min(concurrency or fitting, fitting, match.games)
+        played = files.begin(match, pool.sandbox_name, tally.add, notify)
+        say(match_text.heading(match, at_once), style="bold")
         if played:
             say(f"Resuming after {match_text.count(len(played), 'game')}.")
         _advise(request, match)
         if not tally.verdict:
             with _stopped_by_signals(stop), Display(match, tally, files.jsonl) as display:
                 games = play_games(
-                    supervisor,
+                    pool,
                     match,
-                    concurrency=concurrency,
+                    concurrency=None if cluster and not concurrency else at_once,
                     stop=stop,
                     played=played,
                     on_event=display.listener,

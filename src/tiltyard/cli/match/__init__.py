@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from tiltyard.cli import match_options as shared
 from tiltyard.cli import model_options, options
+from tiltyard.cli.match import flags as shared
 
 AGENT_HELP = "A folder, a zip, house:NAME, uci:COMMAND, hf:owner/repo, git:REV or a .jinja template."
 
@@ -29,14 +29,15 @@ def command(
     jsonl: shared.Jsonl = None,
     data: options.Data = None,
     sandbox: options.SandboxName = None,
+    cluster: options.Cluster = None,
     endpoints: model_options.Endpoints = None,
     models: model_options.Models = None,
     key_variables: model_options.KeyVariables = None,
 ) -> None:
     """Play games between two agents."""
-    from tiltyard.arena.match_files import MatchFiles
-    from tiltyard.arena.match_setup import MatchRequest
-    from tiltyard.cli.match_running import connections_of, run
+    from tiltyard.cli.match.running import connections_of, run
+    from tiltyard.workbench.match.files import MatchFiles
+    from tiltyard.workbench.match.setup import MatchRequest
 
     request = MatchRequest(
         first=first,
@@ -55,4 +56,4 @@ def command(
         connections=connections_of(endpoints, models, key_variables),
         files=MatchFiles(jsonl, pgn, resume),
     )
-    run(request, sandbox, concurrency)
+    run(request, sandbox, concurrency, cluster)

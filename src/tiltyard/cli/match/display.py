@@ -13,14 +13,13 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from tiltyard.arena.match import Match
-from tiltyard.cli import match_text
-from tiltyard.cli.live_board import LiveBoard
+from tiltyard.cli.match import text as match_text
 from tiltyard.cli.terminal import notify, out, say
 from tiltyard.games import Colour, Termination
 from tiltyard.records.events import Event
 from tiltyard.records.game import GameRecord
 from tiltyard.scoring.tally import Tally, first_colour
+from tiltyard.workbench.match.playing import Match
 
 _FAILURES_SHOWN = 3
 _LOG_EVERY_S = 10
@@ -39,7 +38,12 @@ class Display:
         self._failures: Counter[tuple[bool, Termination]] = Counter()
         self._starting_ms = self._thinking_ms = 0.0
         self._may_suggest_snapshot = not match.first.snapshot and hasattr(os, "fork") and match.games > 1
-        self._board = LiveBoard(match.spec(1)) if out.is_terminal and match.games == 1 else None
+        self._board = None
+        if out.is_terminal and match.games == 1:
+            # The painter is slow to import, and most matches show no board.
+            from tiltyard.cli.match.live_board import LiveBoard
+
+            self._board = LiveBoard(match.spec(1))
         self._live = Live(
             console=out,
             get_renderable=self._board.render if self._board else self._render_bar,

@@ -1,0 +1,1 @@
+"""Orders, and the pools that run them. Only this package knows Ray."""

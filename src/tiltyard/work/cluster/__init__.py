@@ -1,0 +1,1 @@
+"""The pool that runs orders on a Ray cluster."""

@@ -1,0 +1,1 @@
+"""What people run at home: matches, tournaments, evaluations and replays."""

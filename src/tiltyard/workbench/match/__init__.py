@@ -1,0 +1,1 @@
+"""A match between two agents: planning it, playing it, and its files."""

@@ -1,0 +1,1 @@
+"""A competition between local agents."""

@@ -159,7 +159,7 @@ def measure_recording(versions, count, processes):
 
 
 def measure_whole_path(versions, count, processes, folder, database):
-    """From the queue, through DBOS, every move's event and the result, to the job's deletion."""
+    """From the queue, through every move's event and the result, to the job's deletion."""
     with ExitStack() as stack:
         env, names = {"BENCHMARK_GAMES": "scripted"}, [f"scripted{number}" for number in range(processes)]
         workers = [

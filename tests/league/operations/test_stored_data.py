@@ -1,12 +1,14 @@
 """What each release stored must open for ever. scripts/make_stored_data.py adds a release."""
 
 import json
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import pytest
 
 from tests.league.server import ROOT, Site
-from tests.support import tiltyard
+from tests.support import eventually, tiltyard
 from tiltyard.league.operations.archive import MANIFEST
 from tiltyard.records import jsonl
 
@@ -62,6 +64,24 @@ def unpacked(release, folder):
 
 def test_its_database_is_opened(release, tmp_path):
     assert unpacked(release, tmp_path).run(LOOK) == EXPECTED
+
+
+def test_its_waiting_jobs_are_finished_after_an_upgrade(release, tmp_path):
+    site = unpacked(release, tmp_path)
+    (leftover := site.data / "jobs.sqlite3").touch()
+
+    def ask(query):
+        with closing(sqlite3.connect(site.data / "site.sqlite3")) as database:
+            return database.execute(query).fetchall()
+
+    waiting = "SELECT id FROM jobs_job WHERE name = 'play.play_game'"
+    assert len(ask(waiting)) == 3
+    with site:
+        eventually(lambda: not ask(waiting), 180)
+    games = ask("SELECT status, attempt, plies FROM play_game ORDER BY id")
+    assert [game[:2] for game in games] == [("finished", 1)] * 3
+    assert [game[2] for game in games[:2]] == [2, 4] and games[2][2] > 0
+    assert not leftover.exists()
 
 
 def test_its_database_is_backed_up_before_it_is_migrated(release, tmp_path):

@@ -1,24 +1,25 @@
-"""Keeps one worker full: claims a job whenever there is room, and hands it to DBOS."""
+"""Keeps one worker full: claims a job whenever there is room, and runs it on a thread of its own."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Collection
 
-from django.db import connection
+from django.db import DatabaseError, InterfaceError, connection
 from django.utils import timezone
 
 from tiltyard.league import database
-from tiltyard.league.jobs import engine
 from tiltyard.league.jobs.claims import Claimer
 from tiltyard.league.jobs.context import stopping
 from tiltyard.league.jobs.models import Job, Worker
 from tiltyard.league.jobs.registry import Queue
 from tiltyard.league.jobs.running import deliver_again, run_job
 
+log = logging.getLogger(__name__)
+
 # With PostgreSQL's notifications, polling is only for jobs that were delayed.
 _POLL_S, _POLL_WHILE_LISTENING_S = 0.1, 0.5
 _RECONCILE_EVERY_S = 3
-_START_LIMIT_S = 30
 
 
 class Dispatcher:
@@ -26,7 +27,6 @@ class Dispatcher:
         self._claimer = Claimer(worker)
         self._open_queues = open_queues
         self._held: dict[tuple[int, int], Job] = {}
-        self._unstarted: dict[tuple[int, int], float] = {}
         self._changed = threading.Condition()
         self._news = threading.Event()
         self._listener = database.Listener("tiltyard_jobs", self._news.set)
@@ -41,20 +41,7 @@ class Dispatcher:
         while not stopping.is_set() and (
             job := self._claimer.claim(self._open_queues(), self.held(), timezone.now())
         ):
-            with self._changed:
-                self._held[job.pk, job.delivery] = job
-                self._unstarted[job.pk, job.delivery] = time.monotonic()
-            engine.start(job)
-
-    def run(self, job_id: int, delivery: int) -> None:
-        with self._changed:
-            if self._unstarted.pop((job_id, delivery), None) is None:
-                return
-        try:
-            run_job(job_id, delivery)
-        finally:
-            self._let_go((job_id, delivery))
-            connection.close()
+            self._start(job)
 
     def held(self) -> list[Job]:
         with self._changed:
@@ -64,19 +51,27 @@ class Dispatcher:
         with self._changed:
             return self._changed.wait_for(lambda: all(job.queue in but_for for job in self.held()), timeout_s)
 
-    def _let_go(self, key: tuple[int, int]) -> None:
+    def _start(self, job: Job) -> None:
         with self._changed:
-            self._held.pop(key, None)
-            self._unstarted.pop(key, None)
-            self._changed.notify_all()
-        self._news.set()
+            # Held only once it has a thread, which cannot let go of it before this lock is free.
+            threading.Thread(target=self._run, args=[job], name=f"job-{job.pk}", daemon=True).start()
+            self._held[job.pk, job.delivery] = job
+
+    def _run(self, job: Job) -> None:
+        try:
+            run_job(job.pk, job.delivery)
+        except (DatabaseError, InterfaceError) as error:
+            log.warning("job %s waits for the database: %s", job, error)
+        finally:
+            with self._changed:
+                del self._held[job.pk, job.delivery]
+                self._changed.notify_all()
+            self._news.set()
+            connection.close()
 
     def _give_back_lost(self) -> None:
-        """Jobs that ended while the database was away, or that DBOS never started."""
+        """Jobs that ended while the database was away, or for which no thread could be started."""
         with self._changed:
-            for key, claimed_at in list(self._unstarted.items()):
-                if time.monotonic() - claimed_at > _START_LIMIT_S:
-                    self._let_go(key)
             held = set(self._held)
         mine = Job.objects.filter(worker=self._claimer.worker)
         for pk, delivery in set(mine.values_list("pk", "delivery")) - held:

@@ -1,4 +1,4 @@
-"""A worker process: one supervisor, DBOS, and a few loops, from start to shutdown."""
+"""A worker process: one supervisor and a few loops, from start to shutdown."""
 
 import importlib.metadata
 import logging
@@ -22,7 +22,7 @@ from filelock import FileLock, Timeout
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import InputError, PlatformFault
 from tiltyard.league import database, hooks
-from tiltyard.league.jobs import engine, recovery
+from tiltyard.league.jobs import recovery
 from tiltyard.league.jobs.context import stopping, this_worker
 from tiltyard.league.jobs.dispatch import Dispatcher
 from tiltyard.league.jobs.fitness import Fitness, check_machine
@@ -99,7 +99,6 @@ def run_worker(
             _draining.set()
 
     dispatcher = Dispatcher(worker, open_queues)
-    engine.launch(folder, queues, dispatcher.run)
     _repeat(heart.period_s, lambda: heart.beat(withdrawn=fitness.problem, draining=_draining.is_set()))
     _repeat(heart.period_s, heart.retire_silent)
     _repeat(heart.period_s, leave_if_told)
@@ -122,6 +121,9 @@ def _take_folder(folder: Path) -> FileLock:
         lock.acquire(timeout=_LAST_RESORT_S + 2)
     except Timeout:
         raise InputError(f"A worker already runs in {folder}. Give this one another --name.") from None
+    # Release 0.1.0 kept this scratch file, which holds nothing that the site's database lacks.
+    for leftover in folder.glob("jobs.sqlite3*"):
+        leftover.unlink()
     return lock
 
 
@@ -165,7 +167,6 @@ def _repeat(every_s: float, function: Callable[[], object]) -> None:
 
 
 def _tidy() -> None:
-    engine.forget_finished()
     Worker.objects.filter(stopped_at__lt=timezone.now() - _KEEP_STOPPED_WORKERS, jobs=None).delete()
     hooks.tidying_worker()
 

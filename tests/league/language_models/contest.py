@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from tests.league.events.running import Run
@@ -61,8 +62,8 @@ class Contest(Run):
         return self.event.stages.get(index=index)
 
 
-def score_by_script(submission, now):
-    """One game of one move, with no server and no Stockfish."""
+def play_by_script(submission, now, moves=("e2e4",)):
+    """One game, with no server."""
     turn = Turn(prompt="secret_heuristic", attempts=[Attempt(reply="secret_heuristic")])
     record = GameRecord(
         game="chess",
@@ -72,14 +73,19 @@ def score_by_script(submission, now):
         result="1/2-1/2",
         termination="ply_cap",
         reason="",
-        moves=[MoveRecord(uci="e2e4", notes=turn.notes())],
+        moves=[MoveRecord(uci=move, notes=turn.notes()) for move in moves],
         tags={ENTRANT_TAG: "white"},
     )
     record_check(submission.version, "passed", measures=submission.version.measures, now=now)
     playing.store_game(submission, record)
+
+
+def score_by_script(submission, now):
+    """One game of one move, with no server and no Stockfish."""
+    play_by_script(submission, now)
     Evaluator.objects.get_or_create(event=submission.event, engine="Stockfish")
     for fen in submission.games.get().positions.split("\n"):
         scoring.DatabaseCache().write("Stockfish", 3, fen, Evaluation(0))
     scoring.begin_analysis(submission, now)
     submission.refresh_from_db()
-    scoring.score_if_analysed(submission, now)
+    scoring.score_if_analysed(submission, now, go_deeper=pytest.fail)

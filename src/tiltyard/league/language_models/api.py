@@ -34,6 +34,11 @@ class ModelIn(Schema):
     top_p: float | None = None
 
 
+class ProvisionalOut(Schema):
+    depth: int
+    score: dict[str, Any]
+
+
 class ModelOut(Schema):
     id: int = Field(alias="pk")
     team: str = Field(alias="version.entry.name")
@@ -47,6 +52,9 @@ class ModelOut(Schema):
     engine: str
     depth: int
     score: dict[str, Any] = Field(alias="summary")
+    provisional: ProvisionalOut | None = Field(
+        description="A shallower score that never ranks. Null once the official one is in `score`."
+    )
 
 
 @router.post("/competitions/{slug}/models", response={202: ModelOut}, summary="Submit a model for your team")

@@ -1,6 +1,10 @@
-"""A submission's way: inspect, play, analyse, score. Each step may be cut off and run again."""
+"""A submission's way: inspect, play, analyse, score. Each step may be cut off and run again.
+
+The last two are taken twice: for a provisional score, and then for the official one.
+"""
 
 from datetime import datetime
+from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
@@ -19,6 +23,7 @@ from tiltyard.league.language_models.models import Submission
 from tiltyard.league.language_models.telling import tell_organisers
 
 Status = Submission.Status
+_PROVISIONAL_DEPTH = 12
 _RESCORED_AT_ONCE = 50
 
 _NOT_CHECKED = Problem(
@@ -55,8 +60,14 @@ def resume(submission: Submission) -> bool:
 
 def start_analysis(submission: Submission) -> None:
     """The old score goes at once, so that no leaderboard mixes two kinds of scoring."""
-    waiting = {"status": Status.ANALYSING, "depth": submission.plan.depth, "analysis_began_at": None}
-    Submission.objects.filter(pk=submission.pk).update(**waiting)
+    depth = submission.plan.depth
+    Submission.objects.filter(pk=submission.pk).update(
+        status=Status.ANALYSING,
+        depth=depth,
+        analysis_began_at=None,
+        provisional_depth=_PROVISIONAL_DEPTH if depth > _PROVISIONAL_DEPTH else 0,
+        provisional_summary={},
+    )
     deal_positions.enqueue(submission.pk, owner=submission.owner)
 
 
@@ -142,17 +153,21 @@ def deal_positions(submission_id: int) -> None:
     with transaction.atomic():
         if submission := _find(submission_id, Status.ANALYSING):
             parts = begin_analysis(submission, timezone.now())
+            # The official pass goes behind reviews and provisional scores, which someone is waiting to read.
+            priority = Priority.NORMAL if submission.is_on_provisional_pass else Priority.BULK
+            depth = submission.pass_depth
             for part in range(parts):
-                # Behind reviews, which someone is waiting to read.
-                analyse.enqueue(submission_id, part, parts, priority=Priority.BULK, owner=submission.owner)
+                analyse.enqueue(submission_id, part, parts, depth, priority=priority, owner=submission.owner)
 
 
 @job(Queue.ANALYSIS, retries=6, give_up=_give_up)
-def analyse(submission_id: int, part: int, parts: int) -> None:
+def analyse(submission_id: int, part: int, parts: int, depth: int | None = None) -> None:
+    """A part that is left over from another pass is skipped. Jobs that 0.1.0 stored have no `depth`."""
     from tiltyard.league.language_models.scoring import analyse_part
 
     if submission := _find(submission_id, Status.ANALYSING):
-        analyse_part(submission, part, parts)
+        if depth in (None, submission.pass_depth):
+            analyse_part(submission, part, parts)
         score.enqueue(submission_id)
 
 
@@ -161,7 +176,8 @@ def score(submission_id: int) -> None:
     from tiltyard.league.language_models.scoring import score_if_analysed
 
     if (submission := _find(submission_id, Status.ANALYSING)) and submission.analysis_began_at:
-        score_if_analysed(submission, timezone.now())
+        go_deeper = partial(deal_positions.enqueue, submission_id, owner=submission.owner)
+        score_if_analysed(submission, timezone.now(), go_deeper)
 
 
 def rescore_outdated(event: Event) -> None:

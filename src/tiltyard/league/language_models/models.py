@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 
@@ -53,6 +55,10 @@ class Submission(models.Model):
     positions_cached = models.PositiveIntegerField(default=0)
     positions_done = models.PositiveIntegerField(default=0)
 
+    # A shallow pass comes first, unless this is 0. Its summary is dropped when the official one is in.
+    provisional_depth = models.PositiveSmallIntegerField(default=0)
+    provisional_summary = models.JSONField(default=dict, blank=True)
+
     engine = models.CharField(max_length=100, blank=True)
     # The analysis.assessment.Summary, with its losses and win rate.
     summary = models.JSONField(default=dict, blank=True)
@@ -73,6 +79,22 @@ class Submission(models.Model):
     @property
     def is_under_way(self) -> bool:
         return self.status in self.UNDER_WAY
+
+    @property
+    def is_on_provisional_pass(self) -> bool:
+        return bool(self.provisional_depth) and not self.provisional_summary
+
+    @property
+    def pass_depth(self) -> int:
+        """The depth that is being analysed now."""
+        return self.provisional_depth if self.is_on_provisional_pass else self.depth
+
+    @property
+    def provisional(self) -> dict[str, Any] | None:
+        """The provisional depth and score, while an official score is still to come."""
+        if self.provisional_summary and self.status in (self.Status.ANALYSING, self.Status.HELD):
+            return {"depth": self.provisional_depth, "score": self.provisional_summary}
+        return None
 
     def overview_key(self, private: bool) -> str:
         assert self.scored_at is not None

@@ -1,7 +1,7 @@
 """From stored games to a score. Positions are dealt into parts, which any worker may take."""
 
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict
 from datetime import datetime
 
@@ -42,12 +42,13 @@ class DatabaseCache:
 
 
 def begin_analysis(submission: Submission, now: datetime) -> int:
-    """Drops any earlier score. Returns the number of parts."""
-    positions, depth = _positions(submission), submission.plan.depth
-    cached = len(DatabaseCache().read(_engine(submission), depth, positions))
+    """Begins the pass that is due, and drops any earlier official score. Returns the number of parts."""
+    submission.depth = submission.plan.depth
+    positions = _positions(submission)
+    cached = len(DatabaseCache().read(_engine(submission), submission.pass_depth, positions))
     Submission.objects.filter(pk=submission.pk).update(
         status=Submission.Status.ANALYSING,
-        depth=depth,
+        depth=submission.depth,
         scoring_version=SCORING_VERSION,
         analysis_began_at=now,
         positions=len(positions),
@@ -60,7 +61,7 @@ def begin_analysis(submission: Submission, now: datetime) -> int:
 
 
 def analyse_part(submission: Submission, part: int, parts: int) -> None:
-    analyser = Analyser(submission.depth, cache=DatabaseCache())
+    analyser = Analyser(submission.pass_depth, cache=DatabaseCache())
     evaluator = Evaluator.objects.get_or_create(event=submission.event, defaults={"engine": analyser.engine})[
         0
     ]
@@ -74,23 +75,30 @@ def analyse_part(submission: Submission, part: int, parts: int) -> None:
         analyser.analyse(fens, cores=lease.cores, stop=stopping)
 
 
-def score_if_analysed(submission: Submission, now: datetime) -> None:
+def score_if_analysed(submission: Submission, now: datetime, go_deeper: Callable[[], None]) -> None:
+    """`go_deeper` is called in the transaction that stores a provisional score."""
     engine, positions = _engine(submission), _positions(submission)
     # If the analysis was begun again meanwhile, this answer is out of date.
     unchanged = Submission.objects.filter(
         pk=submission.pk, status=Submission.Status.ANALYSING, analysis_began_at=submission.analysis_began_at
     )
-    known = DatabaseCache().read(engine, submission.depth, positions)
+    known = DatabaseCache().read(engine, submission.pass_depth, positions)
     unchanged.update(positions_done=len(known))
     if len(known) < len(positions):
         return
     games = {game: _assess(game, known) for game in submission.games.all()}
     summary = summarise(list(games.values()))
     figures = asdict(summary) | {"losses": summary.losses, "win_rate": summary.win_rate}
+    if submission.is_on_provisional_pass:
+        with transaction.atomic():
+            if unchanged.update(provisional_summary=figures, analysis_began_at=None):
+                go_deeper()
+        return
     for game, assessed in games.items():
         game.acpl = assessed.acpl
+    official = {"status": Submission.Status.SCORED, "engine": engine, "summary": figures, "scored_at": now}
     with transaction.atomic():
-        if unchanged.update(status=Submission.Status.SCORED, engine=engine, summary=figures, scored_at=now):
+        if unchanged.update(**official, provisional_depth=0, provisional_summary={}):
             BaselineGame.objects.bulk_update(games, ["acpl"])
 
 

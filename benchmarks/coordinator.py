@@ -27,7 +27,7 @@ from tests.services import PostgreSQL
 from tests.support import eventually
 from tiltyard.games import Colour, DrawRules, get_game
 from tiltyard.league.bootstrap import set_up
-from tiltyard.records.events import Moved
+from tiltyard.records.events import Loading, Moved, Started
 from tiltyard.records.game import GameRecord, MoveRecord
 
 RECORDED_TARGET, START_TARGET_MS, BUSY_TARGET = 50, 300, 0.9
@@ -72,7 +72,7 @@ def be_a_worker():
     def play(self, spec, *, on_event=None, **options):
         if on_event is None:
             return real_play(self, spec, **options)
-        for event in events:
+        for event in (Loading(), Started(record.start_fen, events[0].clocks_ms), *events):
             on_event(event)
         return record
 
@@ -90,16 +90,19 @@ def be_a_worker():
     main()
 
 
-def schedule(versions, count, **changes):
+def schedule(versions, count, watched=False, **changes):
     """In one transaction, as a round is."""
     from django.db import transaction
 
-    from tests.league.factories import make_game
+    from tests.league.factories import keep_watching, make_game
     from tiltyard.rulesets import load_rules
 
     rules, chooser = load_rules("chessathon").changed(ponder=False, **changes), random.Random(count)
     with transaction.atomic():
-        return [make_game(*chooser.sample(versions, 2), rules=rules).pk for _ in range(count)]
+        games = [make_game(*chooser.sample(versions, 2), rules=rules) for _ in range(count)]
+        if watched:
+            keep_watching(*games)
+    return [game.pk for game in games]
 
 
 def await_games(ids):
@@ -159,7 +162,7 @@ def measure_recording(versions, count, processes):
 
 
 def measure_whole_path(versions, count, processes, folder, database):
-    """From the queue, through every move's event and the result, to the job's deletion."""
+    """From the queue, through the events and the result, to the job's deletion."""
     with ExitStack() as stack:
         env, names = {"BENCHMARK_GAMES": "scripted"}, [f"scripted{number}" for number in range(processes)]
         workers = [
@@ -168,15 +171,22 @@ def measure_whole_path(versions, count, processes, folder, database):
         await_games(schedule(versions, ENTRANTS))
         server = [int((database.folder / "data/postmaster.pid").read_text().split()[0])]
         parts = server, [worker.process.pid for worker in workers]
-        ids = schedule(versions, count)
-        before, began = list(map(cpu_seconds, parts)), time.time()
-        rate = count / (await_games(ids) - began)
-        costs = [
-            1000 * (cpu_seconds(part) - spent) / count for part, spent in zip(parts, before, strict=True)
-        ]
+        totals = []
+        for watched in (True, False):
+            ids = schedule(versions, count, watched)
+            before, began = list(map(cpu_seconds, parts)), time.time()
+            rate = count / (await_games(ids) - began)
+            costs = [
+                1000 * (cpu_seconds(it) - spent) / count for it, spent in zip(parts, before, strict=True)
+            ]
+            totals.append(sum(costs))
+            print(
+                f"Whole path, {PLIES} moves a game, {'watched' if watched else 'unwatched'}: "
+                f"{rate:.0f} games a second. "
+                f"CPU for each: {costs[0]:.1f} ms in PostgreSQL, {costs[1]:.1f} ms in a worker"
+            )
     print(
-        f"Whole path, with {PLIES} move events a game: {rate:.0f} games a second. "
-        f"CPU for each: {costs[0]:.1f} ms in PostgreSQL, {costs[1]:.1f} ms in a worker"
+        f"An unwatched game costs {totals[1]:.0f} ms, which is {totals[1] / totals[0]:.0%} of a watched one"
     )
 
 

@@ -207,14 +207,20 @@ class Faults:
     def ask_for_stops(self):
         """One for each try that a competition's game has, of the worker that is playing it."""
         from tiltyard.league.play.models import Attempt
+        from tiltyard.league.play.watching import watch
 
         self._settle()
         with self._schedule.held():
             event = self._schedule.start_competition()
             playing = Attempt.objects.filter(game__competition=event.competition, game__status="running")
             over = event.fixtures.filter(progress__in=("done", "postponed"))
+
+            def under_way():
+                watch(attempt.game for attempt in playing.all())
+                return playing.filter(game__plies__gt=0).first()
+
             for _ in range(event.plan.attempts):
-                attempt = eventually(lambda: playing.filter(game__plies__gt=0).first() or over.exists(), 180)
+                attempt = eventually(lambda: under_way() or over.exists(), 180)
                 if attempt is not True:
                     worker = next(each for each in self._workers if each.name == attempt.worker.name)
                     worker.stop()

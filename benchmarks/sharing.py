@@ -33,6 +33,7 @@ def lobby(pace_s, source=None):
     return create_game(*sides, kind="lobby", rules=entry.rule_set(), created_by=entry.entrant.user)
 
 def plies(game):
+    keep_watching(game)
     return Game.objects.get(pk=game.pk).plies
 
 def starts():

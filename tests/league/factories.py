@@ -4,8 +4,10 @@ import io
 import itertools
 import textwrap
 import zipfile
+from datetime import timedelta
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from tiltyard.games import Result, Termination, get_game
 from tiltyard.intake.agent import Agent
@@ -86,6 +88,13 @@ def make_game(white=None, black=None, *, kind=Game.Kind.LOBBY, rated=True, rules
     rules = rules or white.entry.rule_set()
     rated = rated and kind not in (Game.Kind.HOUSE, Game.Kind.PRACTICE)
     return create_game(Side(white), Side(black), kind=kind, rules=rules, rated=rated, **options)
+
+
+def keep_watching(*games):
+    """So that each move is written as it is played. Returns the first."""
+    until = timezone.now() + timedelta(hours=1)
+    Game.objects.filter(pk__in=[game.pk for game in games]).update(watched_until=until)
+    return games[0]
 
 
 def record_for(game, result="0-1", termination="checkmate", moves=None):

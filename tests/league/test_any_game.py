@@ -12,7 +12,7 @@ from django.test import Client
 from django.utils import timezone
 
 from tests.league.events.running import Run
-from tests.league.factories import make_game, make_user, zip_upload
+from tests.league.factories import keep_watching, make_game, make_user, zip_upload
 from tiltyard.faults import InputError
 from tiltyard.games import open_game, plugin
 from tiltyard.intake.agent import Agent
@@ -120,11 +120,12 @@ def test_a_deal_is_withheld_until_both_its_games_are_over(worker, folder, monkey
     users, meanwhile, save = [*run.users, run.organiser], [], playing._save
     assert first.deal == second.deal and len(first.deal) > 24
 
-    def look_and_save(game, record):
-        meanwhile.append(all_that_is_sent(game, users))
-        save(game, record)
+    def look_and_save(scribe, record):
+        meanwhile.append(all_that_is_sent(scribe.game, users))
+        save(scribe, record)
 
     monkeypatch.setattr(playing, "_save", look_and_save)
+    keep_watching(first, second)
     between = all_that_is_sent(play(first), users)
     play(second)
 

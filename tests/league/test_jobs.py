@@ -9,7 +9,7 @@ from tiltyard.league.jobs import Queue, job, recovery, registry, tick
 from tiltyard.league.jobs.models import Job, Worker
 from tiltyard.league.jobs.running import run_due_jobs, run_due_ticks, run_job
 from tiltyard.league.play.events import Draft
-from tiltyard.league.play.playing import write_events
+from tiltyard.league.play.scribe import write_events
 
 pytestmark = pytest.mark.django_db
 

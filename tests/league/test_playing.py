@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from tests.league.factories import finish, make_game, make_user, make_version
+from tests.league.factories import finish, keep_watching, make_game, make_user, make_version
 from tests.support import eventually
 from tiltyard.league import hooks
 from tiltyard.league.entries import bundles
@@ -50,7 +50,7 @@ def in_background(queue):
 
 def test_a_game_leaves_its_events_record_and_ratings(worker):
     owner = make_user()
-    game = played(make_game(make_version(owner, "breakthrough")))
+    game = played(keep_watching(make_game(make_version(owner, "breakthrough"))))
     assert (game.status, game.termination) == ("finished", "reached_goal")
     assert sorted(Entry.objects.values_list("rating", flat=True)) == [1180, 1220]
     events = list(game.events.order_by("number"))
@@ -116,7 +116,7 @@ def test_a_site_with_an_unaccepted_gap_runs_no_entrants_code(worker, monkeypatch
 
 def test_stopping_a_game_frees_its_worker_and_keeps_its_moves(worker):
     rules = load_rules("agl", ["repetitions=5"])
-    game = make_game(make_version(source=SLOW), rules=rules)
+    game = keep_watching(make_game(make_version(source=SLOW), rules=rules))
     thread = in_background(Queue.GAMES)
     eventually(lambda: Game.objects.get(pk=game.pk).plies >= 2)
     assert view_of(Game.objects.get(pk=game.pk), None).stage == "playing"

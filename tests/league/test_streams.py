@@ -10,7 +10,7 @@ from django.test import AsyncClient
 from tests.league.factories import finish, make_game, make_user, make_version
 from tiltyard.league.play import poller
 from tiltyard.league.play.events import Draft
-from tiltyard.league.play.playing import write_events
+from tiltyard.league.play.scribe import write_events
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

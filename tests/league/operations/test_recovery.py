@@ -12,9 +12,9 @@ from tiltyard.league.jobs import fitness, recovery
 from tiltyard.league.jobs.context import ThisWorker
 from tiltyard.league.jobs.models import Job, Worker
 from tiltyard.league.play.events import Draft
-from tiltyard.league.play.playing import write_events
 from tiltyard.league.play.ratings import recompute
 from tiltyard.league.play.results import record_result
+from tiltyard.league.play.scribe import write_events
 
 pytestmark = pytest.mark.django_db
 

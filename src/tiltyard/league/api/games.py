@@ -16,6 +16,7 @@ from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.records import view_of
+from tiltyard.league.play.watching import catch_up
 from tiltyard.league.watch import exports, queries
 from tiltyard.league.watch.profiles import entry_ids, find_person
 from tiltyard.records.game import Failure, MoveRecord
@@ -115,7 +116,9 @@ def game_types(request: HttpRequest) -> list[PlayedGame]:
 
 @router.get("/games/live", response=list[GameOut], summary="Games that are running or waiting")
 def live(request: HttpRequest, limit: Limit = DEFAULT_LIMIT) -> list[Game]:
-    return queries.live_games(limit)
+    games = queries.live_games(limit)
+    catch_up(games)
+    return games
 
 
 @router.get("/games/{int:id}", response=GameOut, summary="One game")
@@ -136,4 +139,6 @@ def pgn(request: HttpRequest, id: Id) -> HttpResponse:
 
 
 def visible_game(request: HttpRequest, pk: int) -> Game:
-    return get_object_or_404(Game.objects.visible_to(request.user).with_seats(), pk=pk)
+    found = get_object_or_404(Game.objects.visible_to(request.user).with_seats(), pk=pk)
+    catch_up([found])
+    return found

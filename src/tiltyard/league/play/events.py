@@ -28,23 +28,25 @@ class Draft:
     sealed: dict[str, Any] | None = None
 
 
-def append(game: Game, drafts: Sequence[Draft]) -> None:
+def append(game: Game, drafts: Sequence[Draft], also_save: Sequence[str] = ()) -> None:
     """The caller holds the game's row, which is what keeps the numbers in order."""
-    GameEvent.objects.bulk_create(
-        GameEvent(
-            game=game,
-            number=number,
-            attempt=game.attempt,
-            kind=draft.kind,
-            data=storable(draft.data) | {"at_ms": draft.at_ms},
-            private=storable(draft.private),
-            sealed=storable(draft.sealed),
-        )
-        for number, draft in enumerate(drafts, game.last_event + 1)
-    )
+    numbered = enumerate(drafts, game.last_event + 1)
+    GameEvent.objects.bulk_create(row_of(game, number, draft) for number, draft in numbered)
     game.last_event += len(drafts)
-    game.save(update_fields=["last_event"])
+    game.save(update_fields=["last_event", *also_save])
     database.announce("tiltyard_events")
+
+
+def row_of(game: Game, number: int, draft: Draft) -> GameEvent:
+    return GameEvent(
+        game=game,
+        number=number,
+        attempt=game.attempt,
+        kind=draft.kind,
+        data=storable(draft.data) | {"at_ms": draft.at_ms},
+        private=storable(draft.private),
+        sealed=storable(draft.sealed),
+    )
 
 
 def storable(value: Any) -> Any:

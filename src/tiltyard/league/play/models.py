@@ -1,4 +1,5 @@
 import hashlib
+from datetime import datetime
 from functools import cached_property
 
 from django.db import models
@@ -98,6 +99,10 @@ class Game(models.Model):
     replay_delay_s = models.PositiveIntegerField(default=0)
     # The number of its newest event.
     last_event = models.PositiveIntegerField(default=0)
+    # Until then, by the database's clock, each move is written as it is played. See play.watching.
+    watched_until = models.DateTimeField(null=True, blank=True)
+    # Whether its worker may have moves that the events, `plies` and the position lack.
+    is_behind = models.BooleanField(default=False, db_default=False)
 
     result = models.CharField(max_length=7, default=Result.NONE.value)
     termination = models.CharField(max_length=30, blank=True)
@@ -138,6 +143,9 @@ class Game(models.Model):
     @property
     def is_over(self) -> bool:
         return self.status in (self.Status.FINISHED, self.Status.CANCELLED)
+
+    def is_watched(self, at: datetime) -> bool:
+        return self.watched_until is not None and self.watched_until > at
 
     def seat(self, colour: str) -> "Seat":
         return next(seat for seat in self.seats.all() if seat.colour == colour)
@@ -202,6 +210,8 @@ class Attempt(models.Model):
     fault = models.TextField(blank=True)
     # The GameRecord, with the agents' private output. Show it only through play.records.
     record = models.JSONField(null=True, blank=True)
+    # The bare moves of an unwatched game, saved now and then in case its worker is lost.
+    checkpoint = models.JSONField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["game", "number"], name="one_attempt_per_number")]
@@ -214,7 +224,7 @@ class GameEvent(models.Model):
     """What spectators are sent. Deleted some minutes after the game, when the record has it all."""
 
     game = models.ForeignKey(Game, models.CASCADE, related_name="events", db_index=False)
-    # From 1 in each game, across its attempts, with no gaps.
+    # From 1 in each game, across its attempts. The only gap is before the ending: see play.retelling.
     number = models.PositiveIntegerField()
     attempt = models.PositiveIntegerField()
     kind = models.CharField(max_length=12)

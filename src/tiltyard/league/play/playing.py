@@ -2,35 +2,29 @@
 
 import contextlib
 import logging
-import queue
-import threading
 import time
-from collections.abc import Iterator
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
 
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.games import Termination
-from tiltyard.league import database, hooks, logs
+from tiltyard.league import hooks, logs
 from tiltyard.league.catalogue import scanning
 from tiltyard.league.entries import bundles
 from tiltyard.league.jobs import stopping, supervisor
 from tiltyard.league.jobs.context import this_worker
 from tiltyard.league.jobs.models import Worker
-from tiltyard.league.play import events
 from tiltyard.league.play.models import Attempt, Game, Seat
-from tiltyard.league.play.results import hold, record_fault, record_result
+from tiltyard.league.play.results import hold, record_fault
+from tiltyard.league.play.scribe import Scribe
 from tiltyard.players import base as players
-from tiltyard.records.events import Event
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.scoresheet import cancelled
 from tiltyard.referee.spec import GameSpec
 
 log = logging.getLogger(__name__)
 
-_BATCH_EVERY_S = 0.04
-_LOOK_EVERY_S = 0.5
 _SAVE_PATIENCE_S = 120
 # Up to this attempt, a game is not charged for one that a failing worker could not even begin.
 _FREE_ATTEMPTS = 10
@@ -57,16 +51,19 @@ def _attempt(game_id: int, attempt: int) -> None:
     game = _begin(game_id, attempt)
     if game is None:
         return
+    scribe = Scribe(game)
     try:
-        record = _play(game)
+        record = _play(game, scribe)
     except (PlatformFault, RefusedError) as fault:
         # Both versions passed their checks, so whatever is refused now has changed on our side.
         this_worker.note_game(str(fault))
         is_free = isinstance(fault, bundles.NotHereNow) and attempt <= _FREE_ATTEMPTS
+        scribe.write_all()
         record_fault(game_id, attempt, str(fault), interrupted=stopping.is_set() or is_free)
         return
     except Exception as error:
         this_worker.note_game(f"{type(error).__name__}: {error}")
+        scribe.write_all()
         raise
     if record is None:
         return
@@ -76,13 +73,14 @@ def _attempt(game_id: int, attempt: int) -> None:
     elif record.termination is not Termination.STOPPED:
         this_worker.note_game(record.reason if record.termination is Termination.CANCELLED else None)
     if stopping.is_set() and record.termination in (Termination.STOPPED, Termination.CANCELLED):
+        scribe.write_all()
         record_fault(game_id, attempt, "The worker was shut down.", interrupted=True)
     elif record.termination is Termination.STOPPED and game.kind == Game.Kind.HOUSE:
         _save(
-            game, record.model_copy(update={"reason": "The house agents gave up their core to other work."})
+            scribe, record.model_copy(update={"reason": "The house agents gave up their core to other work."})
         )
     else:
-        _save(game, record)
+        _save(scribe, record)
 
 
 @transaction.atomic
@@ -100,7 +98,7 @@ def _begin(game_id: int, attempt: int) -> Game | None:
     return game
 
 
-def _play(game: Game) -> GameRecord | None:
+def _play(game: Game, scribe: Scribe) -> GameRecord | None:
     hooks.game_starting(game)
     if not _is_current(game):
         return None
@@ -109,7 +107,7 @@ def _play(game: Game) -> GameRecord | None:
     with contextlib.ExitStack() as stack:
         for context in filter(None, hooks.around_game(game, spec)):
             spec = stack.enter_context(context)
-        scribe = stack.enter_context(_scribe(game))
+        stack.enter_context(scribe.writing())
         # A game may last hours, and needs no connection of its own meanwhile.
         if not connection.in_atomic_block:
             connection.close()
@@ -143,15 +141,12 @@ def _is_current(game: Game) -> bool:
     return Game.objects.unfinished().filter(pk=game.pk, attempt=game.attempt).exists()
 
 
-def _save(game: Game, record: GameRecord) -> None:
+def _save(scribe: Scribe, record: GameRecord) -> None:
     """A game that was played out is worth waiting for the database."""
-    deadline = time.monotonic() + _SAVE_PATIENCE_S
+    game, deadline = scribe.game, time.monotonic() + _SAVE_PATIENCE_S
     while True:
         try:
-            if (
-                not record_result(game.pk, game.attempt, record)
-                and record.termination is not Termination.STOPPED
-            ):
+            if not scribe.record(record) and record.termination is not Termination.STOPPED:
                 log.warning(
                     "game %s: the result of attempt %s came too late, and is refused", game.pk, game.attempt
                 )
@@ -160,93 +155,3 @@ def _save(game: Game, record: GameRecord) -> None:
             if time.monotonic() > deadline or stopping.wait(0.5):
                 raise
             connection.close()
-
-
-class Scribe:
-    """Writes events in batches, in a thread of its own, so that no clock ever waits for the database."""
-
-    def __init__(self, game: Game) -> None:
-        self.game = game
-        self.stop = threading.Event()
-        self.finished = threading.Event()
-        self._drafter = events.Drafter(game)
-        self._inbox: queue.SimpleQueue[tuple[Event, int] | None] = queue.SimpleQueue()
-        self._unwritten: list[events.Draft] = []
-
-    def take(self, event: Event) -> None:
-        self._inbox.put((event, events.now_ms()))
-
-    def finish(self) -> None:
-        self.finished.set()
-        self._inbox.put(None)
-
-    def run(self) -> None:
-        try:
-            while not self.finished.is_set():
-                self._collect(_LOOK_EVERY_S)
-                self._write()
-                self.finished.wait(_BATCH_EVERY_S)
-            self._collect(0)
-            self._write()
-        finally:
-            connection.close()
-
-    def _collect(self, wait_s: float) -> None:
-        with contextlib.suppress(queue.Empty):
-            item = self._inbox.get(timeout=wait_s)
-            while True:
-                if item and (draft := self._drafter.draft(*item)):
-                    self._unwritten.append(draft)
-                item = self._inbox.get_nowait()
-
-    def _write(self) -> None:
-        if stopping.is_set():
-            self.stop.set()
-        try:
-            is_current = (
-                write_events(self.game, self._unwritten) if self._unwritten else _is_current(self.game)
-            )
-        except (DatabaseError, InterfaceError) as error:
-            log.warning(
-                "game %s: its moves wait for the database: %s",
-                self.game.pk,
-                error,
-                extra={"game": self.game.pk},
-            )
-            connection.close()
-            self.finished.wait(_LOOK_EVERY_S)
-            return
-        database.release()
-        self._unwritten.clear()
-        if not is_current:
-            self.stop.set()
-
-
-@contextlib.contextmanager
-def _scribe(game: Game) -> Iterator[Scribe]:
-    scribe = Scribe(game)
-    thread = threading.Thread(target=scribe.run, name=f"scribe-{game.pk}", daemon=True)
-    thread.start()
-    try:
-        yield scribe
-    finally:
-        scribe.finish()
-        thread.join()
-
-
-@transaction.atomic
-def write_events(game: Game, drafts: list[events.Draft]) -> bool:
-    """Returns False, and writes nothing, if this attempt is no longer the current one."""
-    held = hold(game.pk, game.attempt)
-    if held is None:
-        return False
-    held.status, held.started_at = Game.Status.RUNNING, held.started_at or timezone.now()
-    for draft in drafts:
-        held.plies = draft.data["ply"] if draft.kind == "move" else held.plies
-        if draft.sealed:
-            held.scene = events.storable(draft.sealed["shown"]["spectator"])
-        elif draft.kind == "move":
-            held.fen = draft.data["fen"]
-    held.save(update_fields=["status", "started_at", "plies", "fen", "scene"])
-    events.append(held, drafts)
-    return True

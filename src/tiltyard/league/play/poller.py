@@ -17,8 +17,9 @@ from weakref import WeakKeyDictionary
 from django.db import connection
 
 from tiltyard.league import database
-from tiltyard.league.play import events
+from tiltyard.league.play import events, watching
 from tiltyard.league.play.models import Game
+from tiltyard.league.play.retelling import retold
 
 log = logging.getLogger(__name__)
 
@@ -162,12 +163,18 @@ def _read_safely(cursors: Mapping[int, int]) -> dict[int, tuple[list[Frame], boo
 
 def read_news(cursors: Mapping[int, int]) -> dict[int, tuple[list[Frame], bool]]:
     """For each game with news: the frames after its cursor, and whether they are its last."""
-    games = Game.objects.only("last_event", "status").in_bulk(cursors)
+    games = Game.objects.only("last_event", "status", "watched_until", "is_behind", "finished_at").in_bulk(
+        cursors
+    )
+    watching.watch(games.values())
     news: dict[int, tuple[list[Frame], bool]] = {pk: ([], True) for pk in cursors if pk not in games}
     for pk, game in games.items():
-        if game.last_event <= cursors[pk] and not game.is_over:
+        if watching.is_awaited(game) if game.is_over else game.last_event <= cursors[pk]:
             continue
-        rows = game.events.filter(number__gt=cursors[pk], number__lte=game.last_event).order_by("number")
+        new = game.events.filter(number__gt=cursors[pk], number__lte=game.last_event)
+        rows = list(new.order_by("number"))
+        if game.is_over and rows and (free := range(cursors[pk] + len(rows), rows[-1].number)):
+            rows[-1:-1] = retold(Game.objects.with_seats().get(pk=pk), free)
         frames = [
             Frame(
                 row.number,

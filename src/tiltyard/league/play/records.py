@@ -104,7 +104,11 @@ def redacted(record: GameRecord, own: Collection[Colour]) -> GameRecord:
 
 def record_from_events(game: Game, result: Result, termination: Termination, reason: str) -> GameRecord:
     """For a game that ends without word from its referee."""
-    return _as_record(game, _view_from_events(game, frozenset(Colour)), result, termination, reason)
+    view = _view_from_events(game, frozenset(Colour))
+    if game.is_behind:
+        saved = game.attempts.get(number=game.attempt).checkpoint or []
+        view.moves += map(MoveRecord.model_validate, saved[len(view.moves) :])
+    return _as_record(game, view, result, termination, reason)
 
 
 def _as_record(

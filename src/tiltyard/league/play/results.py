@@ -1,9 +1,11 @@
 """Every way that a game ends. Each holds the game's row, so exactly one of them takes effect."""
 
 import logging
+from collections.abc import Callable
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 
 from tiltyard.faults import RefusedError
@@ -12,7 +14,7 @@ from tiltyard.league import database, hooks
 from tiltyard.league.play import events, ratings
 from tiltyard.league.play.creating import queue_attempt
 from tiltyard.league.play.models import Attempt, Game
-from tiltyard.league.play.records import record_from_events
+from tiltyard.league.play.records import record_from_events, redacted
 from tiltyard.records.game import GameRecord
 
 log = logging.getLogger(__name__)
@@ -42,6 +44,33 @@ def record_result(game_id: int, attempt: int, record: GameRecord, now: datetime 
 
 
 @transaction.atomic
+def complete_record(
+    game_id: int, attempt: int, played: GameRecord, moves_by: Callable[[datetime], int]
+) -> None:
+    """Gives a game that was stopped while unwatched the moves that had been played by then."""
+    game = Game.objects.select_for_update().filter(pk=game_id, attempt=attempt, is_behind=True).first()
+    if game is None or game.finished_at is None:
+        return
+    # Locked before asking who has left, so that `forget_output` comes wholly before or after.
+    record = GameRecord.model_validate(game.attempts.select_for_update().get(number=attempt).record)
+    moves = played.moves[: max(moves_by(game.finished_at), len(record.moves))]
+    if len(moves) >= len(record.moves):
+        failures = [
+            failure for failure in played.failures if failure.ply < len(moves) or failure in record.failures
+        ]
+        record = record.model_copy(update={"moves": moves, "failures": failures, "start": played.start})
+        staying = game.seats.filter(entry__entrant__deleted_at=None).values_list("colour", flat=True)
+        _close_attempt(game, redacted(record, list(map(Colour, staying))), game.finished_at)
+        _show_last_position(game, record)
+    game.is_behind = False
+    game.save()
+    game.events.filter(kind="ended").delete()
+    game.last_event = game.events.aggregate(last=Max("number", default=0))["last"]
+    _skip_unwritten(game, record)
+    events.append(game, [events.ending_of(game)])
+
+
+@transaction.atomic
 def record_fault(
     game_id: int, attempt: int, fault: str, now: datetime | None = None, *, interrupted: bool = False
 ) -> bool:
@@ -60,7 +89,7 @@ def record_fault(
         _end(game, record, now)
         return True
     _close_attempt(game, record, now or timezone.now())
-    game.attempt += 1
+    game.attempt, game.is_behind = game.attempt + 1, False
     game.max_attempts += never_began
     game.status, game.plies, game.started_at = Game.Status.QUEUED, 0, None
     game.fen, game.scene = "" if game.game_key else game.start_fen or game.played.start_fen, None
@@ -85,7 +114,7 @@ def stop_game(
     """
     held = hold(game.pk)
     if held:
-        _end(held, record_from_events(held, result, Termination.STOPPED, reason), now)
+        _end(held, record_from_events(held, result, Termination.STOPPED, reason), now, is_ruled=True)
     game.refresh_from_db()
     return held is not None
 
@@ -114,7 +143,13 @@ def award_result(game: Game, result: Result, reason: str, now: datetime | None =
     held = Game.objects.select_for_update().get(pk=game.pk)
     if not held.is_over:
         held.rated = False
-        _end(held, record_from_events(held, result, Termination.STOPPED, reason), now, is_awarded=True)
+        _end(
+            held,
+            record_from_events(held, result, Termination.STOPPED, reason),
+            now,
+            is_ruled=True,
+            is_awarded=True,
+        )
         game.refresh_from_db()
         return
     if held.status == Game.Status.CANCELLED:
@@ -126,7 +161,11 @@ def award_result(game: Game, result: Result, reason: str, now: datetime | None =
     correct_result(game, result, reason)
 
 
-def _end(game: Game, record: GameRecord, now: datetime | None, *, is_awarded: bool = False) -> None:
+def _end(
+    game: Game, record: GameRecord, now: datetime | None, *, is_ruled: bool = False, is_awarded: bool = False
+) -> None:
+    """A game that is ended by a ruling stays behind until its worker calls `complete_record`."""
+    was_behind, game.is_behind = game.is_behind, game.is_behind and is_ruled
     seats = list(game.seats.all())
     entries = ratings.lock_entries(seats) if game.rated else {}
     # Read under the entries' locks, so that the order of finishing is the order of rating.
@@ -134,11 +173,7 @@ def _end(game: Game, record: GameRecord, now: datetime | None, *, is_awarded: bo
     unplayed = record.result is Result.NONE and record.termination is not Termination.BOTH_FAILED
     game.status = Game.Status.CANCELLED if unplayed and not is_awarded else Game.Status.FINISHED
     game.result, game.termination, game.reason = record.result.value, record.termination.value, record.reason
-    if shown := record.moves[-1].shown if record.moves else record.start:
-        scene = shown.spectator.model_dump(mode="json", exclude_defaults=True)
-        game.plies, game.scene = len(record.moves), events.storable(scene)
-    elif game.plies != len(record.moves):
-        game.plies, game.fen = len(record.moves), _last_fen(record)
+    _show_last_position(game, record)
     game.save()
     _close_attempt(game, record, game.finished_at)
     for seat in seats:
@@ -147,10 +182,26 @@ def _end(game: Game, record: GameRecord, now: datetime | None, *, is_awarded: bo
         ratings.apply(seats, entries)
     for seat in seats:
         seat.save(update_fields=["score", "rating_before", "rating_after"])
+    if was_behind:
+        _skip_unwritten(game, record)
     events.append(game, [events.ending_of(game)])
     hooks.game_ended(game)
     level = logging.DEBUG if game.kind == Game.Kind.HOUSE else logging.INFO
     log.log(level, "game %s: %s, %s", game.pk, game.result, game.termination, extra={"game": game.pk})
+
+
+def _skip_unwritten(game: Game, record: GameRecord) -> None:
+    """Leaves their numbers free, for play.retelling."""
+    written = game.events.filter(attempt=game.attempt, kind__in=("move", "failure")).count()
+    game.last_event += max(0, len(record.moves) + len(record.failures) - written)
+
+
+def _show_last_position(game: Game, record: GameRecord) -> None:
+    if shown := record.moves[-1].shown if record.moves else record.start:
+        scene = shown.spectator.model_dump(mode="json", exclude_defaults=True)
+        game.plies, game.scene = len(record.moves), events.storable(scene)
+    elif game.plies != len(record.moves):
+        game.plies, game.fen = len(record.moves), _last_fen(record)
 
 
 def _last_fen(record: GameRecord) -> str:
@@ -169,5 +220,7 @@ def _score(game: Game, colour: str) -> float | None:
 def _close_attempt(game: Game, record: GameRecord, now: datetime) -> None:
     stored = record.model_dump(mode="json", exclude_defaults=True) | {"format": record.format}
     Attempt.objects.update_or_create(
-        game=game, number=game.attempt, defaults={"ended_at": now, "record": events.storable(stored)}
+        game=game,
+        number=game.attempt,
+        defaults={"ended_at": now, "record": events.storable(stored), "checkpoint": None},
     )

@@ -17,6 +17,7 @@ from tiltyard.league.accounts.limits import spend_for_request
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.records import record_from_events, record_of
+from tiltyard.league.play.watching import catch_up
 from tiltyard.league.watch import parameters, queries
 from tiltyard.league.watch.profiles import entry_ids, find_person
 from tiltyard.records.pgn import to_pgn
@@ -36,6 +37,7 @@ def game(request: HttpRequest, pk: int, extension: str = "pgn") -> HttpResponse:
         return HttpResponse(_no_pgn(found.played.title), "text/plain; charset=utf-8", status=404)
     if extension == "jsonl" and not found.is_over:
         raise Http404
+    catch_up([found])
     text = pgn_of(found, _origin(request)) if extension == "pgn" else _line_of(found)
     return HttpResponse(text, _TYPES[extension], headers=_attachment(f"game-{pk}.{extension}"))
 

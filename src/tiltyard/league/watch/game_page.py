@@ -12,6 +12,7 @@ from tiltyard.league.play.events import now_ms
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.records import GameView, view_of
 from tiltyard.league.play.warming import warm_for
+from tiltyard.league.play.watching import catch_up
 from tiltyard.league.reviews.reviewing import add_review
 from tiltyard.league.watch import parameters, wording
 from tiltyard.reports.graphs import time_graph
@@ -29,6 +30,7 @@ STAGES = {
 def game(request: HttpRequest, pk: int) -> HttpResponse:
     games = Game.objects.visible_to(request.user).with_seats().select_related("competition")
     found = get_object_or_404(games, pk=pk)
+    catch_up([found])
     view = view_of(found, request.user)
     replay = _replay(found, view)
     playing = {seat.colour for seat in found.seats.all() if seat.entry.entrant.user == request.user}

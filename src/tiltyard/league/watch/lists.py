@@ -15,6 +15,7 @@ from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import Entry
 from tiltyard.league.entries.titles import TITLES
 from tiltyard.league.play.models import Game, GameEvent
+from tiltyard.league.play.watching import catch_up
 from tiltyard.league.watch import parameters, queries
 from tiltyard.league.watch.wording import state_of
 from tiltyard.reports.painter import Drawing, paint, scene_of
@@ -61,6 +62,8 @@ def games(request: HttpRequest) -> HttpResponse:
 def boards(request: HttpRequest) -> HttpResponse:
     """The positions of many games at once: a browser allows too few connections for a stream each."""
     ids = [parameters.as_number(text) or 0 for text in request.GET.get("ids", "").split(",")[:MOST_BOARDS]]
+    shown = list(Game.objects.visible_to(request.user).filter(pk__in=ids))
+    catch_up(shown)
     newest = GameEvent.objects.filter(game__in=ids, number=F("game__last_event"), kind="move")
     moves = {game: move["uci"] for game, move in newest.values_list("game_id", "data")}
     return JsonResponse(
@@ -72,7 +75,7 @@ def boards(request: HttpRequest) -> HttpResponse:
                 "state": state_of(game),
                 "over": game.is_over,
             }
-            for game in Game.objects.visible_to(request.user).filter(pk__in=ids)
+            for game in shown
         }
     )
 

@@ -92,9 +92,12 @@ def test_she_plays_an_only_move_that_turns_out_to_lose():
     assert min(choice.estimate for choice in choices) == 0
 
 
-def test_she_proves_a_mate_in_two():
-    choice = mind_at("chess", "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1").think(simulations=100_000)
-    assert (choice.move, choice.estimate) == ("a1a6", 1)
+@pytest.mark.parametrize("seed", range(4))
+def test_she_proves_a_mate_in_two(seed):
+    """Rounding differs by processor, and her search with it, so this must not rest on one lucky seed."""
+    fen = "r2qkb1r/pp2nppp/3p4/2pNN1B1/2BnP3/3P4/PPP2PPP/R2bK2R w KQkq - 1 10"
+    choice = mind_at("chess", fen, seed=seed).think(simulations=1_000_000)
+    assert (choice.move, choice.estimate) == ("d5f6", 1)
 
 
 @pytest.mark.parametrize("fen", ["8/8/8/3k4/8/3K4/8/7R w - - 0 1", "8/8/8/3k4/8/3K4/8/6Q1 w - - 0 1"])

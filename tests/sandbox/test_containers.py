@@ -150,7 +150,8 @@ def test_it_plays_as_it_must_where_the_engine_is_a_virtual_machine(boxed, monkey
         record = boxed.supervisor.play(spec, on_event=look)
         assert (record.termination, record.failures) == ("ply_cap", [])
         assert record.seats["black"].peak_memory_mb > 1
-    assert (states, len(boxed.supervisor.pool)) == (["paused"] * 2, 2)
+    # Only the house's stays warm: a zip agent has a fresh process for each game.
+    assert (states, len(boxed.supervisor.pool)) == (["paused"] * 2, 1)
 
 
 @pytest.mark.slow

@@ -174,8 +174,10 @@ def test_it_has_a_shell_but_no_other_language_unless_the_rules_say_so(arena, bac
             return subprocess.run(line, shell=True, capture_output=True).returncode == 0
         def probe():
             libraries = [*glob.glob("/usr/lib/gcc"), *glob.glob("/usr/lib/*/libperl*")]
-            return works("echo a | sed s/a/b/ | grep b"), works("perl -e 1"), bool(libraries)
+            compiles = any(works(f"{cc} --version") for cc in ["gcc", *glob.glob("/usr/lib/gcc/*/*/cc1")])
+            return works("echo a | sed s/a/b/ | grep b"), works("perl -e 1"), compiles, bool(libraries)
     """
-    assert arena.probe(source) == [True, False, False]
+    # A container keeps its image's libraries.
+    assert arena.probe(source) == [True, False, False, backend == "podman"]
     require(backend == "podman" or shutil.which("perl"), "perl")
     assert arena.probe(source, host_programs=True)[:2] == [True, True]

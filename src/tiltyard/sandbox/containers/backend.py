@@ -72,7 +72,12 @@ class Containers(Backend):
         if runtime.hides_programs:
             # Any file that is no program will do to cover them.
             own = runtime.toolchain.programs if runtime.toolchain else ()
-            covered = [path for path in self._images.languages[runtime.python] if Path(path) not in own]
+            covered = [
+                path
+                for path in self._images.languages[runtime.python]
+                # GCC keeps the compilers proper in a folder of its own.
+                if Path(path) not in own and not (own and "/gcc/" in path)
+            ]
             mounted |= dict.fromkeys(covered, _seccomp_file())
         words = [
             *options.isolation(self._engine, self._machine),

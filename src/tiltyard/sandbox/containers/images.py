@@ -30,6 +30,7 @@ import glob, json, os, platform, re, sys
 language = r"(.*-)?(perl|gcc|g[+][+]|clang|javac?|node|ruby|php|lua|tclsh|go|rustc|stockfish)[-.0-9]*(-.*)?"
 programs = glob.glob("/usr/bin/*") + glob.glob("/usr/local/bin/*") + glob.glob("/usr/games/*")
 languages = {os.path.realpath(path) for path in programs if re.fullmatch(language, os.path.basename(path))}
+languages.update(glob.glob("/usr/lib*/gcc/*/*/cc1*"))
 print(json.dumps([sys.version_info[:3], sys.executable, sys.implementation.cache_tag, platform.machine(),
                   os.confstr("CS_GNU_LIBC_VERSION").split()[1], sorted(filter(os.path.isfile, languages))]))
 """

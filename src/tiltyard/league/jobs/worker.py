@@ -47,16 +47,8 @@ def open_supervisor(cores: int | None = None) -> Supervisor:
     supervisor = Supervisor(
         site.sandbox or None, cores=cores, warm_limit=site.limits.warm_sandboxes, on_notice=log.info
     )
-    accepted = {name.strip().casefold() for name in site.accept_gaps}
-    gaps = [gap for gap in supervisor.gaps if gap.limit.casefold() not in accepted]
-    this_worker.supervisor, this_worker.refusal = supervisor, ""
-    if gaps:
-        causes = " ".join(f"{gap.cause} {gap.fix}" for gap in gaps)
-        names = ", ".join(f'"{gap.limit}"' for gap in gaps)
-        this_worker.refusal = (
-            f"Entrants' code does not run here, because the sandbox cannot enforce every limit. {causes} "
-            f"To accept the risk instead, set accept_gaps = [{names}]."
-        )
+    this_worker.supervisor, this_worker.refusal = supervisor, supervisor.refusal(site.accept_gaps)
+    if this_worker.refusal:
         log.error("%s", this_worker.refusal)
     return supervisor
 

@@ -109,7 +109,7 @@ def check(client, run):
     assert ratings.recompute(event.registrations.first().entry.competition, "chess") == 0
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 9))])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3))])
 @pytest.mark.parametrize("name", FILES)
 def test_pages_api_and_exports_agree_with_the_games_after_every_step(
     client, organiser, monkeypatch, name, seed

@@ -1,9 +1,10 @@
 # Sourced by scripts/test after setup.sh. Installs the servers and the image that the tests start.
 
-# One for each language that ships. Any installation will do, such as rustup's or nvm's.
-install_toolchains() {
+# The archivers, and a toolchain for each language. Any installation will do, such as rustup's or nvm's.
+install_tools() {
   local missing=() pair
-  for pair in gcc:gcc g++:g++ make:make cargo:cargo go:golang-go javac:default-jdk-headless node:nodejs; do
+  for pair in zip:zip 7z:p7zip-full gcc:gcc g++:g++ make:make cargo:cargo go:golang-go \
+    javac:default-jdk-headless node:nodejs; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   install_packages "${missing[@]}"

@@ -168,7 +168,7 @@ def test_a_check_does_not_wait_for_ever_nor_for_an_upload_that_is_lost(version):
 
 def test_an_unforeseen_error_counts_against_the_worker(version, monkeypatch):
     make_game(version)
-    monkeypatch.setattr(playing, "_play", lambda game: 1 / 0)
+    monkeypatch.setattr(playing, "_play", lambda game, scribe: 1 / 0)
     run_due_jobs(queues=[Queue.GAMES])
     assert this_worker.faults_in_a_row == ["ZeroDivisionError: division by zero"]
 

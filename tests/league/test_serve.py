@@ -87,12 +87,14 @@ def test_sigkill_in_mid_game_loses_nothing_counts_nothing_twice_and_leaves_no_sa
 
 @pytest.mark.slow
 def test_a_worker_ends_with_its_server_and_a_game_with_attempts_left_is_replayed(site):
-    (game,) = make_games(site, pace=0.25, max_attempts=2)
+    (game,) = make_games(site, pace=5, max_attempts=2)
     next_event(site, game, "move")
     processes = site.descendants()
     site.process.kill()
     assert_gone(processes)
     site.process.wait()
+    # Only the first attempt had to last until the kill.
+    site.run("Game.objects.get().seats.update(thinking_s=None)")
     site.start()
     assert next_event(site, game, "ended")["status"] == "finished"
     audit = site.run(AUDIT)

@@ -107,7 +107,7 @@ def test_the_chessathon_runs_to_final_standings_through_a_kill(site, tmp_path):
         tab.goto(f"{site.url}/competitions/season/stages/2/")
         wait_for(lambda: boss.get(API).json()["phase"] == "provisional")
         tab.get_by_text("Provisional results").wait_for()
-        shown = tab.locator("#live a.entrant").all_inner_texts()
+        shown = tab.locator("main a.entrant").all_inner_texts()
     assert boss.post(f"{API}/confirm").status_code == 204
 
     final = boss.get(f"{API}/stages/2/export.json").json()

@@ -106,7 +106,7 @@ def test_a_change_of_scoring_scores_the_stored_games_again(worker, hub):
     events.disqualify(
         contest.event, contest.organiser, contest.event.registrations.get(), "An engine.", contest.now
     )
-    assert leaderboard(contest, 0) == []
+    assert [row["rank"] for row in leaderboard(contest, 0)] == [None]
     assert "Secret recipe" in json.dumps(export_account(ada), default=str)
     delete_account(ada)
     submission = Submission.objects.get()

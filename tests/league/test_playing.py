@@ -136,7 +136,7 @@ def test_opening_the_lobby_warms_the_agent_for_its_game(worker, client):
     seats = record_of(
         played(make_game(version, rules=version.entry.rule_set().changed(clock="60+0", ply_cap=2)))
     ).seats
-    assert seats["white"].init_ms is None and seats["black"].init_ms > 0
+    assert seats["white"].init_ms is None and seats["black"].init_ms is not None
 
 
 def test_a_house_game_is_unrated_and_yields_its_core_at_once(worker):

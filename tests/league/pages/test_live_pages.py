@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from django.db import transaction
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -76,7 +77,8 @@ def cup(stage=SWISS, teams=4):
 
 
 def disqualify(run, team):
-    set_status(run.event, run.organiser, team, Status.DISQUALIFIED, "A hidden engine.", run.now)
+    with transaction.atomic():
+        set_status(run.event, run.organiser, team, Status.DISQUALIFIED, "A hidden engine.", run.now)
 
 
 def being_checked(user, url, **options):

@@ -118,6 +118,12 @@ def files_in(folder: Path) -> dict[str, Path]:
     return dict(sorted((path.relative_to(folder).as_posix(), path) for path in found))
 
 
+def outline_of(folder: Path) -> int:
+    """Differs once a file is added, removed or written to. No file is read."""
+    stats = ((name, path.stat()) for name, path in files_in(folder).items())
+    return hash(tuple((name, each.st_size, each.st_ino, each.st_ctime_ns) for name, each in stats))
+
+
 def hash_folder(folder: Path) -> str:
     """Covers names and contents, and neither times nor modes. Records name bundles by it for ever."""
     whole = hashlib.sha256(b"tiltyard bundle 1\0")

@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tiltyard.files import MB
-from tiltyard.intake.store import BundleStore, files_in, hash_folder
+from tiltyard.intake.store import BundleStore, files_in, hash_folder, outline_of
 from tiltyard.league.jobs.context import this_job, this_worker
 
 log = logging.getLogger(__name__)
@@ -50,8 +50,7 @@ class Cache:
             return False
         folder = self.store.root / digest
         with suppress(OSError):
-            stats = ((name, path.stat()) for name, path in files_in(folder).items())
-            outline = hash(tuple((name, s.st_size, s.st_ino, s.st_ctime_ns) for name, s in stats))
+            outline = outline_of(folder)
             known, checked_at = _verified.get(digest, (None, 0))
             if known == outline and time.monotonic() - checked_at < _TRUST_S and not thorough:
                 return True

@@ -29,7 +29,7 @@ from tiltyard.faults import PlatformFault, TiltyardError
 from tiltyard.games.plugin import game_of
 from tiltyard.games.registry import is_remembered, remember
 from tiltyard.intake.agent import Agent
-from tiltyard.intake.store import BundleStore, files_in, hash_folder
+from tiltyard.intake.store import BundleStore, hash_folder, outline_of
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.game import Stopped
 from tiltyard.sandbox.channel import Channel
@@ -157,8 +157,7 @@ class Service:
             return False
         folder = self._store.root / digest
         with suppress(OSError):
-            stats = ((name, path.stat()) for name, path in files_in(folder).items())
-            outline = hash(tuple((name, each.st_size, each.st_ino, each.st_ctime_ns) for name, each in stats))
+            outline = outline_of(folder)
             if self._outlines.get(digest) == outline or hash_folder(folder) == digest:
                 self._outlines[digest] = outline
                 os.utime(folder)

@@ -126,7 +126,7 @@ class RuleSet(BaseModel):
         return DrawRules(self.repetitions, self.quiet_plies)
 
     def all_values(self) -> dict[str, Any]:
-        return {key: self.model_dump().get(key, value) for key, value in self}
+        return dict(self) | self.model_dump()
 
     def changed(self, **changes: object) -> "RuleSet":
         """A checked copy, such as `rules.changed(clock="60+1")`."""

@@ -5,7 +5,7 @@ An order names bundles by their hashes, and a game by its key. Their paths mean 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 from tiltyard.arena.demand import Demand
 from tiltyard.arena.shared_cores import GAMES_PER_CORE
@@ -14,9 +14,6 @@ from tiltyard.players.base import Seat
 from tiltyard.players.contracts import adapter_for
 from tiltyard.referee.spec import GameSpec
 from tiltyard.rulesets import RuleSet
-
-# Raised whenever an order or a result changes its shape.
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -29,8 +26,6 @@ class Needs:
 
 
 class Order:
-    format: ClassVar[int] = FORMAT
-
     @property
     def agents(self) -> tuple[Agent, ...]:
         return ()

@@ -7,7 +7,6 @@ import random
 import threading
 import time
 from collections.abc import Callable, Container, Generator, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -140,11 +139,16 @@ def play_games(
         if time.monotonic() < looked_at + _LOOK_EVERY_S or broken.is_set():
             return
         looked_at = time.monotonic()
-        # A cluster that is lost shows in the games that were on it.
-        with suppress(*[PlatformFault] * bool(hired)):
-            for _ in range(room() - hired):
-                threading.Thread(target=work, name="match", daemon=True).start()
-                working, hired = working + 1, hired + 1
+        try:
+            wanted = room()
+        except PlatformFault:
+            if not hired:
+                raise
+            # A cluster that is lost shows in the games that were on it.
+            return
+        for _ in range(wanted - hired):
+            threading.Thread(target=work, name="match", daemon=True).start()
+            working, hired = working + 1, hired + 1
 
     try:
         hire()

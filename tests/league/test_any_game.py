@@ -267,3 +267,9 @@ def test_the_house_plays_each_game_in_turn(folder, configure, monkeypatch):
     for _ in games.offered():
         stop_game(start_house_game(timezone.now()))
     assert list(Game.objects.order_by("pk").values_list("game_type", flat=True)) == list(games.offered())
+
+
+@pytest.mark.parametrize(("name", "opponent"), [("dots", "greedy"), ("tricks", "random")])
+def test_the_set_up_page_names_an_opponent_that_can_play_the_game(folder, client, name, opponent):
+    Run(make_user(organiser=True), f'game = "{name}"{PAIR}')
+    assert f"match my-agent house:{opponent} " in client.get("/docs/setup/?competition=cup").text

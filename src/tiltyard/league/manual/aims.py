@@ -7,6 +7,7 @@ from django.http import Http404
 
 from tiltyard.intake.contracts import Contract, all_contracts
 from tiltyard.league.catalogue import games as catalogue
+from tiltyard.league.entries.entering import sparring_kind
 from tiltyard.league.entries.models import Competition, site_rules
 from tiltyard.rulesets import RuleSet
 from tiltyard.sandbox.toolchains.described import toolchains
@@ -37,6 +38,10 @@ class Aim:
     @property
     def game_option(self) -> str:
         return catalogue.option_for(catalogue.find_known(self.game))
+
+    @property
+    def opponent(self) -> str:
+        return f"house:{sparring_kind(self.game)}"
 
     @property
     def init_options(self) -> str:

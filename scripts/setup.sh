@@ -2,6 +2,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
+apparmor_profiles=/etc/apparmor.d
+apparmor_restriction=/proc/sys/kernel/apparmor_restrict_unprivileged_userns
 
 say() { echo "tiltyard: $*" >&2; }
 
@@ -30,15 +32,40 @@ install_system_packages() {
   allow_user_namespaces
 }
 
-# Ubuntu 24.04 and later deny user namespaces to programs that have no AppArmor profile.
+# Ubuntu 24.04 and later deny user namespaces to programs that have no AppArmor profile, and 25.04
+# ships one for bubblewrap. Of two that match equally the kernel attaches neither, so ours gives way.
 allow_user_namespaces() {
-  [[ $(cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null) == 1 ]] || return 0
-  local profile=/etc/apparmor.d/tiltyard-bwrap
-  [[ -e $profile ]] && return 0
+  local profile=$apparmor_profiles/tiltyard-bwrap other
+  if other=$(other_bwrap_profile); then
+    [[ -e $profile ]] || return 0
+    say "removing $profile, which conflicts with $other"
+    as_root apparmor_parser -R "$profile" || true
+    as_root rm "$profile" || say "could not remove it, and bubblewrap may fail for every program until it goes"
+    return 0
+  fi
+  [[ $(cat "$apparmor_restriction" 2>/dev/null) == 1 && ! -e $profile ]] || return 0
+  command -v bwrap >/dev/null && ! bwrap_works_unprivileged || return 0
   say "installing an AppArmor profile that lets bubblewrap make a sandbox: $profile"
   printf 'abi <abi/4.0>,\nprofile tiltyard-bwrap /usr/bin/bwrap flags=(unconfined) {\n  userns,\n}\n' |
     as_root tee "$profile" >/dev/null && as_root apparmor_parser -r "$profile" ||
     say "could not install the profile; 'tiltyard doctor' shows what is missing"
+}
+
+# Prints the file of an enabled profile that attaches to bwrap. A rule that only runs it has no brace.
+other_bwrap_profile() {
+  local file attachment='^\s*(profile\s+(\S+\s+)?)?"?[/@]\S*bwrap\S*\s+(\w*\s*=?\s*\([^)]*\)\s*)*\{'
+  while read -r file; do
+    case $file in */tiltyard-bwrap | *.dpkg-* | *~) continue ;; esac
+    [[ -e $apparmor_profiles/disable/${file##*/} ]] || { echo "$file" && return 0; }
+  done < <(grep -lsE "$attachment" "$apparmor_profiles"/*)
+  return 1
+}
+
+# Root is never denied, so it asks as nobody.
+bwrap_works_unprivileged() {
+  local as_nobody=()
+  ((EUID)) || as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+  "${as_nobody[@]}" bwrap --unshare-user --unshare-net --ro-bind / / true 2>/dev/null
 }
 
 # Takes the extras to install, such as "[dev]", or "".

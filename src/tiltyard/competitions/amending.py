@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Knockout, PointsStage, Stage
+from tiltyard.competitions.stages import Gauntlet, Knockout, PointsStage, Stage
 from tiltyard.competitions.times import format_duration, format_moment
 from tiltyard.faults import InputError
 
@@ -50,7 +50,9 @@ def check_amendment(
             since = _ALL_ALIKE if index in submitted_to else "play has begun"
             problems += _stage_problems(index + 1, before, after, is_fixed, since)
             problems += _too_late(index + 1, before, after) if index + 1 < stages_begun else ()
-    is_final_under_way = any(isinstance(each, PointsStage | Knockout) for each in old.stages[:stages_begun])
+    is_final_under_way = any(
+        isinstance(each, PointsStage | Knockout | Gauntlet) for each in old.stages[:stages_begun]
+    )
     if is_final_under_way and old.entry.lock != new.entry.lock:
         problems.append("entry.lock cannot change now that the locked versions are playing. Put it back.")
     if problems:

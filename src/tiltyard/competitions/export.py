@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Knockout, Ladder, PointsStage, Stage, Swiss
+from tiltyard.competitions.stages import Gauntlet, Knockout, Ladder, PointsStage, Stage, Swiss
 from tiltyard.competitions.standings import Line, crosstable
 from tiltyard.competitions.state import Fixture, Pairing, State
 from tiltyard.faults import InputError
@@ -22,12 +22,17 @@ def standings_table(stage: Stage, lines: Sequence[Line]) -> tuple[list[str], lis
         headers += stage.tiebreaks
     headers += ["Rating", "Margin"] if isinstance(stage, Ladder) else []
     headers += ["Reached"] if isinstance(stage, Knockout) else []
+    if isinstance(stage, Gauntlet):
+        headers += [*(f"vs {name}" for name in stage.opponents), *["Passed"] * (stage.pass_mark is not None)]
     rows = []
     for line in lines:
         row: list[Any] = [line.rank, line.competitor.name, line.points, line.games]
         row += [score.value for score in line.tiebreaks.values()]
         row += [round(line.rating.rating.value), round(line.rating.rating.margin)] if line.rating else []
         row += [line.reached] if line.reached else []
+        if line.card:
+            row += line.card.points.values()
+            row += [] if line.card.passed is None else ["yes" if line.card.passed else "no"]
         rows.append([*row, *[None] * (len(headers) - len(row)), line.competitor.status.value])
     return [*headers, "Status"], rows
 
@@ -90,6 +95,9 @@ def describe_line(line: Line) -> dict[str, Any]:
         "rating": line.rating and round(line.rating.rating.value, 1),
         "margin": line.rating and round(line.rating.rating.margin, 1),
         "reached": line.reached or None,
+        "share": line.card and line.card.share,
+        "against": line.card and line.card.points,
+        "passed": line.card and line.card.passed,
     }
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.rounds import planned_rounds
-from tiltyard.competitions.stages import Knockout, Ladder, PlayingStage, Swiss
+from tiltyard.competitions.stages import Gauntlet, Knockout, Ladder, PlayingStage, Swiss
 from tiltyard.competitions.times import format_duration, format_moment
 from tiltyard.rulesets import RuleSet
 
@@ -52,6 +52,8 @@ def _add_stage(
     players = entrants + (len(stage.anchors) if isinstance(stage, Ladder) else 0)
     rounds = planned_rounds(stage, players)
     per_round = players // 2 * stage.games_per_pairing
+    if isinstance(stage, Gauntlet):
+        per_round = entrants * len(stage.opponents) * min(stage.games, 2)
     round_time = math.ceil(per_round / at_once) * _game_time(plan.rules)
     beat, end = max(round_time, stage.every, timedelta(seconds=1)), plan.end_of(stage)
     if end:
@@ -64,6 +66,11 @@ def _add_stage(
             math.ceil(min(2**left * stage.games_per_pairing, per_round) / at_once) for left in range(rounds)
         )
         total_s = max(waves * _game_time(plan.rules), rounds * stage.every).total_seconds()
+    if isinstance(stage, Gauntlet):
+        games = entrants * len(stage.opponents) * stage.games
+        total_s = max(
+            math.ceil(games / at_once) * _game_time(plan.rules), rounds * stage.every
+        ).total_seconds()
     total = timedelta(seconds=min(total_s, 100 * 365 * 86_400))
     result.games += games
     result.lines.append(

@@ -32,8 +32,10 @@ def advance(plan: Plan, state: State, now: datetime) -> steps.Play | steps.Wait 
                 state.stages.append(begin_stage(plan, state, now))
             case steps.PairRound():
                 if paired := pair_round(plan, state, now):
-                    state.stages[-1].settled = len(state.stages[-1].rounds)
-                    state.stages[-1].rounds.append(paired)
+                    stage = state.stages[-1]
+                    while stage.unsettled and all(each.is_done for each in stage.unsettled[0].fixtures):
+                        stage.settled += 1
+                    stage.rounds.append(paired)
                 else:
                     _end_stage(state, no_pairing_note(state.stages[-1]))
             case steps.EndStage(note):

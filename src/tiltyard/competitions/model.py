@@ -12,6 +12,7 @@ from tiltyard.competitions.stages import (
     SWISS_PLAYER_LIMIT,
     Count,
     ExternalStage,
+    Gauntlet,
     Knockout,
     Ladder,
     RoundRobin,
@@ -24,7 +25,7 @@ from tiltyard.games import Game, get_game
 from tiltyard.intake.contracts import Contract, all_contracts, contract_named, usual_contracts
 from tiltyard.rulesets import RuleSet
 
-AnyStage = Swiss | RoundRobin | Knockout | Ladder | EvaluationStage
+AnyStage = Swiss | RoundRobin | Knockout | Ladder | Gauntlet | EvaluationStage
 _NO_NUL = r"^[^\x00]*$"
 
 

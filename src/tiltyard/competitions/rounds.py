@@ -2,11 +2,20 @@
 
 from datetime import datetime
 
+from tiltyard.competitions.gauntlet import pair_gauntlet
 from tiltyard.competitions.knockout import pair_knockout
 from tiltyard.competitions.ladder import pair_ladder
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.openings import opening_for
-from tiltyard.competitions.stages import SWISS_PLAYER_LIMIT, Knockout, Ladder, PlayingStage, RoundRobin, Swiss
+from tiltyard.competitions.stages import (
+    SWISS_PLAYER_LIMIT,
+    Gauntlet,
+    Knockout,
+    Ladder,
+    PlayingStage,
+    RoundRobin,
+    Swiss,
+)
 from tiltyard.competitions.standings import crosstable, standings
 from tiltyard.competitions.state import Fixture, Pairing, Round, StageState, State
 from tiltyard.scoring.schedules import knockout_length, pair_round_robin, round_robin_length
@@ -19,6 +28,8 @@ def planned_rounds(rules: PlayingStage, players: int) -> int | None:
         return min(rules.rounds, round_robin_length(players))
     if isinstance(rules, RoundRobin):
         return rules.cycles * round_robin_length(players)
+    if isinstance(rules, Gauntlet):
+        return rules.round_count if players else 0
     return rules.rounds if isinstance(rules, Ladder) else knockout_length(players)
 
 
@@ -28,7 +39,8 @@ def begin_stage(plan: Plan, state: State, now: datetime) -> StageState:
     if index == 0:
         order, advance = sorted(state.competitors.values(), key=lambda each: (-each.rating, each.id)), None
     else:
-        order = [line.competitor for line in standings(plan, state, index - 1)]
+        lines = standings(plan, state, index - 1)
+        order = [line.competitor for line in lines if not (line.card and line.card.needs)]
         advance = plan.stages[index - 1].advance
     seeds = [each.id for each in order if each.can_play and not each.house][:advance]
     if isinstance(plan.stages[index], Swiss) and len(seeds) > SWISS_PLAYER_LIMIT:
@@ -42,6 +54,9 @@ def pair_round(plan: Plan, state: State, now: datetime) -> Round | None:
     index = len(state.stages) - 1
     rules, number = plan.stages[index], len(state.stages[index].rounds) + 1
     assert isinstance(rules, PlayingStage)
+    if isinstance(rules, Gauntlet):
+        paired = pair_gauntlet(plan, state, index)
+        return Round(number, now, paired) if paired else None
     pairs = _pairs(rules, state, index, plan.seed)
     if pairs is None:
         return None

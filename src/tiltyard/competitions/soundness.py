@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tiltyard.competitions.evaluation import EvaluationStage
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Ladder
+from tiltyard.competitions.stages import HOUSE_KINDS, Ladder
 from tiltyard.intake.resolve import house_kinds
 from tiltyard.players.llm import CONTRACT as MODELS
 from tiltyard.rulesets.checking import suggest
@@ -80,11 +80,12 @@ def _in_the_calendar(plan: Plan) -> Iterator[str]:
 def _among_the_anchors(plan: Plan) -> Iterator[str]:
     able = house_kinds(plan.played)
     for number, stage in enumerate(plan.stages, 1):
-        for kind in stage.anchors if isinstance(stage, Ladder) else ():
-            if kind not in able:
+        for kind in stage.fixed_agents:
+            if kind in HOUSE_KINDS and kind not in able:
                 yield (
                     f"stage {number}: house:{kind} cannot play {plan.played.title}. "
-                    f"Choose its anchors from {', '.join(able)}."
+                    f"Choose its {'anchors' if isinstance(stage, Ladder) else 'opponents'} "
+                    f"from {', '.join(able)}."
                 )
 
 

@@ -1,12 +1,21 @@
 """A stage's standings, worked out from its games. Nothing here is stored, so a correction shows at once."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from tiltyard.competitions.gauntlet import Card, score_cards
 from tiltyard.competitions.knockout import round_name, victor, winner
 from tiltyard.competitions.ladder import LadderRating, LadderResults, ladder_results, members
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Knockout, Ladder, PlayingStage, PointsStage, RoundRobin, Swiss
+from tiltyard.competitions.stages import (
+    Gauntlet,
+    Knockout,
+    Ladder,
+    PlayingStage,
+    PointsStage,
+    RoundRobin,
+    Swiss,
+)
 from tiltyard.competitions.state import Competitor, Pairing, StageState, State, Status
 from tiltyard.games import Colour
 from tiltyard.scoring.crosstable import Cell, Crosstable, Kind, Row
@@ -25,6 +34,8 @@ class Line:
     rating: LadderRating | None = None
     # How far they got in a knockout.
     reached: str = ""
+    # In a gauntlet.
+    card: Card | None = None
 
 
 def standings(plan: Plan, state: State, index: int, results: LadderResults | None = None) -> list[Line]:
@@ -37,6 +48,8 @@ def standings(plan: Plan, state: State, index: int, results: LadderResults | Non
         lines, totals = _by_rating(rules, state, index, results), results.totals
     elif isinstance(rules, Knockout):
         lines, totals = _by_round_reached(state, stage), stage.totals()
+    elif isinstance(rules, Gauntlet):
+        lines, totals = _by_card(rules, state, index), stage.totals()
     else:
         return _in_order(state.competitors[each] for each in stage.qualifiers)
     for line in lines:
@@ -134,6 +147,23 @@ def _by_round_reached(state: State, stage: StageState) -> list[Line]:
         if line.competitor.status is not Status.DISQUALIFIED:
             line.rank = places.setdefault(reached[line.competitor.id], place)
     return lines
+
+
+def _by_card(rules: Gauntlet, state: State, index: int) -> list[Line]:
+    """Equal scores share a rank. The disqualified have none, and do not pass."""
+    cards = sorted(score_cards(rules, state, index).items(), key=lambda each: -each[1].share)
+    ranked: list[Line] = []
+    unranked: list[Line] = []
+    places: dict[float, int] = {}
+    for entrant, card in cards:
+        competitor = state.competitors[entrant]
+        if competitor.status is Status.DISQUALIFIED:
+            unranked.append(Line(competitor, card=replace(card, passed=False if rules.pass_mark else None)))
+        else:
+            is_over = state.stages[index].finished and card.needs
+            place = places.setdefault(card.share, len(ranked) + 1)
+            ranked.append(Line(competitor, place, card=replace(card, passed=False) if is_over else card))
+    return ranked + unranked
 
 
 def _in_order(competitors: Iterable[Competitor]) -> list[Line]:

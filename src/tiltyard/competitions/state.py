@@ -33,7 +33,7 @@ class Competitor:
     # Seeds the first stage.
     rating: float = 0
     status: Status = Status.ACTIVE
-    # The kind of house agent, if this is a ladder's anchor.
+    # For a ladder's anchor or a gauntlet's opponent: the kind of house agent, or a reference agent's name.
     house: str = ""
 
     @property

@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from tiltyard.competitions.gauntlet import opponents_in
 from tiltyard.competitions.knockout import needs_armageddon
 from tiltyard.competitions.ladder import members
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.openings import opening_for
 from tiltyard.competitions.rounds import planned_rounds
-from tiltyard.competitions.stages import Knockout, Ladder, PlayingStage, Swiss
+from tiltyard.competitions.stages import Gauntlet, Knockout, Ladder, PlayingStage, Swiss
 from tiltyard.competitions.state import Fixture, Pairing, Progress, StageState, State, Status
 from tiltyard.games import Result
+
+# A gauntlet's pairings do not depend on results, so it pairs ahead until this many games are open.
+_GAMES_AHEAD = 200
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,10 @@ def next_step(plan: Plan, state: State, now: datetime) -> Step:
             return AddArmageddon(pairing, Fixture(pairing.second, pairing.first, opening, armageddon=True))
     if state.paused:
         return Wait("Paused.")
+    if isinstance(rules, Gauntlet) and 0 < len(open_games) < _GAMES_AHEAD and not rules.every:
+        ahead = _between_rounds(plan, rules, state, now)
+        if isinstance(ahead, PairRound):
+            return ahead
     return (
         _during_round(plan, rules, open_games, now)
         if open_games
@@ -163,6 +171,11 @@ def _between_rounds(plan: Plan, rules: PlayingStage, state: State, now: datetime
         if len(able) < 2 or all(each.house for each in able):
             more_may_come = plan.takes_late_entries and len(state.stages) == 1 and end is not None
             return Wait("Waiting for entrants. The ladder ends", end) if more_may_come else EndStage(_TOO_FEW)
+    if isinstance(rules, Gauntlet):
+        if not any(state.competitors[each].can_play for each in stage.seeds):
+            return EndStage(_NOBODY)
+        if missing := sorted(set(rules.opponents) - set(opponents_in(rules, state))):
+            return Wait(f"Waiting for an agent for the opponent {missing[0]}.")
     due = _next_beat(plan, rules, stage) or now
     if end and due >= end:
         return Wait(f"{rules.title} ends", end)
@@ -178,11 +191,12 @@ def _next_beat(plan: Plan, rules: PlayingStage, stage: StageState) -> datetime |
 
 
 _TOO_FEW = "Fewer than two entrants could play."
+_NOBODY = "No entrant could play."
 
 
 def _shortfall(rules: PlayingStage, stage: StageState) -> str:
     if not stage.rounds:
-        return _TOO_FEW
+        return _NOBODY if isinstance(rules, Gauntlet) else _TOO_FEW
     if isinstance(rules, Swiss) and len(stage.rounds) < rules.rounds:
         return f"{len(stage.seeds)} players can fill only {len(stage.rounds)} of the {rules.rounds} rounds."
     return ""

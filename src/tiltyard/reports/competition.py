@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from tiltyard.competitions.knockout import round_name, victor
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Knockout, Ladder, Stage, Swiss
+from tiltyard.competitions.stages import Gauntlet, Knockout, Ladder, Stage, Swiss
 from tiltyard.competitions.standings import Line
 from tiltyard.competitions.state import Fixture, Pairing, Progress, Round, StageState, State
 from tiltyard.games import Result
@@ -49,12 +49,15 @@ class StageTables:
             tiebreaks=getattr(self.rules, "tiebreaks", ()),
             is_ladder=isinstance(self.rules, Ladder),
             is_knockout=isinstance(self.rules, Knockout),
+            has_mark=isinstance(self.rules, Gauntlet) and self.rules.pass_mark is not None,
         )
 
     def results(self, only: Sequence[Line] | None = None) -> Markup:
-        """Whichever of bracket, rounds and grid suits the format. `only` picks the lines of a Swiss."""
+        """Whichever of bracket, rounds and grid suits the format. `only` picks the lines of a long table."""
         if isinstance(self.rules, Knockout):
             return self._render("bracket", rounds=knockout_length(len(self.stage.seeds)), victor=victor)
+        if isinstance(self.rules, Gauntlet):
+            return self._render("gauntlet", lines=self.lines if only is None else only)
         if isinstance(self.rules, Swiss):
             by_round = {
                 (competitor, each.number): pairing

@@ -12,12 +12,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tiltyard.competitions import local, steps
+from tiltyard.competitions.gauntlet import leg_of
 from tiltyard.competitions.knockout import armageddon_rules
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Knockout, Ladder
+from tiltyard.competitions.stages import HOUSE_KINDS, Gauntlet, Knockout
 from tiltyard.competitions.state import Competitor, Fixture, Pairing, State
 from tiltyard.faults import InputError, PlatformFault
-from tiltyard.games import Termination
+from tiltyard.games import Colour, Termination
 from tiltyard.intake.resolve import house_agent
 from tiltyard.players.base import Seat
 from tiltyard.records import jsonl
@@ -35,6 +36,8 @@ _POLL_S = 0.1
 class Participant:
     seat: Seat
     submitted: datetime | None = None
+    # Its name among a gauntlet's opponents, if it is one.
+    opponent: str = ""
 
 
 class Tournament:
@@ -45,9 +48,9 @@ class Tournament:
         self._records = records
         self._seats: dict[int, Seat] = {}
         for each in participants:
-            self._enter(each.seat, each.submitted)
-        kinds = {kind for stage in plan.stages if isinstance(stage, Ladder) for kind in stage.anchors}
-        for kind in sorted(kinds):
+            self._enter(each.seat, each.submitted, each.opponent)
+        kinds = {kind for stage in plan.stages for kind in stage.fixed_agents if kind in HOUSE_KINDS}
+        for kind in sorted(kinds - {each.opponent for each in participants}):
             self._enter(Seat(house_agent(kind), plan.rules), None, house=kind)
         settings = plan.model_dump_json(include={"game", "rules", "openings", "seed", "stages"})
         settings += plan.played.key if plan.played.is_plugin else ""
@@ -108,7 +111,14 @@ class Tournament:
         return recorded
 
     def _spec(self, pairing: Pairing, fixture: Fixture) -> GameSpec:
-        stage, current = self.plan.stages[len(self.state.stages) - 1], self.state.stages[-1].rounds[-1]
+        index = len(self.state.stages) - 1
+        stage = self.plan.stages[index]
+        current, board = next(
+            (each, at)
+            for each in self.state.stages[-1].unsettled
+            for at, other in enumerate(each.pairings, 1)
+            if other is pairing
+        )
         key = (
             f"{len(self.state.stages)}.{current.number}.{fixture.white}-{fixture.black}"
             f"{'.armageddon' if fixture.armageddon else ''}"
@@ -121,15 +131,21 @@ class Tournament:
             fixture.id = self._recorded[key].number
         elif not fixture.id:
             fixture.id = self._next_number()
-        board = next(at for at, each in enumerate(current.pairings, 1) if each is pairing)
+        seed = random.Random(f"{self.plan.seed} {key}").getrandbits(31)
+        deal = deal_from(self.plan.seed, len(self.state.stages), current.number, board, fixture.armageddon)
+        if isinstance(stage, Gauntlet):
+            opponent = self.state.competitors[pairing.second or 0].house
+            colour = Colour.WHITE if fixture.white == pairing.first else Colour.BLACK
+            leg = leg_of(self.plan, index, opponent, current.number, colour, str(self.plan.seed))
+            seed, deal = leg.seed, leg.deal
         return GameSpec(
             game=self.plan.played.key,
             white=white,
             black=black,
             rules=self.plan.rules,
             start_fen=fixture.opening,
-            seed=random.Random(f"{self.plan.seed} {key}").getrandbits(31),
-            deal=deal_from(self.plan.seed, len(self.state.stages), current.number, board, fixture.armageddon),
+            seed=seed,
+            deal=deal,
             number=fixture.id,
             tags={
                 "event": f"{self.plan.name}: {stage.title}",

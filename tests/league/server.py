@@ -24,6 +24,7 @@ set_up()
 from django.conf import settings
 settings.PASSWORD_HASHERS = ["tests.league.hashers.QuickHasher"]
 from tests.league.factories import *
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import *
 from tiltyard.league.play.models import *
 result = None

@@ -12,7 +12,6 @@ from django.urls import reverse
 from django.utils import timezone
 
 from tests.league.factories import PASSWORD, finish, make_game, make_user, make_version
-from tiltyard.league import hooks
 from tiltyard.league.accounts import invitations
 from tiltyard.league.accounts.limits import TooFastError, spend
 from tiltyard.league.accounts.models import Letter, User
@@ -235,13 +234,11 @@ def test_one_address_gets_only_a_few_reset_mails(client, smtp):
     assert Letter.objects.count() == 3
 
 
-def test_signing_in_and_out_is_announced(client, monkeypatch):
-    heard = []
-    monkeypatch.setattr(hooks.signed_in, "listeners", [lambda user: heard.append("in")])
-    monkeypatch.setattr(hooks.signed_out, "listeners", [lambda user: heard.append("out")])
+def test_signing_out_ends_being_online(client):
     register(client)
+    assert User.objects.online(timezone.now()).count() == 1
     client.post(reverse("account_logout"))
-    assert (heard, list(User.objects.online(timezone.now()))) == (["in", "out"], [])
+    assert not User.objects.online(timezone.now())
 
 
 def test_an_organiser_changes_the_country_and_suspends_but_cannot_rename(client):

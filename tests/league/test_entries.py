@@ -23,6 +23,7 @@ from tiltyard.faults import RefusedError
 from tiltyard.files import MB
 from tiltyard.league.entries import bundles, packages, pruning, validation
 from tiltyard.league.entries.entering import playable_version
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Entry, Version
 from tiltyard.league.entries.versions import record_check, upload_to_league
 from tiltyard.league.jobs import Queue
@@ -156,7 +157,7 @@ def test_packages_go_when_no_version_that_can_play_names_them(user, tmp_path, mo
         finish(make_game(version))
         version.manifest |= {"requirements": [name]}
         version.save(update_fields=["manifest"])
-        version.agent()
+        load_agent(version)
     packages.remove_unwanted()
     assert {path.name for path in tmp_path.iterdir()} == {names["new"], names["not the site's"]}
 
@@ -172,7 +173,7 @@ def test_real_requirements_are_installed_counted_fixed_and_removed(worker, user)
     # The second stands for a version that was checked before the newest release.
     for pin in (newest, "iniconfig==1.1.1"):
         version.manifest["packages"] = [pin]
-        runtime = worker.prepare(Seat(version.agent(), version.entry.rule_set()), "chess")
+        runtime = worker.prepare(Seat(load_agent(version), version.entry.rule_set()), "chess")
         folders.append(runtime.layers["requirements"])
         assert (folders[-1] / f"{pin.replace('==', '-')}.dist-info").is_dir()
     checked(user, {"agent.py": ZIP_AGENT})

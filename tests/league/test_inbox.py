@@ -17,8 +17,8 @@ from tests.league.server import Site, post
 from tests.services import free_ports
 from tests.support import eventually
 from tiltyard.games import Colour, Result
-from tiltyard.league.accounts.inbox import notify
-from tiltyard.league.accounts.jobs import COPIES_PER_HOUR, remove_expired
+from tiltyard.league.accounts.handlers import remove_expired
+from tiltyard.league.accounts.inbox import COPIES_PER_HOUR, notify
 from tiltyard.league.accounts.models import Letter, Notice, User
 from tiltyard.league.community import forum
 from tiltyard.league.community.models import Category

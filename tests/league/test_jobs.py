@@ -5,18 +5,34 @@ from django.db import transaction
 from django.utils import timezone
 
 from tests.league.factories import make_game
-from tiltyard.league.jobs import Queue, job, recovery, registry, tick
+from tiltyard.league.jobs import Queue, recovery, registry
 from tiltyard.league.jobs.models import Job, Worker
+from tiltyard.league.jobs.registry import declare, tick
 from tiltyard.league.jobs.running import run_due_jobs, run_due_ticks, run_job
 from tiltyard.league.play.events import Draft
 from tiltyard.league.play.scribe import write_events
 
 pytestmark = pytest.mark.django_db
 
+# Those of 0.1.0.
+STORED_NAMES = {
+    "accounts": "send_letter",
+    "entries": "validate release_bundle delete_upload",
+    "events": "direct check_pins mail_about_postponement gather_packages discard_packages",
+    "hub": "examine_link save_repos look_for_commits fetch_model release_copies "
+    "diagnose_entry delete_idle_guest",
+    "language_models": "inspect play deal_positions analyse score tell_organisers "
+    "tell_of_ruling tell_of_forfeit",
+    "operations": "clean_storage",
+    "play": "play_game warm_entry forget_output sweep_games",
+    "reviews": "review_game",
+    "shiri": "prepare_shiri",
+}
+
 
 @pytest.fixture(autouse=True)
 def _own_registries():
-    before = [(names, dict(names)) for names in (registry.JOBS, registry.TICKS)]
+    before = [(names, dict(names)) for names in (registry.JOBS, registry.HANDLERS, registry.TICKS)]
     registry.TICKS.clear()
     yield
     for names, content in before:
@@ -31,7 +47,16 @@ def calls():
 
 @pytest.fixture
 def note(calls):
-    return job(Queue.CHORES)(lambda number: calls.append(number))
+    note = declare("test.note", Queue.CHORES)
+    note.handler()(calls.append)
+    return note
+
+
+def test_every_job_that_a_release_may_have_stored_has_a_body():
+    assert {f"{app}.{name}" for app, names in STORED_NAMES.items() for name in names.split()} <= set(
+        registry.HANDLERS
+    )
+    assert set(registry.JOBS) == set(registry.HANDLERS)
 
 
 def test_a_job_exists_exactly_if_its_transaction_commits(note, calls):
@@ -49,7 +74,8 @@ def test_a_delayed_twin_does_not_hold_back_one_that_is_due(note, calls):
 
 
 def test_a_failing_job_backs_off_and_then_gives_up(calls):
-    failing = job(Queue.CHORES, retries=2, give_up=lambda number, error: calls.append((number, type(error))))(
+    failing = declare("test.failing", Queue.CHORES, retries=2)
+    failing.handler(give_up=lambda number, error: calls.append((number, type(error))))(
         lambda number: number / 0
     )
     failing.enqueue(7)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from tests.league.factories import finish, make_user, make_version
 from tiltyard.faults import RefusedError
-from tiltyard.league import hooks
+from tiltyard.league.entries import hooks
 from tiltyard.league.entries.entering import house_version
 from tiltyard.league.entries.models import Entry, Version
 from tiltyard.league.jobs.models import Job, Worker

@@ -9,14 +9,13 @@ from django.utils import timezone
 
 from tests.league.factories import finish, keep_watching, make_game, make_user, make_version
 from tests.support import eventually
-from tiltyard.league import hooks
 from tiltyard.league.entries import bundles
 from tiltyard.league.entries.models import Entry, Version
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.models import Job, Worker
 from tiltyard.league.jobs.running import run_due_jobs
 from tiltyard.league.lobby.challenges import Terms, create_challenge, join_challenge
-from tiltyard.league.play import house, sweeping
+from tiltyard.league.play import hooks, house, sweeping
 from tiltyard.league.play.models import Game, GameEvent
 from tiltyard.league.play.records import record_of, view_of
 from tiltyard.league.play.results import stop_game

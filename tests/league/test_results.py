@@ -9,11 +9,10 @@ from hypothesis.extra.django import TestCase
 
 from tests.league.factories import finish, make_game, make_user, make_version, record_for
 from tiltyard.games import Result
-from tiltyard.league import hooks
 from tiltyard.league.entries.models import Competition, Entry
 from tiltyard.league.entries.titles import TITLES, title_for
 from tiltyard.league.jobs.models import Job
-from tiltyard.league.play import ratings
+from tiltyard.league.play import hooks, ratings
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.records import view_of
 from tiltyard.league.play.results import correct_result, record_fault, record_result, stop_game

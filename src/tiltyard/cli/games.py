@@ -11,9 +11,10 @@ from tiltyard.cli.terminal import say
 from tiltyard.faults import InputError, TiltyardError
 from tiltyard.games import GameFacts, get_game, open_game, openspiel
 from tiltyard.games.checking import check_game
+from tiltyard.games.game_files import OPENSPIEL
 from tiltyard.games.guard import GameFault
 from tiltyard.games.plugin import load_game
-from tiltyard.games.registry import OPENSPIEL, game_names
+from tiltyard.games.registry import game_names
 from tiltyard.players import starters
 
 command = typer.Typer(help="List the games, test a game file, or start one.", invoke_without_command=True)

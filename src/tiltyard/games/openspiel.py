@@ -6,8 +6,8 @@ from typing import Any
 
 from tiltyard.faults import InputError
 from tiltyard.games.base import SHIPPED, Game
+from tiltyard.games.game_files import OPENSPIEL, read_file
 from tiltyard.games.plugin import load_game
-from tiltyard.games.registry import OPENSPIEL, read_file
 
 HOW_TO_INSTALL = 'Install Tiltyard with its extra: pip install ".[openspiel]" in a clone of it.'
 

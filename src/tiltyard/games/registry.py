@@ -1,23 +1,17 @@
 """From what people write for a game, to the game."""
 
-import ast
 import difflib
-import hashlib
 import importlib.util
 from functools import cache
 from pathlib import Path
 
-from pydantic import JsonValue
-
 from tiltyard.faults import InputError
-from tiltyard.files import MB, decode_text, read_bytes
-from tiltyard.games.base import SHIPPED, Game, GameFile
+from tiltyard.games.base import SHIPPED, Game
 from tiltyard.games.breakthrough import BREAKTHROUGH
 from tiltyard.games.chess import CHESS
+from tiltyard.games.game_files import OPENSPIEL, read_file
 
-FILE_LIMIT_BYTES = MB
 ENTRY_POINTS = "tiltyard.games"
-OPENSPIEL = "openspiel:"
 # The two whose positions are FENs, and whose records are read by their rules.
 GAMES = {game.name: game for game in (CHESS, BREAKTHROUGH)}
 _SHIPPED_FILES = ("connect4", "othello")
@@ -63,18 +57,6 @@ def load_file(path: Path, options: str = "", name: str | None = None) -> Game:
     return load_game(read_file(path, options, name))
 
 
-def read_file(path: Path, options: str = "", name: str | None = None) -> GameFile:
-    raw, values = read_bytes(path, FILE_LIMIT_BYTES), _parse_options(options)
-    name = name or (path.name if path.stem.lower() in GAMES else path.stem)
-    return GameFile(
-        name=",".join([name, *(f"{key}={value}" for key, value in values.items())]),
-        label=path.name if path.parent == SHIPPED else str(path),
-        source=decode_text(raw),
-        sha256=hashlib.sha256(raw).hexdigest(),
-        options=values,
-    )
-
-
 def _find(reference: str) -> Game:
     if reference.lower().startswith(OPENSPIEL):
         from tiltyard.games import openspiel
@@ -109,17 +91,3 @@ def _file_of(module: str) -> Path:
             f"An entry point names the game {module}, which is not installed. Reinstall its package."
         )
     return Path(spec.origin)
-
-
-def _parse_options(text: str) -> dict[str, JsonValue]:
-    options: dict[str, JsonValue] = {}
-    for part in filter(str.strip, text.split(",")):
-        key, equals, written = (piece.strip() for piece in part.partition("="))
-        if not equals or not key.isidentifier():
-            raise InputError(f"{part[:50]!r} is not an option of a game. Write NAME=VALUE, such as size=6.")
-        try:
-            value = ast.literal_eval({"true": "True", "false": "False"}.get(written, written))
-        except (ValueError, SyntaxError, TypeError):
-            value = written
-        options[key] = value if isinstance(value, bool | int | float | str | None) else written
-    return dict(sorted(options.items()))

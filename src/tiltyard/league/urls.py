@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 from tiltyard.league.accounts.urls import allauth_overrides
-from tiltyard.league.hub.urls import sign_in_routes
+from tiltyard.league.gladiator.urls import sign_in_routes
 
 handler500 = "tiltyard.league.operations.views.failure"
 urlpatterns = [
@@ -12,7 +12,7 @@ urlpatterns = [
     path("lobby/", include("tiltyard.league.lobby.urls")),
     path("", include("tiltyard.league.design.urls")),
     path("", include("tiltyard.league.watch.urls")),
-    path("", include("tiltyard.league.hub.urls")),
+    path("", include("tiltyard.league.gladiator.urls")),
     path("accounts/", include(sign_in_routes)),
     path("", include("tiltyard.league.reviews.urls")),
     path("", include("tiltyard.league.events.urls")),

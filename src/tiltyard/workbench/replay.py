@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from tiltyard.faults import InputError
 from tiltyard.games import Colour, Game, Position, Termination, get_game, open_game
-from tiltyard.games.registry import OPENSPIEL, game_names
+from tiltyard.games.game_files import OPENSPIEL
+from tiltyard.games.registry import game_names
 from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Agent
 from tiltyard.intake.resolve import house_agent

@@ -9,7 +9,6 @@ from tests.league.events.running import KNOCKOUT, LEAGUE, SWISS, Run, play_lobby
 from tests.league.factories import make_user, make_version, zip_upload
 from tiltyard.faults import RefusedError
 from tiltyard.intake.agent import Agent
-from tiltyard.league import hooks
 from tiltyard.league.entries.entering import league_entry
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import add_version, record_check, upload_to_league
@@ -18,6 +17,7 @@ from tiltyard.league.hub.models import Link
 from tiltyard.league.hub.origins import Origin
 from tiltyard.league.jobs.models import Job
 from tiltyard.league.jobs.running import run_due_ticks, run_job
+from tiltyard.league.play import hooks
 from tiltyard.league.play.models import Game
 
 NEEDS_TWO = LEAGUE + "qualifying_games = 2\n" + SWISS

@@ -12,8 +12,9 @@ from tests.league.events.running import LEAGUE, SWISS, Run
 from tests.league.factories import make_user, zip_upload
 from tiltyard.faults import RefusedError
 from tiltyard.games import Colour
-from tiltyard.league import hooks
+from tiltyard.league.accounts import hooks
 from tiltyard.league.entries import versions
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import judging, organising, registration, submissions
 from tiltyard.league.events.models import Flag
@@ -200,7 +201,7 @@ def test_another_contract_fails_its_check(run):
     version = run.upload(run.users[0], None)
     version.contract = "champion"
     with pytest.raises(RefusedError, match="takes only zip"):
-        version.agent()
+        load_agent(version)
 
 
 def test_deleting_the_last_account_of_a_team_withdraws_it(run):

@@ -13,9 +13,10 @@ from tests.league.hub.people import BOOK, Owner, do_chores, on_disk
 from tiltyard.faults import PlatformFault
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries import bundles
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check
-from tiltyard.league.hub import jobs
+from tiltyard.league.gladiator import handlers
 from tiltyard.league.hub.models import Link
 from tiltyard.league.play.warming import warm
 
@@ -29,7 +30,7 @@ def later(monkeypatch):
     def later(**span):
         now = timezone.now() + timedelta(**span)
         monkeypatch.setattr(timezone, "now", lambda: now)
-        jobs.clean_up(now)
+        handlers.clean_up(now)
         do_chores()
 
     return later
@@ -54,14 +55,14 @@ def test_data_comes_back_at_its_pinned_commit_at_the_next_load_and_not_at_sign_i
     ada.sign_in()
     do_chores()
     assert on_disk(version.data_digest) == []
-    assert (version.agent().data.path / "book.txt").read_text() == BOOK["book.txt"]
+    assert (load_agent(version).data.path / "book.txt").read_text() == BOOK["book.txt"]
     assert on_disk(version.data_digest) == KEPT
 
 
 def test_data_that_a_game_fetched_in_its_owners_absence_goes_once_unused(hub, later):
     ada = Owner(hub).set_up(BOOK)
     ada.sign_out()
-    digest = ada.entry.current.agent().data.digest
+    digest = load_agent(ada.entry.current).data.digest
     later(minutes=119)
     assert on_disk(digest) == KEPT
     later(minutes=2)
@@ -73,7 +74,7 @@ def test_a_game_keeps_the_data_until_it_ends(hub, later):
     version = ada.entry.current
     game = make_game(version)
     ada.sign_out()
-    version.agent()
+    load_agent(version)
     later(minutes=1)
     assert on_disk(version.data_digest) == KEPT
     finish(game)
@@ -127,7 +128,7 @@ def test_data_that_its_owner_took_away_cancels_one_game_and_then_benches_the_cha
     ada.sign_out()
     ada.data.private = True
     with pytest.raises(PlatformFault):
-        ada.entry.current.agent()
+        load_agent(ada.entry.current)
     assert "not verified" in ada.why_not_play
     ada.data.private = False
     ada.sign_in()
@@ -153,7 +154,7 @@ def test_a_guests_snapshots_go_after_two_hours_without_use(hub, later):
     guest.model.push({"notes.txt": "new"})
     second = guest.recheck()
     later(minutes=100)
-    second.agent()
+    load_agent(second)
     later(minutes=100)
     assert on_disk(first.code_digest) == on_disk(second.code_digest) == KEPT
     later(minutes=21)
@@ -165,7 +166,7 @@ def test_a_guest_who_leaves_during_the_download_leaves_no_files(hub, later):
     guest = Owner(hub, guest=True)
     guest.make_repos().connect()
     guest.client.post(reverse("account_logout"))
-    jobs.release_copies(guest.link.pk)
+    handlers.release_copies(guest.link.pk)
     do_chores()
     version = guest.entry.versions.get()
     record_check(version, Version.Status.PASSED)
@@ -191,7 +192,7 @@ def test_a_guest_goes_wholly_after_three_idle_days_or_on_request(hub, later, cau
     if cause == "idle":
         later(hours=71)
         assert guest.user.is_guest
-        version.agent()
+        load_agent(version)
         later(minutes=61)
     else:
         guest.client.post(reverse("accounts:delete"), {"confirmation": guest.user.username})

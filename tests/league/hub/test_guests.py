@@ -13,7 +13,8 @@ from tiltyard.league.accounts.models import User
 from tiltyard.league.api.tokens import create_token, user_of
 from tiltyard.league.entries.entering import playable_version
 from tiltyard.league.entries.models import Entry
-from tiltyard.league.hub import linking, sign_in
+from tiltyard.league.gladiator import linking
+from tiltyard.league.hub import sign_in
 from tiltyard.league.hub.client import ownership_code
 from tiltyard.league.hub.guests import IDLE_FOR, idle
 from tiltyard.league.lobby.challenges import Terms, create_challenge, join_challenge

@@ -11,6 +11,7 @@ from tests.league.hub.people import BOOK, MODEL, Owner, do_chores, on_disk
 from tiltyard.faults import PlatformFault
 from tiltyard.intake.resolve import house_agent
 from tiltyard.league.entries.bundles import local_store
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Version
 from tiltyard.league.hub import pins
 from tiltyard.league.hub.models import Link
@@ -154,7 +155,7 @@ def test_a_push_during_the_download_leaves_the_pinned_commit_whole(hub, ada):
     hub.on("bot.py", lambda: ada.model.push({"config_model.json": "broken", "bot.py": "new"}))
     version = ada.recheck()
     assert version.origin["model_sha"] == pinned != ada.model.sha
-    assert "def load" in (version.agent().code.path / "bot.py").read_text()
+    assert "def load" in (load_agent(version).code.path / "bot.py").read_text()
 
 
 @pytest.mark.parametrize(("where", "mishap"), [("/api/", 429), ("/api/", 500), ("bot.py", "cut")])
@@ -217,7 +218,7 @@ def test_an_approved_commit_plays_at_once_though_the_last_one_is_warm(ada, _site
     def opening_move(move):
         ada.model.push({"bot.py": f"def load(ctx): pass\ndef get_move(state, fen, player): return {move!r}"})
         rules = ada.entry.rule_set().changed(ply_cap=1)
-        seats = (Seat(agent, rules) for agent in (ada.recheck().agent(), house_agent("random")))
+        seats = (Seat(agent, rules) for agent in (load_agent(ada.recheck()), house_agent("random")))
         return _site_supervisor.play(GameSpec("chess", *seats, rules)).moves[0].uci
 
     ada.make_repos().connect()

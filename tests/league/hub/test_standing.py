@@ -11,12 +11,12 @@ from tests.league.events.running import LEAGUE, SWISS, Run, play_lobby_games
 from tests.league.factories import make_user, make_version, zip_upload
 from tests.league.hub.people import BOOK, MODEL, Owner, do_chores, on_disk
 from tiltyard.faults import RefusedError
-from tiltyard.league import hooks
 from tiltyard.league.entries import bundles
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, upload_to_league
 from tiltyard.league.events import registration
 from tiltyard.league.hub import pins
+from tiltyard.league.play import hooks
 from tiltyard.league.play.ratings import qualifying_games
 
 REPLACE = "Replace my upload with the repo"

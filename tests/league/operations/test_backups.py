@@ -22,7 +22,7 @@ DESCRIBE = """
             model._meta.label: serializers.serialize("python", model._base_manager.order_by("pk"))
             for model in apps.get_models(include_auto_created=True)
             # A restored site has an id of its own.
-            if model._meta.label != "operations.Site"
+            if model._meta.label != "identity.Site"
         }
         files = {it: hashlib.sha256(default_storage.open(it).read()).hexdigest() for it in stored.names()}
         return {"rows": rows, "files": files, "key": settings.SECRET_KEY}

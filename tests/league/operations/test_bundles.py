@@ -16,6 +16,7 @@ from tiltyard.files import MB
 from tiltyard.league import services
 from tiltyard.league.config import S3
 from tiltyard.league.entries import bundles
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.versions import upload_to_league
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.context import job_scope
@@ -162,7 +163,7 @@ def test_s3_that_refuses_us_costs_a_game_no_attempt(worker, settings, s3):
     bundles.local_store().remove(game.white.version.code_digest)
     use_s3(settings, s3, prefix="refusing", secret_key="wrong")
     with job_scope(), pytest.raises(bundles.NotHereNow, match="S3"):
-        game.white.version.agent()
+        load_agent(game.white.version)
     play_attempt(game.pk, 1)
     use_s3(settings, s3, prefix="refusing")
     run_due_jobs(queues=[Queue.GAMES])

@@ -17,7 +17,7 @@ from tiltyard.league.jobs.registry import JOBS, JobType
 from tiltyard.rulesets import load_rules
 
 pytestmark = pytest.mark.django_db
-WORK = JobType("test.work", print, Queue.GAMES, 0, 0, None)
+WORK = JobType("test.work", Queue.GAMES, 0, 0, None)
 
 
 class Machine:

@@ -46,7 +46,7 @@ def test_only_one_database_at_a_time_has_a_storage(tmp_path, request, kind):
     done = tiltyard("restore", backup, "--take-storage", env=new.env)
     assert (done.returncode, "Database: PostgreSQL" in done.stdout) == (0, True), done.stderr
     with new:
-        assert new.run("result = Version.objects.get().agent().contract") == "zip"
+        assert new.run("result = load_agent(Version.objects.get()).contract") == "zip"
 
     for command in (("serve", "--port", 0), ("worker",), ("backup", tmp_path / "stale.zip")):
         assert "belongs to another database" in refusal(*command, env=old.env)

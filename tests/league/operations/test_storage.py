@@ -19,13 +19,14 @@ from tiltyard.faults import InputError, RefusedError
 from tiltyard.league.entries import bundles, pruning, versions
 from tiltyard.league.entries.models import Version
 from tiltyard.league.folder import Storage
+from tiltyard.league.identity import marker
+from tiltyard.league.identity.models import Site
 from tiltyard.league.jobs import Queue, fitness
 from tiltyard.league.jobs.context import this_worker
 from tiltyard.league.jobs.models import Job
 from tiltyard.league.jobs.running import run_due_jobs
-from tiltyard.league.operations import joining, marker, owning, stored
+from tiltyard.league.operations import joining, owning, stored
 from tiltyard.league.operations.backups import back_up
-from tiltyard.league.operations.models import Site
 from tiltyard.league.play import playing
 from tiltyard.rulesets import load_rules
 

@@ -32,7 +32,7 @@ LOOK = """
         "pages": [client.get(path).status_code for path in ("/games/1/", "/games/3/", "/@/bob/")],
         "moves": [move.uci for move in record_of(game).moves],
         "ratings": [game.white.entry.rating - game.white.rating_before, game.black.rating_change],
-        "agent": "def get_move" in (game.white.version.agent().code.path / "agent.py").read_text(),
+        "agent": "def get_move" in (load_agent(game.white.version).code.path / "agent.py").read_text(),
         "queued": finish(Game.objects.get(pk=3)).status,
     }
 """

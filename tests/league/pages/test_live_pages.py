@@ -20,7 +20,7 @@ from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress, upload_to_league
 from tiltyard.league.events import judging, registration
 from tiltyard.league.events.leaving import set_status
-from tiltyard.league.hub import diagnostics
+from tiltyard.league.gladiator import diagnostics
 from tiltyard.league.hub.models import Diagnosis
 from tiltyard.league.lobby.challenges import Terms, create_challenge, join_challenge
 from tiltyard.league.play.models import Game
@@ -145,7 +145,7 @@ def lobby(hub):
     )
 
 
-@scene("hub/gladiator.html")
+@scene("gladiator/gladiator.html")
 def gladiator(hub):
     ada = Owner(hub).make_repos()
     ada.connect()
@@ -156,7 +156,7 @@ def gladiator(hub):
     )
 
 
-@scene("hub/diagnostics.html")
+@scene("gladiator/diagnostics.html")
 def diagnosis(hub):
     ada = Owner(hub)
     ada.page("diagnostics", run="")

@@ -11,11 +11,12 @@ from tests.league.factories import finish, make_user, make_version
 from tests.league.hub.conftest import hub  # noqa: F401
 from tests.league.hub.people import Owner
 from tests.league.routes.shiri import TERMS
-from tiltyard.league import hooks
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Version
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.context import this_worker
 from tiltyard.league.jobs.running import run_due_jobs
+from tiltyard.league.play import hooks
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.playing import spec_of
 from tiltyard.league.play.ratings import qualifying_games
@@ -62,7 +63,7 @@ def test_each_seat_gets_its_own_rules_and_thinking_time(client, ada, game_type):
     terms = {"minutes": 5, "increment_s": 2, "thinking_s": 8, "shiri_thinking_s": 12}
     game = start(client, game_type=game_type, shiri_colour="white", **terms)
     hers, own, rules = game.white.rules.rule_set, game.black.rules.rule_set, game.rules.rule_set
-    assert game.white.version.agent().options == {"house": "shiri"}
+    assert load_agent(game.white.version).options == {"house": "shiri"}
     assert (game.black.version, game.black.thinking_s, game.white.thinking_s) == (version, 8, 12)
     assert (rules.name, rules.ply_cap, rules.ply_cap_result) == ("agl-shiri", 300, "draw")
     assert own == rules

@@ -1,5 +1,7 @@
 """Telling people things. Each has an inbox on the site, and mail is a copy of it."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import models, transaction
 
@@ -26,6 +28,10 @@ def notify(
     )
     if has_mail:
         copy_notices.enqueue()
+
+
+NOTICES_LAST = timedelta(days=90)
+COPIES_PER_HOUR = 20
 
 
 def notices_about(*rows: models.Model) -> models.QuerySet[Notice]:

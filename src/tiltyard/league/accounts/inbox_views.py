@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from tiltyard.league import disk
 from tiltyard.league.accounts.access import SignedIn, signed_in
-from tiltyard.league.accounts.jobs import COPIES_PER_HOUR, NOTICES_LAST
+from tiltyard.league.accounts.inbox import COPIES_PER_HOUR, NOTICES_LAST
 
 _NOTICES_PER_PAGE = 30
 

@@ -9,7 +9,7 @@ from django.contrib.contenttypes.models import ContentType
 from django.db import models, transaction
 
 from tiltyard.faults import RefusedError
-from tiltyard.league import hooks
+from tiltyard.league.accounts import hooks
 from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.jobs import end_sessions
 from tiltyard.league.accounts.models import Invitation, Letter, Notice, User

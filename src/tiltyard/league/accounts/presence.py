@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from tiltyard.league import hooks
 from tiltyard.league.accounts.models import ONLINE_FOR, User
 
 _WRITE_EVERY = timedelta(seconds=45)
@@ -18,11 +17,9 @@ def note_activity(user: User, now: datetime) -> None:
 
 def on_sign_in(user: User, **_: object) -> None:
     note_activity(user, timezone.now())
-    hooks.signed_in(user)
 
 
 def on_sign_out(user: User | None, **_: object) -> None:
     # A user who has just been deleted has no key.
     if user is not None and user.pk is not None:
         User.objects.filter(pk=user.pk).update(online_until=None)
-        hooks.signed_out(user)

@@ -1,6 +1,6 @@
 from typing import Any
 
-from tiltyard.league import hooks
+from tiltyard.league.accounts import hooks
 from tiltyard.league.accounts.models import User
 
 

@@ -14,8 +14,9 @@ from django.db import connection
 
 from tiltyard.faults import InputError, TiltyardError
 from tiltyard.games import GAMES, Game, get_game
+from tiltyard.games.game_files import read_file
 from tiltyard.games.plugin import load_game, openings_of
-from tiltyard.games.registry import game_names, read_file
+from tiltyard.games.registry import game_names
 from tiltyard.league.accounts.inbox import notify
 from tiltyard.league.accounts.models import User
 from tiltyard.league.catalogue import games

@@ -1,6 +1,6 @@
 from typing import Any
 
-from tiltyard.league import hooks
+from tiltyard.league.accounts import hooks
 from tiltyard.league.accounts.inbox import notices_about
 from tiltyard.league.accounts.models import User
 from tiltyard.league.accounts.personal_data import forget_admin_history

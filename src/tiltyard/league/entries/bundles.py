@@ -7,7 +7,6 @@ import tempfile
 import zipfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.core.files import File
@@ -15,15 +14,12 @@ from django.core.files.storage import default_storage
 
 from tiltyard.faults import PlatformFault
 from tiltyard.files import MB
-from tiltyard.intake.agent import Agent, Bundle
+from tiltyard.intake.agent import Bundle
 from tiltyard.intake.store import BundleStore, files_in, hash_folder
-from tiltyard.league import database, hooks
+from tiltyard.league import database
 from tiltyard.league.entries.bundle_cache import Cache
+from tiltyard.league.identity import marker
 from tiltyard.league.jobs.context import this_worker
-from tiltyard.league.operations import marker
-
-if TYPE_CHECKING:
-    from tiltyard.league.entries.models import Version
 
 log = logging.getLogger(__name__)
 
@@ -165,11 +161,3 @@ def discard(digest: str) -> None:
         marker.require()
         default_storage.delete(storage_name(digest))
     local_store().remove(digest)
-
-
-def load_agent(version: "Version") -> Agent:
-    if version.pruned_at or not version.contract:
-        raise PlatformFault(f"The files of version {version.pk} are not kept.")
-    hooks.loading_version(version)
-    code, data = (fetch(digest) if digest else None for digest in (version.code_digest, version.data_digest))
-    return Agent.model_validate(version.manifest | {"name": version.entry.name, "code": code, "data": data})

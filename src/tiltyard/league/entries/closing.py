@@ -5,10 +5,10 @@ from datetime import datetime
 
 from django.db import transaction
 
-from tiltyard.league import hooks
 from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.inbox import notices_about
 from tiltyard.league.accounts.models import User
+from tiltyard.league.entries import hooks
 from tiltyard.league.entries.models import Entrant, Version
 from tiltyard.league.entries.pruning import prune
 

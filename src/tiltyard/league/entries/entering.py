@@ -5,9 +5,9 @@ from django.db import transaction
 from tiltyard.faults import RefusedError
 from tiltyard.intake.agent import Agent
 from tiltyard.intake.resolve import house_agent, house_kinds, require_plays
-from tiltyard.league import hooks
 from tiltyard.league.accounts.models import User
 from tiltyard.league.catalogue import games as catalogue
+from tiltyard.league.entries import hooks
 from tiltyard.league.entries.models import Competition, Entrant, Entry, Version
 from tiltyard.players.house import CONTRACT as HOUSE
 from tiltyard.rulesets import RuleSet

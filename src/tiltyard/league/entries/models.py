@@ -7,16 +7,19 @@ from django.urls import reverse
 from django.utils import timezone
 
 from tiltyard.games import GAMES, Game
-from tiltyard.intake.agent import Agent, Problem
+from tiltyard.intake.agent import Problem
 from tiltyard.intake.contracts import Contract, contract_named
 from tiltyard.league.accounts.models import User
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.catalogue.models import LONGEST_KEY, LONGEST_NAME
 from tiltyard.league.entries.titles import title_for
+from tiltyard.players.llm import CONTRACT as MODELS
 from tiltyard.rulesets import RuleSet, load_rules
 
 LEAGUE_SLUG = "league"
 START_RATING = 1200
+# For a contract that is not uploaded as a zip: the route of the page that shows a version, by its id.
+_SOURCE_PAGES = {MODELS.name: "language_models:submission"}
 Viewer = User | AnonymousUser
 
 
@@ -260,8 +263,8 @@ class Version(models.Model):
     def warning_texts(self) -> list[str]:
         return [str(Problem(**warning)) for warning in self.warnings]
 
-    def agent(self) -> Agent:
-        """Brings its bundles to this machine, or raises PlatformFault."""
-        from tiltyard.league.entries.bundles import load_agent
-
-        return load_agent(self)
+    @property
+    def page_elsewhere(self) -> str | None:
+        """If another app checks and shows it."""
+        route = _SOURCE_PAGES.get(self.contract)
+        return reverse(route, args=[self.pk]) if route else None

@@ -11,6 +11,7 @@ from tiltyard.faults import RefusedError
 from tiltyard.files import MB
 from tiltyard.league import database
 from tiltyard.league.entries import bundles
+from tiltyard.league.entries.jobs import delete_upload, release_bundle
 from tiltyard.league.entries.models import Entry, Version
 
 
@@ -56,8 +57,6 @@ def why_needed(version: Version) -> str | None:
 
 def prune(version: Version, now: datetime) -> None:
     """The files go in a job, so that they stay if the caller's transaction fails."""
-    from tiltyard.league.entries.jobs import delete_upload, release_bundle
-
     for digest in filter(None, (version.code_digest, version.data_digest)):
         release_bundle.enqueue(digest)
     if version.upload:

@@ -13,6 +13,8 @@ from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Problem
 from tiltyard.league.entries import bundles, caps
 from tiltyard.league.entries.entering import describe
+from tiltyard.league.entries.jobs import delete_upload, release_bundle
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress
 from tiltyard.league.jobs import stopping, supervisor
@@ -28,7 +30,7 @@ def validate_version(version: Version) -> None:
             _admit_upload(version)
         if version.manifest.get("requirements"):
             _fix_packages(version)
-        agent = version.agent()
+        agent = load_agent(version)
         report = check_agent(
             supervisor(),
             agent,
@@ -58,8 +60,6 @@ def validate_version(version: Version) -> None:
 
 
 def _admit_upload(version: Version) -> None:
-    from tiltyard.league.entries.jobs import delete_upload, release_bundle
-
     entry = version.entry
     # The store sweeps its scratch folders, should this process be killed.
     with bundles.local_store().scratch() as folder:
@@ -88,7 +88,7 @@ def _admit_upload(version: Version) -> None:
 
 def _fix_packages(version: Version) -> None:
     """Every worker then installs what was checked, whatever has been released since."""
-    seat = Seat(version.agent().model_copy(update={"packages": ()}), version.entry.rule_set())
+    seat = Seat(load_agent(version).model_copy(update={"packages": ()}), version.entry.rule_set())
     # The check itself says why requirements cannot be met.
     with suppress(RefusedError):
         packages = supervisor().exact_packages(seat, version.entry.game.key)

@@ -16,11 +16,12 @@ from django.utils import timezone
 from tiltyard.faults import RefusedError
 from tiltyard.files import MB, format_size, printable
 from tiltyard.intake.agent import Agent, Problem
-from tiltyard.league import hooks
+from tiltyard.league.accounts.inbox import notify
 from tiltyard.league.accounts.limits import spend
 from tiltyard.league.accounts.models import User
-from tiltyard.league.entries import bundles, caps
+from tiltyard.league.entries import bundles, caps, hooks
 from tiltyard.league.entries.entering import describe, league_entry
+from tiltyard.league.entries.jobs import validate
 from tiltyard.league.entries.models import Entrant, Entry, Version
 from tiltyard.league.entries.pruning import prune_superseded
 
@@ -29,6 +30,12 @@ _CHECKS_AT_ONCE = 3
 # A compiler's error is shown whole.
 _LOG_LIMIT = MB
 _PROGRESS_LINES = 50
+_VERDICTS: dict[str, str] = {
+    Version.Status.PASSED: "passed its check",
+    Version.Status.FAILED: "failed its check",
+    Version.Status.ERROR: "could not be checked",
+}
+_PROBLEM_SHOWN = 500
 
 
 def upload_to_league(user: User, game_type: str, file: "File[Any]", now: datetime | None = None) -> Version:
@@ -102,9 +109,7 @@ def add_version(
 
 def check_again(version: Version) -> None:
     """For a version that the platform could not check."""
-    from tiltyard.league.entries.jobs import validate
-
-    if any(hooks.page_for_version(version)):
+    if version.page_elsewhere:
         raise RefusedError("Only an organiser can have this version checked again.")
     with transaction.atomic():
         unchecked = Version.objects.filter(pk=version.pk, status=Version.Status.ERROR, pruned_at=None)
@@ -158,8 +163,23 @@ def record_check(
         entry.listed = entry.entrant.is_listable
     entry.save(update_fields=["current", "last_check_failed", "listed"])
     version.entry = entry
+    _tell_of_verdict(version)
     hooks.version_checked(version)
     prune_superseded(entry, now)
+
+
+def _tell_of_verdict(version: Version) -> None:
+    entry = version.entry
+    where = entry.game.title if entry.competition.is_league else entry.competition.name
+    subject = f"{where}: version {version.number} {_VERDICTS[version.status]}"
+    first_problem = version.problems[0]["text"][:_PROBLEM_SHOWN] if version.problems else ""
+    notify(
+        entry.entrant.members.all(),
+        subject,
+        first_problem,
+        path=version.get_absolute_url(),
+        about=entry.entrant,
+    )
 
 
 def _as_stored(problem: Problem) -> dict[str, str]:
@@ -192,8 +212,6 @@ def _check_caps(entry: Entry, size: int) -> None:
 def _create(
     entry: Entry, fields: dict[str, Any], *, same_lineage: bool, check: bool, now: datetime | None
 ) -> Version:
-    from tiltyard.league.entries.jobs import validate
-
     entry = Entry.objects.select_for_update().get(pk=entry.pk)
     newest = entry.versions.order_by("number").last()
     number = newest.number + 1 if newest else 1

@@ -14,7 +14,6 @@ from django.views.decorators.http import require_GET, require_POST
 from tiltyard.faults import RefusedError
 from tiltyard.files import KB, MB
 from tiltyard.games import Game
-from tiltyard.league import hooks
 from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.accounts.models import User
 from tiltyard.league.catalogue import games as catalogue
@@ -77,7 +76,7 @@ def _readable(request: SignedIn, pk: int) -> Version:
 @require_GET
 def show_version(request: SignedIn, pk: int) -> HttpResponse:
     version = _readable(request, pk)
-    if elsewhere := next(filter(None, hooks.page_for_version(version)), None):
+    if elsewhere := version.page_elsewhere:
         return redirect(elsewhere)
     entry: Entry = version.entry
     facts = (version.status, version.progress, version.pruned_at, entry.current_id, entry.last_check_failed)

@@ -13,6 +13,7 @@ from django.core.files.storage import default_storage
 from tiltyard.faults import PlatformFault
 from tiltyard.files import KB, decode_text, format_size, printable
 from tiltyard.league.entries.bundles import storage_name
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events.models import Flag
 from tiltyard.league.jobs import supervisor
@@ -63,7 +64,7 @@ def read_file(archive_name: str, name: str) -> str | None:
 def pack_packages(version: Version) -> list[str]:
     """On a worker. Stores as much of each file as is shown, and names each package."""
     entry = version.entry
-    runtime = supervisor().prepare(Seat(version.agent(), entry.rule_set()), entry.game.key)
+    runtime = supervisor().prepare(Seat(load_agent(version), entry.rule_set()), entry.game.key)
     layer = runtime and runtime.layers.get("requirements")
     if not layer:
         return []

@@ -13,6 +13,7 @@ from tiltyard.competitions.state import Progress
 from tiltyard.games import Result, Termination
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import audit
+from tiltyard.league.events.jobs import mail_about_postponement
 from tiltyard.league.events.models import Event, Fixture, Pairing
 from tiltyard.league.events.waking import wake
 from tiltyard.league.jobs import stopping
@@ -141,8 +142,6 @@ def stop_some(event: Event, now: datetime) -> bool:
 
 
 def postpone(event: Event, fixture_id: int, now: datetime) -> None:
-    from tiltyard.league.events.jobs import mail_about_postponement
-
     fixture = Fixture.objects.get(pk=fixture_id)
     fixture.progress = Progress.POSTPONED
     fixture.save(update_fields=["progress"])

@@ -2,44 +2,46 @@ from typing import Any
 
 from django.utils import timezone
 
-from tiltyard.league import hooks
+from tiltyard.league.accounts import hooks as account_hooks
 from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
+from tiltyard.league.entries import hooks as entry_hooks
 from tiltyard.league.entries.models import Entrant
 from tiltyard.league.events import fixtures, forgetting, pins, submissions
 from tiltyard.league.events.models import Fixture, Flag
+from tiltyard.league.play import hooks as play_hooks
 from tiltyard.league.play.models import Game
 
-hooks.version_created.register(submissions.enforce)
-hooks.version_created.register(pins.note_new_version)
-hooks.loading_version.register(submissions.require_contract)
-hooks.version_checked.register(submissions.note_verdict)
-hooks.deal_is_needed.register(fixtures.needs_deal)
+entry_hooks.version_created.register(submissions.enforce)
+entry_hooks.version_created.register(pins.note_new_version)
+entry_hooks.loading_version.register(submissions.require_contract)
+entry_hooks.version_checked.register(submissions.note_verdict)
+play_hooks.deal_is_needed.register(fixtures.needs_deal)
 
 
-@hooks.game_starting.register
+@play_hooks.game_starting.register
 def check_commits(game: Game) -> None:
     if game.kind == Game.Kind.TOURNAMENT and (fixture := Fixture.objects.filter(game=game).first()):
         pins.check_commits((fixture.white, fixture.black), timezone.now())
 
 
-@hooks.game_ended.register
+@play_hooks.game_ended.register
 def score_fixture(game: Game) -> None:
     if game.kind == Game.Kind.TOURNAMENT:
         fixtures.note_ending(game)
 
 
-@hooks.deleting_account.register
+@account_hooks.deleting_account.register
 def leave_competitions(user: User) -> None:
     forgetting.forget_person(user, timezone.now())
 
 
-@hooks.entrant_closed.register
+@entry_hooks.entrant_closed.register
 def forget_entrant(entrant: Entrant, eraser: Eraser) -> None:
     forgetting.forget_entrant(entrant, eraser, timezone.now())
 
 
-@hooks.exporting_account.register
+@account_hooks.exporting_account.register
 def export_competitions(user: User) -> dict[str, Any]:
     return {
         "competitions": [

@@ -12,10 +12,8 @@ from tiltyard.players.llm import CONTRACT as MODELS
 
 # The module that runs each external format.
 STAGE_RUNNERS = {"evaluation": "tiltyard.league.language_models.stage"}
-# For a contract that is not uploaded as a zip: the route of its form (takes `slug`), and of the page
-# where a judge reads a version (takes `version_id`).
+# For a contract that is not uploaded as a zip: the route of its form, which takes `slug`.
 SUBMIT_PAGES = {MODELS.name: "language_models:submit"}
-SOURCE_PAGES = {MODELS.name: "language_models:submission"}
 
 
 class StageRunner(Protocol):

@@ -2,13 +2,12 @@
 
 from django.db.models import F
 
+from tiltyard.league.events.jobs import direct
 from tiltyard.league.events.models import Event
 from tiltyard.league.jobs import Priority
 
 
 def wake(event_id: int) -> None:
-    from tiltyard.league.events.jobs import direct
-
     direct.enqueue(event_id, priority=Priority.LIVE)
 
 

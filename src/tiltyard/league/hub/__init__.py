@@ -1,1 +1,1 @@
-"""Champions that live on Hugging Face, and the guests who sign in there."""
+"""Hugging Face: linked repos, their approved commits, and the guests who sign in with it."""

@@ -1,9 +1,13 @@
-"""Work that runs on a worker. An app defines its own in its `jobs.py`, which is imported at start-up:
+"""Work that runs on a worker. An app declares its jobs in `jobs.py`, which anyone may import to ask for one:
 
-    @job(Queue.CHORES, retries=5)
+    fetch_repo = declare("hub.fetch_repo", Queue.CHORES, retries=5)
+
+    jobs.fetch_repo.enqueue(repo.pk)
+
+Their bodies, and its ticks, are in its `handlers.py`, which only start-up imports:
+
+    @jobs.fetch_repo.handler()
     def fetch_repo(repo_id: int) -> None: ...
-
-    fetch_repo.enqueue(repo.pk)
 
     @tick(every_s=60)
     def remove_idle_guests(now: datetime) -> None: ...
@@ -12,6 +16,6 @@ A job may run twice, so it must be idempotent, and it carries only ids.
 """
 
 from tiltyard.league.jobs.context import stopping, supervisor
-from tiltyard.league.jobs.registry import Priority, Queue, Service, job, tick
+from tiltyard.league.jobs.queues import Priority, Queue, Service
 
-__all__ = ["Priority", "Queue", "Service", "job", "stopping", "supervisor", "tick"]
+__all__ = ["Priority", "Queue", "Service", "stopping", "supervisor"]

@@ -6,4 +6,4 @@ class JobsConfig(AppConfig):
     name = "tiltyard.league.jobs"
 
     def ready(self) -> None:
-        autodiscover_modules("jobs", "listeners")
+        autodiscover_modules("jobs", "handlers", "listeners")

@@ -17,7 +17,8 @@ from django.db import transaction
 from django.db.models import Min
 
 from tiltyard.league.jobs.models import Job, Worker
-from tiltyard.league.jobs.registry import CORE_QUEUES, ENTRANT_QUEUES, JOBS, Priority, Queue, Service
+from tiltyard.league.jobs.queues import CORE_QUEUES, ENTRANT_QUEUES, Priority, Queue, Service
+from tiltyard.league.jobs.registry import JOBS
 
 # How many jobs a worker runs at once, from the queues that cores alone do not limit.
 _SLOTS = {Queue.SERVING: 1, Queue.CHORES: 6, Queue.BACKGROUND: 4}

@@ -12,7 +12,7 @@ from tiltyard.league import database
 from tiltyard.league.jobs.claims import Claimer
 from tiltyard.league.jobs.context import stopping
 from tiltyard.league.jobs.models import Job, Worker
-from tiltyard.league.jobs.registry import Queue
+from tiltyard.league.jobs.queues import Queue
 from tiltyard.league.jobs.running import deliver_again, run_job
 
 log = logging.getLogger(__name__)

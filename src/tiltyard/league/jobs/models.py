@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from tiltyard.league.jobs.registry import ENTRANT_QUEUES
+from tiltyard.league.jobs.queues import ENTRANT_QUEUES
 
 
 def silence_limit() -> timedelta:

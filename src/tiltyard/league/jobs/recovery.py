@@ -9,7 +9,7 @@ from django.db.models import F, Q, QuerySet
 
 from tiltyard.league import database
 from tiltyard.league.jobs.models import Job, Worker, silence_limit
-from tiltyard.league.jobs.registry import JOBS
+from tiltyard.league.jobs.registry import HANDLERS
 from tiltyard.league.jobs.running import deliver_again
 
 log = logging.getLogger(__name__)
@@ -39,8 +39,8 @@ def _unfinished(workers: QuerySet[Worker]) -> QuerySet[Worker]:
 def _take_back(worker: Worker, now: datetime, crashed: bool) -> int:
     jobs = Job.objects.filter(worker=worker)
     for job in jobs.filter(started_at__isnull=False).order_by("pk"):
-        if (kind := JOBS.get(job.name)) and kind.on_lost:
-            kind.on_lost(*job.arguments)
+        if (handler := HANDLERS.get(job.name)) and handler.on_lost:
+            handler.on_lost(*job.arguments)
     # A crash counts against the job, so that one which kills its worker does not do so for ever.
     return deliver_again(jobs, now, failures=F("failures") + int(crashed))
 

@@ -3,58 +3,50 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from enum import IntEnum, StrEnum
+from typing import Any
 
 from django.utils import timezone
 
 from tiltyard.league import database
+from tiltyard.league.jobs.models import Job
+from tiltyard.league.jobs.queues import CORE_QUEUES, Priority, Queue, Service
 
 
-class Queue(StrEnum):
-    GAMES = "games"
-    VALIDATION = "validation"
-    ANALYSIS = "analysis"
-    SERVING = "serving"
-    # Light work that needs no core of its own: mail, downloads, pairing, clean-up.
-    CHORES = "chores"
-    # Games that give up their core to any other work, and so must not hold a place in another queue.
-    BACKGROUND = "background"
-
-
-CORE_QUEUES = (Queue.GAMES, Queue.VALIDATION, Queue.ANALYSIS, Queue.SERVING)
-# Those whose work runs entrants' code.
-ENTRANT_QUEUES = (Queue.GAMES, Queue.VALIDATION, Queue.SERVING)
-
-
-class Service(StrEnum):
-    """Another's server, which may fall silent while a job waits for it."""
-
-    MAIL = "mail"
-    HUB = "hub"
-
-
-class Priority(IntEnum):
-    """The lowest goes first. The queues that need cores share one order."""
-
-    LIVE = 10
-    NORMAL = 100
-    BULK = 1000
+@dataclass(frozen=True)
+class Handler:
+    function: Callable[..., None]
+    give_up: Callable[..., None] | None
+    on_lost: Callable[..., None] | None
+    waits_out: tuple[type[Exception], ...]
 
 
 @dataclass(frozen=True)
 class JobType:
     name: str
-    function: Callable[..., None]
     queue: Queue
     retries: int
     first_delay_s: float
-    give_up: Callable[..., None] | None
-    on_lost: Callable[..., None] | None = None
-    waits_out: tuple[type[Exception], ...] = ()
-    calls: Service | None = None
+    calls: Service | None
 
-    def __call__(self, *ids: int | str) -> None:
-        self.function(*ids)
+    def handler(
+        self,
+        *,
+        give_up: Callable[..., None] | None = None,
+        on_lost: Callable[..., None] | None = None,
+        waits_out: tuple[type[Exception], ...] = (),
+    ) -> Callable[[Callable[..., None]], Callable[..., None]]:
+        """Marks the job's body.
+
+        After the last retry, `give_up` is called with the job's ids and the exception.
+        `on_lost` is called with them when the job is taken back from a worker that stopped while running it.
+        The errors that it `waits_out` are outages, which use up no retry in its first hours.
+        """
+
+        def register(function: Callable[..., None]) -> Callable[..., None]:
+            HANDLERS[self.name] = Handler(function, give_up, on_lost, waits_out)
+            return function
+
+        return register
 
     def enqueue(
         self,
@@ -72,8 +64,6 @@ class JobType:
         `owner` says whose work it is, so that a queue can be shared fairly.
         `cores` and `memory_mb` count only in the queues that need cores. With 0, it shares by the move.
         """
-        from tiltyard.league.jobs.models import Job
-
         due_at = timezone.now() + timedelta(seconds=delay_s)
         key = f"{self.name}({', '.join(map(str, ids))})"
         # An update, for its lock: the twin must not start before the caller's changes can be seen.
@@ -101,33 +91,27 @@ class TickType:
 
 
 JOBS: dict[str, JobType] = {}
+HANDLERS: dict[str, Handler] = {}
 TICKS: dict[str, TickType] = {}
 
 
-def job(
-    queue: Queue,
-    *,
-    retries: int = 3,
-    first_delay_s: float = 5,
-    give_up: Callable[..., None] | None = None,
-    on_lost: Callable[..., None] | None = None,
-    waits_out: tuple[type[Exception], ...] = (),
-    calls: Service | None = None,
-) -> Callable[[Callable[..., None]], JobType]:
-    """A job that raises runs again, each time after twice the delay.
+def declare(
+    name: str, queue: Queue, *, retries: int = 3, first_delay_s: float = 5, calls: Service | None = None
+) -> JobType:
+    """Waiting jobs are stored by `name`, so it never changes.
 
-    After the last retry, `give_up` is called with the job's ids and the exception.
-    `on_lost` is called with them when the job is taken back from a worker that stopped while running it.
-    The errors that it `waits_out` are outages, which use up no retry in its first hours.
+    A job that raises runs again, each time after twice the delay.
     Jobs that call one service share a few slots, so that its silence holds up no other work.
     """
+    JOBS[name] = JobType(name, queue, retries, first_delay_s, calls)
+    return JOBS[name]
 
+
+def job(queue: Queue, *, give_up: Callable[..., None] | None = None, **terms: Any) -> Callable[..., JobType]:
     def register(function: Callable[..., None]) -> JobType:
-        name = _name_of(function)
-        JOBS[name] = JobType(
-            name, function, queue, retries, first_delay_s, give_up, on_lost, waits_out, calls
-        )
-        return JOBS[name]
+        kind = declare(_name_of(function), queue, **terms)
+        kind.handler(give_up=give_up)(function)
+        return kind
 
     return register
 
@@ -144,6 +128,6 @@ def tick(*, every_s: float) -> Callable[[Callable[[datetime], None]], Callable[[
 
 
 def _name_of(function: Callable[..., None]) -> str:
-    """The app and the function. Waiting jobs are stored by it, and it survives a move within the app."""
+    """The app and the function. When a tick is next due is stored by it."""
     app = function.__module__.removeprefix("tiltyard.league.").partition(".")[0]
     return f"{app}.{function.__name__}"

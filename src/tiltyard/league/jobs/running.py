@@ -12,7 +12,8 @@ from tiltyard.faults import PlatformFault, TiltyardError
 from tiltyard.league import database, logs
 from tiltyard.league.jobs.context import job_scope, stopping, this_worker
 from tiltyard.league.jobs.models import Job, Tick
-from tiltyard.league.jobs.registry import JOBS, TICKS, Queue
+from tiltyard.league.jobs.queues import Queue
+from tiltyard.league.jobs.registry import HANDLERS, JOBS, TICKS
 
 log = logging.getLogger(__name__)
 _LONGEST_DELAY_S = 900
@@ -33,7 +34,7 @@ def run_job(job_id: int, delivery: int) -> None:
         if job.failures > JOBS[job.name].retries + _CRASHES_ALLOWED:
             raise PlatformFault("Its worker died each time that it ran.")
         with job_scope(), logs.about(job=job.key):
-            JOBS[job.name](*job.arguments)
+            HANDLERS[job.name].function(*job.arguments)
     except Exception as error:
         _handle_failure(job, error)
     else:
@@ -54,14 +55,18 @@ def _handle_failure(job: Job, error: Exception) -> None:
         deliver_again(this_delivery, timezone.now())
         return
     log.warning("job %s failed: %s", job, error, exc_info=not isinstance(error, TiltyardError))
-    kind = JOBS.get(job.name)
+    kind, handler = JOBS.get(job.name), HANDLERS.get(job.name)
     if isinstance(error, OperationalError | InterfaceError) and not connection.in_atomic_block:
         # An outage or a deadlock is not the job's doing, so it has as many more tries as a crash allows.
         connection.close()
         if kind and job.failures < kind.retries + _CRASHES_ALLOWED:
             deliver_again(this_delivery, timezone.now() + timedelta(seconds=1), failures=job.failures + 1)
             return
-    if kind and isinstance(error, kind.waits_out) and timezone.now() < job.created_at + _OUTAGE_PATIENCE:
+    if (
+        handler
+        and isinstance(error, handler.waits_out)
+        and timezone.now() < job.created_at + _OUTAGE_PATIENCE
+    ):
         deliver_again(this_delivery, timezone.now() + _OUTAGE_DELAY, last_error=str(error))
         return
     if kind and job.failures < kind.retries:
@@ -69,8 +74,8 @@ def _handle_failure(job: Job, error: Exception) -> None:
         deliver_again(this_delivery, timezone.now() + delay, failures=job.failures + 1, last_error=str(error))
         return
     with transaction.atomic():
-        if this_delivery.delete()[0] and kind and kind.give_up:
-            kind.give_up(*job.arguments, error)
+        if this_delivery.delete()[0] and handler and handler.give_up:
+            handler.give_up(*job.arguments, error)
 
 
 def run_due_jobs(now: datetime | None = None, queues: Collection[Queue] = tuple(Queue)) -> int:

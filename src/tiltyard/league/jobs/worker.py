@@ -21,13 +21,13 @@ from filelock import FileLock, Timeout
 
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import InputError, PlatformFault
-from tiltyard.league import database, hooks
-from tiltyard.league.jobs import recovery
+from tiltyard.league import database
+from tiltyard.league.jobs import hooks, recovery
 from tiltyard.league.jobs.context import stopping, this_worker
 from tiltyard.league.jobs.dispatch import Dispatcher
 from tiltyard.league.jobs.fitness import Fitness, check_machine
 from tiltyard.league.jobs.models import Worker
-from tiltyard.league.jobs.registry import Queue
+from tiltyard.league.jobs.queues import Queue
 from tiltyard.league.jobs.running import run_due_ticks
 
 log = logging.getLogger(__name__)

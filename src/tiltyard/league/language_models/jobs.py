@@ -16,7 +16,8 @@ from tiltyard.intake.agent import Problem
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import clear_verdicts, record_check
 from tiltyard.league.events.models import Event
-from tiltyard.league.jobs import Priority, Queue, Service, job, tick
+from tiltyard.league.jobs import Priority, Queue, Service
+from tiltyard.league.jobs.registry import job, tick
 from tiltyard.league.language_models import rulings
 from tiltyard.league.language_models.findings import ModelsAtFault
 from tiltyard.league.language_models.models import Submission

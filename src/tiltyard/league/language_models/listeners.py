@@ -4,14 +4,14 @@ from typing import Any
 from django.core.cache import cache
 
 from tiltyard.games import Colour
-from tiltyard.league import hooks
+from tiltyard.league.accounts import hooks as account_hooks
 from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
-from tiltyard.league.entries.models import Entrant, Version
-from tiltyard.league.jobs import Queue
+from tiltyard.league.entries import hooks as entry_hooks
+from tiltyard.league.entries.models import Entrant
 from tiltyard.league.language_models.models import BaselineGame, Submission
+from tiltyard.league.play import hooks as play_hooks
 from tiltyard.league.play.models import Game
-from tiltyard.players.llm import CONTRACT as MODELS
 from tiltyard.referee.spec import GameSpec
 
 
@@ -22,12 +22,7 @@ def _submissions(game: Game) -> dict[Colour, Submission]:
     return {Colour(seat.colour): seat.version.submission for seat in seats}
 
 
-@hooks.queue_for_game.register
-def wait_for_an_accelerator(game: Game) -> Queue | None:
-    return Queue.SERVING if _submissions(game) else None
-
-
-@hooks.around_game.register
+@play_hooks.around_game.register
 def serve_models(game: Game, spec: GameSpec) -> AbstractContextManager[GameSpec] | None:
     if submissions := _submissions(game):
         from tiltyard.league.language_models.playing import served_game
@@ -36,15 +31,7 @@ def serve_models(game: Game, spec: GameSpec) -> AbstractContextManager[GameSpec]
     return None
 
 
-@hooks.page_for_version.register
-def submission_page(version: Version) -> str | None:
-    submission = (
-        Submission.objects.filter(version=version).first() if version.contract == MODELS.name else None
-    )
-    return submission.get_absolute_url() if submission else None
-
-
-@hooks.entrant_closed.register
+@entry_hooks.entrant_closed.register
 def forget_models(entrant: Entrant, eraser: Eraser) -> None:
     theirs = Submission.objects.filter(version__entry__entrant=entrant)
     for submission in theirs.exclude(scored_at=None):
@@ -55,7 +42,7 @@ def forget_models(entrant: Entrant, eraser: Eraser) -> None:
     eraser.rows(Submission.objects.filter(event__registrations__entrant=entrant), "note")
 
 
-@hooks.exporting_account.register
+@account_hooks.exporting_account.register
 def export_models(user: User) -> dict[str, Any]:
     theirs = Submission.objects.filter(version__entry__entrant__members=user).select_related(
         "version", "event"

@@ -19,6 +19,7 @@ from tiltyard.games import Colour
 from tiltyard.intake.agent import Agent
 from tiltyard.intake.llm import Connection, with_connection
 from tiltyard.intake.llm_model import Model
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress
 from tiltyard.league.jobs import stopping, supervisor
@@ -38,7 +39,7 @@ from tiltyard.workbench.match.playing import prepare
 def play_submission(submission: Submission) -> None:
     """Finishes the check, and plays the games that are not yet stored. Raises RefusedError if it fails."""
     version, rules = submission.version, submission.event.plan.rules
-    agent, server = version.agent(), _server_settings()
+    agent, server = load_agent(version), _server_settings()
     if not version.is_settled:
         report_progress(version, "Rendering the template")
         try_template(supervisor(), Seat(agent, rules))

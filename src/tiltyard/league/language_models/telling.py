@@ -5,7 +5,8 @@ from django.urls import reverse
 from tiltyard.league.accounts.models import User
 from tiltyard.league.events.audit import tell
 from tiltyard.league.events.models import Fixture
-from tiltyard.league.jobs import Queue, job
+from tiltyard.league.jobs import Queue
+from tiltyard.league.jobs.registry import job
 from tiltyard.league.language_models.models import Submission
 
 

@@ -19,7 +19,8 @@ from django.utils import timezone
 from tiltyard.faults import InputError, PlatformFault
 from tiltyard.league import database, folder
 from tiltyard.league.config import FILE_NAME, config_path
-from tiltyard.league.operations import marker, owning, stored, tables
+from tiltyard.league.identity import marker
+from tiltyard.league.operations import owning, stored, tables
 from tiltyard.league.operations.archive import MANIFEST, SECRET_KEY, Manifest, members
 
 _SNAPSHOTS = 3

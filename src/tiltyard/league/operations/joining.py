@@ -7,8 +7,9 @@ from django.conf import settings
 from tiltyard.faults import InputError
 from tiltyard.league import database
 from tiltyard.league.entries.models import site_rules
-from tiltyard.league.operations import marker, owning
-from tiltyard.league.operations.models import Site
+from tiltyard.league.identity import marker
+from tiltyard.league.identity.models import Site
+from tiltyard.league.operations import owning
 from tiltyard.league.operations.tables import applied_migrations
 
 _RULE_SETTINGS = ("league_rules", "guest_rules")

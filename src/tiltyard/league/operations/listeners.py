@@ -1,5 +1,5 @@
-from tiltyard.league import hooks
 from tiltyard.league.entries import bundles
+from tiltyard.league.jobs import hooks
 
 
 @hooks.tidying_worker.register

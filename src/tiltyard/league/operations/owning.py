@@ -10,8 +10,9 @@ from django.db import transaction
 
 from tiltyard.faults import InputError, PlatformFault
 from tiltyard.league import database
-from tiltyard.league.operations import marker, stored, tables
-from tiltyard.league.operations.models import Site
+from tiltyard.league.identity import marker
+from tiltyard.league.identity.models import Site
+from tiltyard.league.operations import stored, tables
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from tiltyard.league import database
 from tiltyard.league.entries.bundles import storage_name
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.pruning import versions_naming
-from tiltyard.league.operations import marker
-from tiltyard.league.operations.models import Site
+from tiltyard.league.identity import marker
+from tiltyard.league.identity.models import Site
 from tiltyard.players.champion import CONTRACT as CHAMPION
 
 log = logging.getLogger(__name__)

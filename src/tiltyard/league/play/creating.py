@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from tiltyard.games import Colour
-from tiltyard.league import hooks
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import Competition, Version
 from tiltyard.league.jobs import Priority, Queue
 from tiltyard.league.play import events
+from tiltyard.league.play.jobs import play_game
 from tiltyard.league.play.models import Game, Seat, StoredRules
 from tiltyard.league.play.withholding import new_deal
+from tiltyard.players.llm import CONTRACT as MODELS
 from tiltyard.rulesets import RuleSet
 
 
@@ -86,14 +87,13 @@ def create_game(
 
 
 def queue_attempt(game: Game, delay_s: float = 0) -> None:
-    from tiltyard.league.play.jobs import play_game
-
     usual = Queue.BACKGROUND if game.kind == Game.Kind.HOUSE else Queue.GAMES
     is_live = game.kind in (Game.Kind.LOBBY, Game.Kind.PRACTICE) and game.created_by_id is not None
     seats = list(game.seats.select_related("rules", "version"))
     sandboxed = [seat.rules.rule_set for seat in seats if seat.version.terms.needs_memory]
     ponders = any(seat.rules.rule_set.ponder and seat.version.terms.ponders for seat in seats)
-    queue = next(filter(None, hooks.queue_for_game(game)), usual)
+    is_served = game.kind == Game.Kind.TOURNAMENT and any(seat.version.terms is MODELS for seat in seats)
+    queue = Queue.SERVING if is_served else usual
     shares = queue == Queue.GAMES and (is_live or any(seat.thinking_s for seat in seats))
     play_game.enqueue(
         game.pk,

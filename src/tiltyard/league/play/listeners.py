@@ -3,10 +3,12 @@ from typing import Any
 from django.db.models import F
 
 from tiltyard.games import Colour
-from tiltyard.league import hooks
+from tiltyard.league.accounts import hooks as account_hooks
 from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
+from tiltyard.league.entries import hooks as entry_hooks
 from tiltyard.league.entries.models import Entrant
+from tiltyard.league.play import hooks as play_hooks
 from tiltyard.league.play.forgetting import erase_name, withdraw
 from tiltyard.league.play.jobs import forget_output
 from tiltyard.league.play.models import Attempt, Game, Seat
@@ -15,14 +17,14 @@ from tiltyard.league.play.withholding import is_withheld, withheld
 from tiltyard.records.game import GameRecord
 
 
-@hooks.entrant_closed.register
+@entry_hooks.entrant_closed.register
 def leave_games(entrant: Entrant, eraser: Eraser) -> None:
     withdraw(entrant)
     erase_name(entrant, eraser)
     forget_output.enqueue(entrant.pk)
 
 
-@hooks.game_ended.register
+@play_hooks.game_ended.register
 def forget_if_deleted_meanwhile(game: Game) -> None:
     """A tournament's game goes on when its player's account is deleted."""
     if game.kind == Game.Kind.TOURNAMENT:
@@ -30,7 +32,7 @@ def forget_if_deleted_meanwhile(game: Game) -> None:
             forget_output.enqueue(entrant.pk)
 
 
-@hooks.exporting_account.register
+@account_hooks.exporting_account.register
 def export_games(user: User) -> dict[str, Any]:
     seats = Seat.objects.filter(entry__entrant__members=user).exclude(game__kind=Game.Kind.PRACTICE)
     columns = {

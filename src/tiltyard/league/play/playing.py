@@ -9,12 +9,14 @@ from django.utils import timezone
 
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.games import Termination
-from tiltyard.league import hooks, logs
+from tiltyard.league import logs
 from tiltyard.league.catalogue import scanning
 from tiltyard.league.entries import bundles
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.jobs import stopping, supervisor
 from tiltyard.league.jobs.context import this_worker
 from tiltyard.league.jobs.models import Worker
+from tiltyard.league.play import hooks
 from tiltyard.league.play.models import Attempt, Game, Seat
 from tiltyard.league.play.results import hold, record_fault
 from tiltyard.league.play.scribe import Scribe
@@ -134,7 +136,7 @@ def spec_of(game: Game) -> GameSpec:
 
 
 def _seat(seat: Seat) -> players.Seat:
-    return players.Seat(seat.version.agent(), seat.rules.rule_set, seat.thinking_s)
+    return players.Seat(load_agent(seat.version), seat.rules.rule_set, seat.thinking_s)
 
 
 def _is_current(game: Game) -> bool:

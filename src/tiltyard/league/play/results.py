@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from tiltyard.faults import RefusedError
 from tiltyard.games import Colour, Result, Termination, get_game
-from tiltyard.league import database, hooks
-from tiltyard.league.play import events, ratings
+from tiltyard.league import database
+from tiltyard.league.play import events, hooks, ratings
 from tiltyard.league.play.creating import queue_attempt
 from tiltyard.league.play.models import Attempt, Game
 from tiltyard.league.play.records import record_from_events, redacted

@@ -7,8 +7,10 @@ from django.core.cache import cache
 
 from tiltyard.faults import TiltyardError
 from tiltyard.league.entries.entering import seat_rules, why_not_play
+from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Entry, Viewer
 from tiltyard.league.jobs import supervisor
+from tiltyard.league.play.jobs import warm_entry
 from tiltyard.players.base import Seat
 
 _ASK_EVERY_S = 120
@@ -16,8 +18,6 @@ _ASK_EVERY_S = 120
 
 def warm_for(viewer: Viewer) -> None:
     """Cheap enough for every page view."""
-    from tiltyard.league.play.jobs import warm_entry
-
     if not viewer.is_authenticated or not settings.SITE.limits.warm_sandboxes:
         return
     entries = Entry.objects.in_league().filter(entrant__user=viewer, current__isnull=False)
@@ -31,4 +31,4 @@ def warm(entry: Entry) -> None:
     rules = seat_rules(entry, entry.competition.rule_set())
     if entry.current and rules.warm and not why_not_play(entry):
         with contextlib.suppress(TiltyardError):
-            supervisor().warm(Seat(entry.current.agent(), rules), entry.game.key)
+            supervisor().warm(Seat(load_agent(entry.current), rules), entry.game.key)

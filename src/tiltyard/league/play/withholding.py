@@ -3,7 +3,7 @@
 import secrets
 
 from tiltyard.games.picture import Shown
-from tiltyard.league import hooks
+from tiltyard.league.play import hooks
 from tiltyard.league.play.models import Game
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.spec import DEAL_BITS

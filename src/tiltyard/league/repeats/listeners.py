@@ -1,4 +1,4 @@
-from tiltyard.league import hooks
+from tiltyard.league.accounts import hooks
 from tiltyard.league.accounts.models import User
 from tiltyard.league.repeats.models import Receipt
 

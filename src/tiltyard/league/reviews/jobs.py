@@ -1,4 +1,5 @@
-from tiltyard.league.jobs import Queue, job, stopping, supervisor
+from tiltyard.league.jobs import Queue, stopping, supervisor
+from tiltyard.league.jobs.registry import job
 from tiltyard.league.play.records import record_of
 from tiltyard.league.reviews.models import Review
 

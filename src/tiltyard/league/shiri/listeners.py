@@ -5,9 +5,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 from django.db import transaction
 
-from tiltyard.league import hooks
 from tiltyard.league.jobs import supervisor
-from tiltyard.league.play import events
+from tiltyard.league.play import events, hooks
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.results import hold
 from tiltyard.players.base import Seat

@@ -1,6 +1,7 @@
 from typing import Any, cast
 
 from django.contrib.auth.decorators import login_required
+from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
@@ -13,7 +14,7 @@ from tiltyard.league.entries.entering import find_league_entry
 from tiltyard.league.lobby.choices import pace_warning
 from tiltyard.league.play.warming import warm_for
 from tiltyard.league.shiri.forms import StartForm
-from tiltyard.league.shiri.jobs import ask_to_prepare
+from tiltyard.league.shiri.jobs import prepare_shiri
 from tiltyard.league.shiri.starting import Terms, champion_of, game_in_progress, start_game
 
 
@@ -30,7 +31,7 @@ def start(request: HttpRequest) -> HttpResponse:
             if is_post:
                 return redirect(start_game(user, form.terms()))
             advice = _advice(user, form.terms())
-            ask_to_prepare()
+            _ask_to_prepare()
         except RefusedError as refusal:
             advice = {"refusal": str(refusal)}
     if not is_refresh(request):
@@ -50,3 +51,9 @@ def _advice(user: User, terms: Terms) -> dict[str, Any]:
         "champion": champion_of(user, terms.game_type),
         "warning": pace_warning(terms.minutes, terms.increment_s, terms.thinking_s),
     }
+
+
+def _ask_to_prepare() -> None:
+    """Cheap enough for every page view."""
+    if cache.add("prepare-shiri", True, timeout=600):
+        prepare_shiri.enqueue()

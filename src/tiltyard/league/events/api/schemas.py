@@ -7,7 +7,6 @@ from pydantic import StringConstraints
 from tiltyard.competitions.places import Place
 from tiltyard.league.events.models import Event, Flag
 from tiltyard.league.events.placings import Placing
-from tiltyard.league.events.plugins import SOURCE_PAGES
 
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000, pattern=r"^[^\x00]*$")
@@ -83,4 +82,4 @@ class FlagOut(Schema):
 
     @staticmethod
     def resolve_model(flag: Flag) -> int | None:
-        return flag.version_id if flag.version.contract in SOURCE_PAGES else None
+        return flag.version_id if flag.version.page_elsewhere else None

@@ -7,7 +7,6 @@ from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -16,7 +15,6 @@ from tiltyard.league.events import evidence, judging
 from tiltyard.league.events.forms import FlagForm, VerdictForm
 from tiltyard.league.events.models import Flag
 from tiltyard.league.events.pages.common import find_event, form_for, show, succeeds, user_of
-from tiltyard.league.events.plugins import SOURCE_PAGES
 from tiltyard.league.watch import parameters
 
 _FILES_PER_PAGE = 200
@@ -62,8 +60,8 @@ def flag(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 
 
 def _files(request: HttpRequest, found: Flag) -> dict[str, Any]:
-    if route := SOURCE_PAGES.get(found.version.contract):
-        return {"elsewhere": reverse(route, args=[found.version_id])}
+    if elsewhere := found.version.page_elsewhere:
+        return {"elsewhere": elsewhere}
     archives = evidence.archives(found)
     part = parameters.choice(request, "part", archives) or next(iter(archives), "")
     if not part:

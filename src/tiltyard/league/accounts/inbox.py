@@ -9,6 +9,9 @@ from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.jobs import copy_notices
 from tiltyard.league.accounts.models import Delivery, Letter, Notice, User
 
+NOTICES_LAST = timedelta(days=90)
+COPIES_PER_HOUR = 20
+
 
 @transaction.atomic
 def notify(
@@ -28,10 +31,6 @@ def notify(
     )
     if has_mail:
         copy_notices.enqueue()
-
-
-NOTICES_LAST = timedelta(days=90)
-COPIES_PER_HOUR = 20
 
 
 def notices_about(*rows: models.Model) -> models.QuerySet[Notice]:

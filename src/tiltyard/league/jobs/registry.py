@@ -48,6 +48,9 @@ class JobType:
 
         return register
 
+    def __call__(self, *ids: int | str) -> None:
+        HANDLERS[self.name].function(*ids)
+
     def enqueue(
         self,
         *ids: int | str,

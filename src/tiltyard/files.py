@@ -1,6 +1,5 @@
 """Reading the files that people save, and where Tiltyard keeps its own."""
 
-import codecs
 import os
 import re
 from pathlib import Path
@@ -12,13 +11,10 @@ from tiltyard.faults import InputError
 KB = 1024
 MB = 1024 * KB
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Offered a second code page, the detector takes a lone Western accent for Hebrew or Russian.
+_ENCODINGS = (
+    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252",
+)  # fmt: skip
 _ESCAPES_AND_CONTROLS = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -31,22 +27,20 @@ def cache_dir() -> Path:
     return Path(chosen).resolve() if chosen else platformdirs.user_cache_path("tiltyard", appauthor=False)
 
 
-def decode_text(raw: bytes) -> str:
+def decode_text(raw: bytes, encoding: str | None = None) -> str:
     """Text with Unix line ends and no byte order mark, whichever editor saved it."""
-    try:
-        text = raw.decode(_guess_encoding(raw))
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
+    text = raw.decode(encoding or encoding_of(raw), errors="replace")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _guess_encoding(raw: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if raw.startswith(mark):
-            return encoding
-    if len(raw) >= 2 and raw[:2].count(0) == 1:
-        return "utf-16-be" if raw[0] == 0 else "utf-16-le"
-    return "utf-8"
+def encoding_of(raw: bytes) -> str:
+    # Loading the detector would add a tenth of a second to every command.
+    if raw.isascii() and b"\0" not in raw:
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS, compat_names=False)
+    return found["encoding"] or "cp1252"
 
 
 def read_text(path: Path, limit_bytes: int) -> str:

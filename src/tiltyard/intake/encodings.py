@@ -1,30 +1,36 @@
 """Source and configs as Windows editors save them, made into UTF-8 that Python reads."""
 
-import codecs
 import re
 from pathlib import Path
 
-from tiltyard.files import MB, decode_text
+from tiltyard.files import MB, decode_text, encoding_of
 from tiltyard.intake.agent import Problem
 
 _SIZE_LIMIT = 32 * MB
 _DECLARATION = re.compile(rb"(?:[^\n]*\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")
-# Hebrew words are runs of these bytes. Western accents stand alone or in pairs.
-_HEBREW_WORD = re.compile(rb"[\xe0-\xfa]{3}|(?<![A-Za-z])[\xe0-\xfa]{2}(?![A-Za-z])")
+# Code is nearly all ASCII, which would drown these words. Western accents stand among Latin letters.
+_OTHER_ALPHABET = re.compile(rb"[\xc0-\xff]{3,}|(?<![A-Za-z])[\xc0-\xff]{2}(?![A-Za-z])")
+# How likely each is, for a word or two that would fit several. The Gladiator League's rules name Hebrew's.
+_CODE_PAGES = {"cp1252": 1, "cp1251": 1, "cp1255": 2}
+_NAMES = {"utf-8": None, "utf-8-sig": "UTF-8 with a byte order mark"}
 
 
 def decode_source(raw: bytes) -> tuple[str, str | None]:
     """The text, and how it was saved if that was not plain UTF-8."""
-    if raw.startswith(codecs.BOM_UTF8):
-        return decode_text(raw), "UTF-8 with a byte order mark"
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 0 in raw[:2]:
-        return decode_text(raw), "UTF-16"
-    try:
-        raw.decode()
-    except UnicodeDecodeError:
-        encoding = "cp1255" if _HEBREW_WORD.search(raw) else "cp1252"
-        return decode_text(raw.decode(encoding, errors="replace").encode()), encoding
-    return decode_text(raw), None
+    encoding = encoding_of(raw)
+    if encoding == "cp1252":
+        encoding = _code_page_of(b" ".join(_OTHER_ALPHABET.findall(raw)))
+    return decode_text(raw, encoding), _NAMES.get(encoding, encoding.replace("utf", "UTF"))
+
+
+def _code_page_of(words: bytes) -> str:
+    import chardet
+
+    found = chardet.detect_all(
+        words, True, include_encodings=_CODE_PAGES, empty_input_encoding="cp1252", compat_names=False
+    )
+    scores = {str(each["encoding"]): each["confidence"] for each in found}
+    return max(_CODE_PAGES, key=lambda page: scores.get(page, 0) * _CODE_PAGES[page])
 
 
 def rewrite_as_utf8(files: dict[str, Path]) -> list[Problem]:

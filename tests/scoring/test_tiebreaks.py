@@ -111,7 +111,7 @@ def test_the_earlier_submission_wins_a_tie():
         ("001    2", "001    1", "used twice"),
         ("001    2", "001    x", "start number"),
         ("001 ", "002 ", "no player lines"),
-        ("XXR", "XXS", "changes the points"),
+        ("XXR", "XXS", "cannot read the points"),
     ],
 )
 def test_a_damaged_trf_is_refused_with_the_place(three_rounds, old, new, message):

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from tiltyard.cli.terminal import out, say
+from tiltyard.cli.terminal import notify, out, say
 from tiltyard.faults import InputError
 from tiltyard.files import MB, printable, read_text
 from tiltyard.scoring.crosstable import format_points
@@ -27,7 +27,7 @@ def command(
     order = parse_order(tiebreaks)
     if Tiebreak.EARLIER_SUBMISSION in order:
         raise InputError("--tiebreaks: a TRF file has no times of submission. Leave SUB out.")
-    standings = rank(parse_trf(read_text(file, _FILE_LIMIT), str(file)), order)
+    standings = rank(parse_trf(read_text(file, _FILE_LIMIT), str(file), notify), order)
     if as_json:
         print(json.dumps([_describe(standing) for standing in standings], indent=2))
         return

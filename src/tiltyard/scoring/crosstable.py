@@ -40,10 +40,12 @@ class Row:
     name: str
     cells: tuple[Cell, ...] = ()
     submitted: datetime | None = None
+    # An arbiter's bonus or penalty.
+    adjustment: float = 0
 
     @property
     def points(self) -> float:
-        return sum(cell.points for cell in self.cells)
+        return round(sum(cell.points for cell in self.cells) + self.adjustment, 9)
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Crosstable:
     games_per_pairing: int = 1
     # Everyone meets everyone, so a forfeit counts like a game.
     round_robin: bool = False
+    # The points for one game.
+    win: float = 1
+    draw: float = 0.5
 
     @property
     def rounds(self) -> int:

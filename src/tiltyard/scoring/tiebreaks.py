@@ -99,7 +99,7 @@ class _Calculator:
     def __init__(self, table: Crosstable) -> None:
         self._table = table
         self._rounds = table.rounds
-        self._draw = table.games_per_pairing / 2
+        self._win, self._draw = table.games_per_pairing * table.win, table.games_per_pairing * table.draw
         self._rows = {row.number: row for row in table.rows}
         self._points = {row.number: row.points for row in table.rows}
         self._adjusted = {row.number: self._adjusted_points(row) for row in table.rows}
@@ -121,7 +121,7 @@ class _Calculator:
         """What opponents count: rounds skipped after a player's last appearance are draws."""
         total = row.points
         for cell in () if self._table.round_robin else reversed(row.cells):
-            if cell.kind in (Kind.PLAYED, Kind.BYE) or cell.points == self._table.games_per_pairing:
+            if cell.kind in (Kind.PLAYED, Kind.BYE) or cell.points >= self._win:
                 break
             if cell.opponent is None:
                 total += self._draw - cell.points
@@ -151,7 +151,7 @@ class _Calculator:
     def _buchholz(self, row: Row) -> Score:
         terms = list(self._opposition(row))
         working = tuple(f"{why}: {format_points(value)}" for _, value, why in terms)
-        return Score(float(sum(value for _, value, _ in terms)), working)
+        return Score(round(float(sum(value for _, value, _ in terms)), 9), working)
 
     def _sonneborn_berger(self, row: Row) -> Score:
         terms = list(self._opposition(row))
@@ -159,10 +159,13 @@ class _Calculator:
             "{}: {} × {} = {}".format(why, *map(format_points, (cell.points, value, cell.points * value)))
             for cell, value, why in terms
         )
-        return Score(float(sum(cell.points * value for cell, value, _ in terms)), working)
+        return Score(round(float(sum(cell.points * value for cell, value, _ in terms)), 9), working)
 
     def _wins(self, row: Row) -> Score:
-        wins = [(number, cell, cell.games.count(1)) for number, cell in enumerate(row.cells, 1)]
+        wins = [
+            (number, cell, sum(points >= self._table.win for points in cell.games))
+            for number, cell in enumerate(row.cells, 1)
+        ]
         working = tuple(
             f"Round {number}{'' if cell.kind is Kind.PLAYED else ', without play'}: {count}"
             for number, cell, count in wins
@@ -202,7 +205,7 @@ class _Calculator:
                     results[cell.opponent].append(cell.points)
             unmet = 0 if self._table.round_robin else len(tied) - 1 - len(results)
             scored[row.number] = round(sum(fmean(points) for points in results.values()), 9)
-            possible[row.number] = round(scored[row.number] + unmet * self._table.games_per_pairing, 9)
+            possible[row.number] = round(scored[row.number] + unmet * self._win, 9)
             terms = [
                 f"{format_points(fmean(got))} against {self._rows[n].name}" for n, got in results.items()
             ]

@@ -135,3 +135,29 @@ def test_any_override_is_applied_or_refused(key, value):
 def test_a_time_control_reads_back_as_written(base_ms, increment_ms):
     control = TimeControl(base_s=base_ms / 1000, increment_s=increment_ms / 1000)
     assert TimeControl.model_validate(str(control)) == control
+
+
+# As fastchess's parseTc and cutechess's TimeControl read them, and with units.
+@pytest.mark.parametrize(
+    ("typed", "clock"),
+    [
+        ("1:30", "90+0"), ("1:00+0.5", "60+0.5"), ("01:30:00", "5400+0"), ("0+1", "1+1"),
+        ("5m+3s", "300+3"), ("5 Minutes + 3 secs", "300+3"), ("1m30s+100ms", "90+0.1"), ("1.5h", "5400+0"),
+        ("inf/10+.1", "10+0.1"), ("60", "60+0"), ("inf", "None"), ("infinite", "None"),
+    ],
+)  # fmt: skip
+def test_a_clock_is_read_as_other_runners_read_it(typed, clock):
+    assert str(load_rules("chessathon", [f"clock={typed}"]).clock) == clock
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("40/60", "periods.* are not supported"), ("40/5400+30:1800", "periods"), ("2/move", "move_limit_s"),
+        ("0+0", "greater than 0"), ("5|3", "write BASE"), ("1,000", "write BASE"), ("5m3", "write BASE"),
+        ("5+", "write BASE"), ("nan", "write BASE"),
+    ],
+)  # fmt: skip
+def test_a_clock_that_is_unclear_or_cannot_be_played_is_refused(typed, message):
+    with pytest.raises(InputError, match=message):
+        load_rules("chessathon", [f"clock={typed}"])

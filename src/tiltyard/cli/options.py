@@ -12,7 +12,9 @@ Rules = Annotated[
     ),
 ]
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a rule.")]
-Clock = Annotated[str | None, typer.Option("--tc", metavar="BASE+INC", help="Time control, in seconds.")]
+Clock = Annotated[
+    str | None, typer.Option("--tc", metavar="BASE+INC", help="Time control: 60+0.5, 1:30, 2m+500ms or inf.")
+]
 GameName = Annotated[
     str, typer.Option("--game", metavar="NAME|FILE", help="The game. `tiltyard games` lists them.")
 ]

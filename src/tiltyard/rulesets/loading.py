@@ -7,7 +7,8 @@ from typing import Any
 from tiltyard.faults import InputError
 from tiltyard.files import KB, read_text
 from tiltyard.rulesets.checking import parse_toml, suggest, validate
-from tiltyard.rulesets.model import RuleSet
+from tiltyard.rulesets.clock_text import is_endless
+from tiltyard.rulesets.model import DAY_S, RuleSet
 
 _SHIPPED = Path(__file__).parent / "shipped"
 _FILE_LIMIT = 64 * KB
@@ -31,6 +32,8 @@ def load_rules(name_or_file: str | Path, overrides: Iterable[str] = ()) -> RuleS
 
 def override(rules: RuleSet, overrides: Iterable[str]) -> RuleSet:
     changes = dict(parse_override(text) for text in overrides)
+    if is_endless(changes.get("clock")):
+        changes.setdefault("move_limit_s", rules.move_limit_s or DAY_S)
     return validate(RuleSet, rules.model_dump() | changes, "Rule override")
 
 

@@ -1,11 +1,11 @@
 """The typed rule set. A field's description is what `tiltyard rules` and the site show for it."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_serializer, model_validator
 
 from tiltyard.games import DrawRules
+from tiltyard.rulesets.clock_text import is_endless, parse_clock
 
 DAY_S = 86_400
 BUILD_LIMIT_S = 120.0
@@ -25,10 +25,8 @@ class TimeControl(BaseModel):
     def _parse(cls, value: Any) -> Any:
         if isinstance(value, dict):
             return value
-        found = re.fullmatch(r"(\d*\.?\d+)s?(?:\+(\d*\.?\d+)s?)?", "".join(str(value).split()))
-        if not found:
-            raise ValueError("write BASE+INCREMENT in seconds, such as 120+0.5, or none")
-        return {"base_s": found[1], "increment_s": found[2] or 0}
+        base_s, increment_s = parse_clock(str(value)[:100])
+        return {"base_s": base_s, "increment_s": increment_s}
 
     @model_serializer
     def __str__(self) -> str:
@@ -101,6 +99,11 @@ class RuleSet(BaseModel):
     def _read_none(cls, value: Any) -> Any:
         """TOML has no null."""
         return None if isinstance(value, str) and value.strip().lower() == "none" else value
+
+    @field_validator("clock", mode="before")
+    @classmethod
+    def _read_endless(cls, value: Any) -> Any:
+        return None if is_endless(value) else value
 
     @model_validator(mode="after")
     def _bound_every_move(self) -> "RuleSet":

@@ -5,7 +5,8 @@ import random
 from hypothesis import strategies as st
 
 from tiltyard.games import GAMES, DrawRules, get_game
-from tiltyard.games.movetext import play_through, split_games
+from tiltyard.games.movetext import split_games
+from tiltyard.games.written_moves import play_through
 from tiltyard.records.game import GameRecord, MoveRecord
 
 CHESS = get_game("chess")
@@ -14,7 +15,8 @@ BREAKTHROUGH = get_game("breakthrough")
 
 def record_of(movetext="", *, fen=None, **fields):
     written = next(split_games(f'[FEN "{fen or CHESS.start_fen}"] {movetext}'))
-    start_fen, moves, _ = play_through(written, CHESS)
+    played = play_through(written, CHESS)
+    start_fen, moves = played.start_fen, played.moves
     usual = {"game": "chess", "white": "a", "black": "b", "start_fen": start_fen, "result": "1-0"}
     usual |= {"termination": "checkmate", "reason": "Over.", "moves": [{"uci": move} for move in moves]}
     return GameRecord.model_validate(usual | fields)

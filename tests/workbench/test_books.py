@@ -1,3 +1,7 @@
+import bz2
+import gzip
+import lzma
+import struct
 from contextlib import suppress
 
 import pytest
@@ -51,8 +55,14 @@ def test_lines_of_moves_without_tags_or_results_are_separate_openings():
         (f"{E4} hmvc x;", "line 1: Not a chess FEN"),
         ("1. e4 *\n\n1. e4 e5\n2. Ke3 *", "line 4: ply 3, 'Ke3', is not a legal move"),
         ("1. e4 oops 2. d4 *", "line 1: ply 2, 'oops'"),
-        ("1. e4 -- 2. d4 *", "line 1: ply 2, '--'"),
-        ("1. e4 (1. d4 e5 *\n", "line 1: ply 2, '\\('"),
+        ("1. e4 -- 2. d4 *", "line 1: cannot play ply 2, '--'"),
+        ("1. e4 (1. d4 e5 *\n", "line 1: cannot play ply 2, '\\('"),
+        ("1. e4 e5 2. Nf9\n", "line 1: cannot play ply 3, 'Nf9'"),
+        ("nrbkqbrn/pppppppp/8/8/8/8/PPPPPPPP/NRBKQBRN w KQkq - 0 1", "This is a Chess960 position"),
+        ("nrbkqbrn/pppppppp/8/8/8/8/PPPPPPPP/NRBKQBRN w GBgb -", "This is a Chess960 position"),
+        ('[Variant "Atomic"]\n\n1. e4 *', "the variant 'atomic'"),
+        ('[Variant "Breakthrough"]\n\n1. a2-a3 *', "for Breakthrough, not Chess"),
+        ("<!DOCTYPE html>", "a web page"),
         ("\n# Nothing.\n", "holds no opening"),
     ],
 )
@@ -83,3 +93,27 @@ def test_any_text_gives_playable_openings_or_a_refusal(parts):
     for game in (CHESS, BREAKTHROUGH):
         with suppress(InputError):
             assert all(game.start(fen).fen() == fen for fen in parse_book("".join(parts), game, "book"))
+
+
+@pytest.mark.parametrize(
+    ("raw", "message"),
+    [
+        (struct.pack(">QHHI", 0x463B96181691FC9C, 796, 1, 0), "This is a Polyglot book.* FEN or EPD"),
+        (gzip.compress(E4.encode()), "a gzip archive. Unpack it"),
+        (bz2.compress(E4.encode()), "a bzip2 archive"),
+        (lzma.compress(E4.encode()), "an xz archive"),
+        (b"PK\3\4" + bytes(26), "a zip archive"),
+        (bytes(range(256)), "not a text file"),
+    ],
+    ids=["polyglot", "gzip", "bzip2", "xz", "zip", "other"],
+)
+def test_a_wrong_file_is_named_and_not_shown(tmp_path, raw, message):
+    (tmp_path / "book.epd").write_bytes(raw)
+    with pytest.raises(InputError, match=message) as refusal:
+        read_book(tmp_path / "book.epd", CHESS)
+    assert str(refusal.value).isprintable() and "\\x" not in str(refusal.value)
+
+
+def test_a_book_may_be_tags_alone():
+    assert parse_book(f'[Event "a"]\n[FEN "{E4}"]\n[Event "b"]\n[FEN "{D4}"]\n', CHESS, "book") == BOTH
+    assert parse_book(f'[FEN "{E4}"]\n\n[FEN "{D4}"]\n', CHESS, "book") == BOTH

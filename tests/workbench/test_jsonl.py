@@ -8,6 +8,7 @@ from tests.workbench.games import record_of, records
 from tiltyard.faults import InputError
 from tiltyard.records import jsonl
 from tiltyard.records.reading import read_games
+from tiltyard.rulesets import load_rules
 
 GAME = record_of("1. e4 e5", white="é\u2028")
 
@@ -79,3 +80,19 @@ def test_any_bytes_between_records_spare_the_records(tmp_path_factory, junk):
     path = tmp_path_factory.mktemp("junk") / "games"
     path.write_bytes(jsonl.to_line(GAME).encode() + junk + b"\n" + jsonl.to_line(GAME).encode())
     assert list(read_games(path, lambda problem: None)) == [GAME, GAME]
+
+
+def test_keys_of_a_later_version_are_ignored_at_any_depth(tmp_path):
+    def record(**unknown):
+        rules = load_rules("agl").model_dump() | unknown
+        picture = {"grid": ["x"], "pieces": {"x": {"shape": "ring"} | unknown}} | unknown
+        seats = {"white": {"contract": "zip", "rules": rules} | unknown}
+        return record_of().model_dump(mode="json") | {
+            "rules": rules,
+            "seats": seats,
+            "start": {"spectator": {"view": "", "picture": picture}},
+        }
+
+    (tmp_path / "games.jsonl").write_text(f"{json.dumps(record(later=1))}\n{json.dumps(record())}\n")
+    later, known = jsonl.read(tmp_path / "games.jsonl")
+    assert later == known and later.start.spectator.picture.pieces["x"].shape == "ring"

@@ -7,12 +7,14 @@ from itertools import islice
 from pathlib import Path
 
 from tiltyard.faults import InputError
-from tiltyard.files import MB, read_text
+from tiltyard.files import MB, read_bytes, text_of
 from tiltyard.games.base import Game
-from tiltyard.games.movetext import WrittenError, WrittenGame, play_through, split_games
+from tiltyard.games.movetext import WrittenGame, split_games
+from tiltyard.games.written_moves import WrittenError, game_of, play_through
 
 BOOK_LIMIT_BYTES = 256 * MB
-_PGN_START = re.compile(r'^[ \t]*(?:\[\w+ +"|1 ?\.)', re.MULTILINE)
+_PGN_START = re.compile(r'^[ \t]*(?:\[ *\w+\s*"|1 ?\.)', re.MULTILINE)
+_WANTED = "Give one FEN or EPD a line, or PGN games."
 _SNIFFED = 100_000
 _QUOTED = re.compile(r'"[^"]*"')
 
@@ -36,13 +38,26 @@ def balanced_openings(game: Game, *, at_most: int | None = None, seed: int | Non
 
 def read_book(path: Path, game: Game, *, at_most: int | None = None, seed: int | None = None) -> list[str]:
     """The FEN of each opening. With a seed they are shuffled. Only those that are returned are checked."""
-    return parse_book(read_text(path, BOOK_LIMIT_BYTES), game, str(path), at_most=at_most, seed=seed)
+    raw = read_bytes(path, BOOK_LIMIT_BYTES)
+    if _is_polyglot(raw):
+        raise InputError(f"{path}: This is a Polyglot book, which holds no list of openings. {_WANTED}")
+    return parse_book(text_of(raw, str(path)), game, str(path), at_most=at_most, seed=seed)
+
+
+def _is_polyglot(raw: bytes) -> bool:
+    """It has no mark: only entries of 16 bytes, sorted by their first eight. The last four are often 0."""
+    entries = [raw[start : start + 16] for start in range(0, min(len(raw), 1024), 16)]
+    keys = [entry[:8] for entry in entries]
+    unused = any(entry[12:] == bytes(4) and any(entry) for entry in entries)
+    return len(raw) % 16 == 0 and keys == sorted(keys) and unused
 
 
 def parse_book(
     text: str, game: Game, source: str, *, at_most: int | None = None, seed: int | None = None
 ) -> list[str]:
     game.require_fens("An opening book")
+    if text[:100].lstrip().startswith("<"):
+        raise InputError(f"{source}: this is a web page. Download the book itself.")
     entries: Iterable[WrittenGame] = (
         split_games(text) if _PGN_START.search(text, 0, _SNIFFED) else _lines(text, game)
     )
@@ -50,12 +65,21 @@ def parse_book(
         entries = list(entries)
         random.Random(seed).shuffle(entries)
     try:
-        fens = [play_through(entry, game)[2] for entry in islice(entries, at_most)]
+        fens = [_last_position(entry, game) for entry in islice(entries, at_most)]
     except WrittenError as error:
         raise InputError(f"{source}, line {error.line}: {error}") from None
     if not fens:
-        raise InputError(f"{source}: holds no opening. Give one FEN or EPD a line, or PGN games.")
+        raise InputError(f"{source}: holds no opening. {_WANTED}")
     return fens
+
+
+def _last_position(entry: WrittenGame, game: Game) -> str:
+    if (named := game_of(entry, game)) is not game:
+        raise WrittenError(entry.line, f"this opening is for {named.title}, not {game.title}.")
+    played = play_through(entry, game)
+    for line, what in played.left_out:
+        raise WrittenError(line, f"cannot play {what}")
+    return played.last_fen
 
 
 def _lines(text: str, game: Game) -> Iterable[WrittenGame]:

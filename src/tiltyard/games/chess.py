@@ -196,6 +196,15 @@ def _draw(termination: Termination, reason: str) -> Ending:
     return Ending(Result.DRAW, termination, reason)
 
 
+def is_chess960(board: chess.Board) -> bool:
+    """Whether it castles as only Chess960 does. A single odd right is more likely left over from editing."""
+    if not board.has_chess960_castling_rights():
+        return False
+    shuffled = board.copy()
+    shuffled.chess960 = True
+    return shuffled.is_valid() and chess.popcount(board.castling_rights) > 1
+
+
 def _parse_fen(fen: str) -> ChessPosition:
     fen = " ".join(fen.split())
     if len(fen) > _LONGEST_FEN:
@@ -204,6 +213,8 @@ def _parse_fen(fen: str) -> ChessPosition:
         board = chess.Board(fen)
     except ValueError as error:
         raise InputError(f"Not a chess FEN: {error}.") from None
+    if is_chess960(board):
+        raise InputError(f"This is a Chess960 position, which Tiltyard does not play: {fen!r}.")
     status = board.status()
     if status != chess.STATUS_VALID:
         causes = ", ".join(str(flag.name).lower().replace("_", " ") for flag in status)

@@ -1,9 +1,9 @@
 """The game record: what `--jsonl` writes and the site stores. docs/records.md describes each field."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_serializer
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_serializer
 
 from tiltyard.games import Colour, GameFacts, Result, Termination, get_game
 from tiltyard.games.picture import Shown
@@ -19,6 +19,17 @@ def _optional() -> Any:
 
 def _compact(shown: Shown | None) -> Any:
     return shown and shown.model_dump(mode="json", exclude_defaults=True)
+
+
+def _ignoring_unknown_keys(model: type[BaseModel]) -> BeforeValidator:
+    """For a model that refuses them where people write it."""
+    return BeforeValidator(
+        lambda value: model.model_validate(value, extra="ignore") if isinstance(value, dict) else value
+    )
+
+
+_Rules = Annotated[RuleSet, _ignoring_unknown_keys(RuleSet)]
+_Shown = Annotated[Shown, _ignoring_unknown_keys(Shown)]
 
 
 class Record(BaseModel):
@@ -39,7 +50,7 @@ class MoveRecord(Record):
     notes: Notes = {}
     seat: Literal[0, 1] | None = _optional()
     # The position after it.
-    shown: Shown | None = _optional()
+    shown: _Shown | None = _optional()
 
     _write_shown = field_serializer("shown")(staticmethod(_compact))
 
@@ -60,7 +71,7 @@ class Failure(Record):
 
 class SeatRecord(Record):
     contract: str
-    rules: RuleSet
+    rules: _Rules
     bundle: str | None = None
     data_bundle: str | None = None
     runtime: str | None = None
@@ -84,7 +95,7 @@ class GameRecord(Record):
     moves: list[MoveRecord]
     failures: list[Failure] = []
     seats: dict[Colour, SeatRecord] = {}
-    rules: RuleSet | None = None
+    rules: _Rules | None = None
     seed: int | None = None
     sandbox: str | None = None
     started_at: datetime | None = None
@@ -94,7 +105,7 @@ class GameRecord(Record):
     node: str | None = _optional()
     node_speed: float | None = _optional()
     plugin: GameFacts | None = _optional()
-    start: Shown | None = _optional()
+    start: _Shown | None = _optional()
     # The game's own, if it was played to its end.
     scores: list[float] | None = _optional()
     # The seed that a game of chance or hidden information was dealt from, in hexadecimal.

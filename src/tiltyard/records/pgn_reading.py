@@ -1,21 +1,20 @@
-"""Reading PGN into game records, with the clocks that lichess, chess.com, cutechess and fastchess write."""
+"""Reading PGN into game records."""
 
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from tiltyard.faults import InputError
-from tiltyard.games import GAMES, Colour, DrawRules, Game, Position, Result, Termination
-from tiltyard.games.chess import CHESS
-from tiltyard.games.movetext import WrittenError, WrittenGame, play_through, split_games
+from tiltyard.games import Colour, DrawRules, Position, Result, Termination
+from tiltyard.games.movetext import WrittenGame, split_games
+from tiltyard.games.written_moves import WrittenError, game_of, play_through
 from tiltyard.records.game import Failure, GameRecord, MoveRecord
+from tiltyard.records.pgn_clocks import is_timed, times_of
 
-_DURATION = r"(\d{1,6}(?::\d{1,2}){0,2}(?:\.\d{1,9})?)"
-_CLOCK = re.compile(rf"\[%clk\s+{_DURATION}|\btl={_DURATION}s")
-_ELAPSED = re.compile(rf"\[%emt\s+{_DURATION}|(?:^\s*|/\d{{1,4}}\s+){_DURATION}s\b")
-_TIME_CONTROL = re.compile(rf"{_DURATION}(?:\+{_DURATION})?")
 _COMMANDS = re.compile(r"\[%[^][]*\]")
-_STANDARD = ("", "standard", "normal", "from position", "fromposition")
+# fastchess quotes what an engine said.
+_QUOTED_VALUE = re.compile(r'\b\w{1,20}="[^"]*"')
+# A cause may begin with a player's name, which is all that comes before its last verb.
+_NAME = re.compile(r"^.*(?:(?<!\w)(?=(?:won|wins|loses|makes|resigns|mates|disconnects)\b)|'s )")
 # What the Termination tag or the last comment says, in each program's words.
 _WORDS = {
     Termination.FLAG: ("time forfeit", "on time", "timeout"),
@@ -30,24 +29,35 @@ _FAILURES = {
 
 
 def parse_pgn(text: str, source: str, on_problem: Callable[[str], None]) -> Iterator[GameRecord]:
-    """Games are numbered from 1. One that cannot be read is reported, and the others go on."""
+    """Games are numbered from 1. One that cannot be read is reported, as is a part that is left out."""
     for number, written in enumerate(split_games(text), 1):
         try:
-            yield _to_record(written, number)
-        except InputError as error:
-            line = error.line if isinstance(error, WrittenError) else written.line
-            players = " vs ".join(_name(written, colour) for colour in Colour)
-            on_problem(f"{source}, line {line}: game {number} ({players}): {error}")
+            record, problems = _to_record(written, number)
+        except WrittenError as error:
+            record, problems = None, [(error.line, str(error))]
+        players = " vs ".join(_name(written, colour) for colour in Colour)
+        for line, problem in problems:
+            on_problem(f"{source}, line {line}: game {number} ({players}): {problem}")
+        if record:
+            yield record
 
 
-def _to_record(written: WrittenGame, number: int) -> GameRecord:
-    game = _game_of(written)
-    start_fen, moves, _ = play_through(written, game)
+def _to_record(written: WrittenGame, number: int) -> tuple[GameRecord, list[tuple[int, str]]]:
+    game = game_of(written)
+    # Older fastchess writes the illegal move that lost the game as if it had been played.
+    played = play_through(
+        written, game, may_end_illegally=_stated_ending(written) is Termination.ILLEGAL_MOVE
+    )
+    start_fen, moves = played.start_fen, played.moves
     position = game.start(start_fen)
+    comments = [move.comment for move in written.moves]
+    times = times_of(written.tags, comments, position.turn)
     for move in moves:
         position.push(move)
     result = _result(written, position)
     termination, reason = _ending(written, position, result)
+    if played.ends_at_null_move:
+        reason += " The moves from a null move on are left out."
     failures = []
     if termination in _FAILURES:
         losers = {Result.WHITE_WINS: Colour.BLACK, Result.BLACK_WINS: Colour.WHITE}
@@ -55,7 +65,7 @@ def _to_record(written: WrittenGame, number: int) -> GameRecord:
         failures.append(
             Failure(colour=colour, kind=termination, ply=len(moves), fen=position.fen(), reason=reason)
         )
-    return GameRecord(
+    record = GameRecord(
         number=number,
         game=game.name,
         white=_name(written, Colour.WHITE),
@@ -64,9 +74,13 @@ def _to_record(written: WrittenGame, number: int) -> GameRecord:
         result=result,
         termination=termination,
         reason=reason,
-        moves=list(_timed(written, moves)),
+        moves=[
+            MoveRecord(uci=uci, ms=ms, clock_ms=clock_ms, substituted="] substituted" in comment)
+            for uci, comment, (ms, clock_ms) in zip(moves, comments, times, strict=False)
+        ],
         failures=failures,
     )
+    return record, played.left_out
 
 
 def _name(written: WrittenGame, colour: Colour) -> str:
@@ -74,26 +88,30 @@ def _name(written: WrittenGame, colour: Colour) -> str:
     return colour.label if name in ("", "?") else name
 
 
-def _game_of(written: WrittenGame) -> Game:
-    variant = written.tags.get("Variant", "").strip().lower()
-    if variant in _STANDARD:
-        return CHESS
-    if variant not in GAMES:
-        raise InputError(f"the variant {variant[:40]!r} is not one that Tiltyard plays.")
-    return GAMES[variant]
-
-
 def _result(written: WrittenGame, position: Position) -> Result:
-    for said in (written.result, written.tags.get("Result")):
+    for said in (written.tags.get("Result", "").strip(), written.result):
         if said in ("1-0", "0-1", "1/2-1/2"):
             return Result(said)
     ending = position.ending(DrawRules(5, 150))
     return ending.result if ending and not written.result else Result.NONE
 
 
+def _last_words(written: WrittenGame) -> tuple[str, str, str]:
+    """The Termination tag, the last comment, and the cause that the comment ends in."""
+    comment = " ".join(_COMMANDS.sub("", written.moves[-1].comment[:10_000]).split()) if written.moves else ""
+    # An engine's last comment ends in the cause. A person's may mention anything.
+    cause = _QUOTED_VALUE.sub("", comment).rpartition(", ")[2] if is_timed(comment) else ""
+    return written.tags.get("Termination", "").strip(), comment, cause
+
+
+def _stated_ending(written: WrittenGame) -> Termination | None:
+    said, _, cause = _last_words(written)
+    words = f"{_NAME.sub('', said)} {_NAME.sub('', cause)}".lower()
+    return next((kind for kind, phrases in _WORDS.items() if any(each in words for each in phrases)), None)
+
+
 def _ending(written: WrittenGame, position: Position, result: Result) -> tuple[Termination, str]:
-    comment = " ".join(_COMMANDS.sub("", written.moves[-1].comment).split()) if written.moves else ""
-    said = written.tags.get("Termination", "").strip()
+    said, comment, cause = _last_words(written)
     with suppress(ValueError):
         ours = Termination(written.tags.get("Ending", ""))
         return ours, comment.removeprefix("substituted").strip()[:300] or _sentence(ours)
@@ -102,11 +120,8 @@ def _ending(written: WrittenGame, position: Position, result: Result) -> tuple[T
         return ending.termination, ending.reason
     if result is Result.NONE:
         return Termination.STOPPED, "The game was not finished."
-    # An engine's last comment ends in the cause. A person's may mention anything.
-    cause = comment.rpartition(", ")[2] if _ELAPSED.search(comment) else ""
-    for termination, phrases in _WORDS.items():
-        if any(phrase in f"{said} {cause}".lower() for phrase in phrases):
-            return termination, _sentence(cause or said)
+    if stated := _stated_ending(written):
+        return stated, _sentence(cause or said)
     # Records have no ending for an agreed or adjudicated game. The nearest are used, and the reason is exact.
     nearest = Termination.PLY_CAP if result is Result.DRAW else Termination.RESIGNATION
     if said.lower() not in ("", "normal"):
@@ -120,34 +135,3 @@ def _sentence(text: str) -> str:
     if isinstance(text, Termination) or text.islower():
         text = text.replace("_", " ").capitalize()
     return text[:300].removesuffix(".") + "."
-
-
-def _timed(written: WrittenGame, moves: list[str]) -> Iterator[MoveRecord]:
-    """Sites give the clock and engine matches the time taken. Each gives the other, with the time control."""
-    control = _TIME_CONTROL.fullmatch(written.tags.get("TimeControl", "").strip())
-    base_ms = _milliseconds(control[1]) if control else None
-    increment_ms = _milliseconds(control[2] or "0") if control else 0
-    clocks_ms = [base_ms, base_ms]
-    for ply, (move, uci) in enumerate(zip(written.moves, moves, strict=True)):
-        before = clocks_ms[ply % 2]
-        clock_ms, ms = _find(_CLOCK, move.comment), _find(_ELAPSED, move.comment)
-        if before is not None and ms is None and clock_ms is not None:
-            # Lichess starts the clocks after each side's first move.
-            ms = 0 if ply < 2 and clock_ms == before else max(0, before + increment_ms - clock_ms)
-        elif before is not None and clock_ms is None and ms is not None:
-            clock_ms = max(0, before - ms) + increment_ms
-        if clock_ms is not None:
-            clocks_ms[ply % 2] = clock_ms
-        substituted = "] substituted" in move.comment
-        yield MoveRecord(uci=uci, ms=ms or 0, clock_ms=clock_ms, substituted=substituted)
-
-
-def _find(pattern: re.Pattern[str], comment: str) -> int | None:
-    found = pattern.search(comment)
-    return _milliseconds(found[1] or found[2]) if found else None
-
-
-def _milliseconds(duration: str) -> int:
-    return round(
-        1000 * sum(float(part) * 60**power for power, part in enumerate(reversed(duration.split(":"))))
-    )

@@ -72,7 +72,7 @@ class StandInModel(ThreadingHTTPServer):
         self.server_close()
 
     def answer(self, body):
-        if body["max_tokens"] == 1:
+        if body.get("max_tokens") == 1:
             self.probes += 1
             return self.probe_answer
         self.requests.append(body)

@@ -1,5 +1,6 @@
 """Retries, and whose fault a failure is."""
 
+import json
 import socket
 import threading
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from tiltyard.intake.llm import Connection, ModelSettings, Sampling, check_endpo
 from tiltyard.intake.resolve import house_agent
 from tiltyard.players.base import Seat
 from tiltyard.players.llm import server as llm_server
+from tiltyard.players.llm.http import OverContext
 from tiltyard.players.llm.server import ModelServer
 from tiltyard.records.turns import turns_of
 from tiltyard.referee.spec import GameSpec
@@ -187,3 +189,61 @@ def test_the_openai_key_goes_to_another_host_only_when_it_is_named(monkeypatch):
     unnamed = [each.key_variable for each in connections(endpoints, ["m"])]
     assert unnamed == ["OPENAI_API_KEY", "OPENAI_API_KEY", None]
     assert connections(endpoints, ["m"], ["OPENAI_API_KEY"])[2].key_variable == "OPENAI_API_KEY"
+
+
+class ReasoningModel(StandInModel):
+    """Answers as OpenAI's chat completions API does for its o-series and GPT-5 models."""
+
+    def answer(self, body):
+        if "max_tokens" in body:
+            self.requests.append(body)
+            said = "Unsupported parameter: 'max_tokens' is not supported with this model. "
+            return Answer(said + "Use 'max_completion_tokens' instead.", 400)
+        if "temperature" in body:
+            return Answer("Unsupported value: 'temperature' does not support 0 with this model.", 400)
+        if body["max_completion_tokens"] < 16:
+            said = "Could not finish the message because max_tokens or model output limit was reached."
+            return Answer(said, 400)
+        return super().answer(body)
+
+
+def test_a_reasoning_model_gets_its_limit_under_the_name_that_it_asks_for():
+    with ReasoningModel(GOOD, GOOD, Answer(delay_s=3)) as server:
+        client = ModelServer(Connection(endpoint=server.url, model="o3"), 30, lambda: None)
+        assert [client.ask("Hi", Sampling(), 30).text for _ in range(2)] == [GOOD, GOOD]
+        assert [body.get("max_completion_tokens") for body in server.requests] == [None, 500, 500]
+        # The one-token probe's 400 shows that the server is alive, so this delay is the model's.
+        assert client.ask("Hi", Sampling(), 0.2, alone=True) is None
+        assert client.ask("Hi", Sampling(max_tokens=5), 30).cut_off and client.faults == 0
+        with pytest.raises(PlatformFault, match="Leave temperature unset"):
+            client.ask("Hi", Sampling(temperature=0), 30)
+
+
+@pytest.mark.parametrize("on_a_choice", [False, True])
+@pytest.mark.parametrize(
+    ("code", "said", "raised", "shown"),
+    [
+        (502, "The model is down", PlatformFault, "kept failing.*502.*The model is down"),
+        ("server_error", "It broke", PlatformFault, "kept failing.*It broke"),
+        (402, "Too few credits", PlatformFault, "Too few credits.*Add credit"),
+        (403, "Flagged by moderation", PlatformFault, "Flagged by moderation"),
+        (400, "The maximum context length is 8192", OverContext, "8192"),
+    ],
+)
+def test_an_error_inside_a_200_is_an_error(on_a_choice, code, said, raised, shown):
+    """OpenRouter's "Errors and Debugging" page gives this shape."""
+    error = {"error": {"code": code, "message": "Provider returned error", "metadata": {"raw": said}}}
+    body = (
+        {"choices": [{"message": {"content": ""}, "finish_reason": None} | error]} if on_a_choice else error
+    )
+    with (
+        client_of(*[Answer(raw=json.dumps(body).encode())] * 6) as (_, _, ask),
+        pytest.raises(raised, match=shown),
+    ):
+        ask()
+
+
+def test_a_game_lost_to_replies_that_were_cut_off_names_max_tokens(sandboxed):
+    with StandInModel(*[Answer("Let me think", finish_reason="length")] * 4) as server:
+        record, _ = first_move(sandboxed, server)
+    assert "4 cut off by max_tokens (500)" in record.reason

@@ -107,6 +107,8 @@ class ModelPlayer(ProcessPlayer):
         flaw = attempts[-1].flaw or "missing"
         kind = Termination.MOVE_TIMEOUT if flaw == "timeout" else Termination.ILLEGAL_MOVE
         reason = f"gave {FLAWS[flaw]} on attempt {len(attempts)} of {rules.move_attempts}"
+        if cut_off := sum(attempt.cut_off for attempt in attempts):
+            reason += f", with {cut_off} cut off by max_tokens ({self._settings.sampling.max_tokens})"
         raise EntrantFault(kind, reason, turn().notes(), spent_s())
 
     def _attempt(
@@ -130,5 +132,6 @@ class ModelPlayer(ProcessPlayer):
         return (
             f"The prompt ({len(prompt):,} characters) and max_tokens ({self._settings.sampling.max_tokens}) "
             "do not fit in the model's context. Shorten the template, remembering that the move history "
-            f"grows, or lower max_tokens. The server said: {said}"
+            "grows, or lower max_tokens. A model that Tiltyard serves may ask for more in its serving.toml. "
+            f"The server said: {said}"
         )

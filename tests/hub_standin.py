@@ -59,6 +59,9 @@ class StandInHub:
         self.requests = []
         self.page_size = 1000
         self.hide_sizes = False
+        self.honours_ranges = True
+        # Each download's file, and the byte that it began at.
+        self.starts = []
         # Whoever is signed in to the Hub in the browser.
         self.visitor = {"sub": "64ab0001", "preferred_username": "ada"}
         self.grants = {}
@@ -185,7 +188,13 @@ class _Handler(BaseHTTPRequestHandler):
             self.send(404, {}, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": sha})
         elif repo:
             content = repo.commits[sha][name]
-            self.send(200, content, {"X-Repo-Commit": sha, "ETag": f'"{_blob_id(content)}"'})
+            headers = {"X-Repo-Commit": sha, "ETag": f'"{_blob_id(content)}"'}
+            wanted = self.hub.honours_ranges and re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", ""))
+            start = int(wanted[1]) if wanted else 0
+            self.hub.starts.append((name, start))
+            if wanted:
+                headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
+            self.send(200 if not wanted else 206 if start < len(content) else 416, content[start:], headers)
 
     def sign_in(self, path):
         hub = self.hub

@@ -111,6 +111,7 @@ def test_a_passing_mishap_is_retried(server, tmp_path, where, mishap):
 @pytest.mark.parametrize("name", ["bot.py", "1.bin"])
 def test_a_lasting_mishap_is_our_fault(server, tmp_path, name, mishap):
     server.add("ada/bot", FILES)
+    server.honours_ranges = False
     server.on(name, mishap, times=3)
     with pytest.raises(PlatformFault):
         fetch(client(server), tmp_path)
@@ -280,3 +281,21 @@ def test_a_public_model_downloads_from_the_real_hub(tmp_path):
     assert set(files_in(tmp_path)) == wanted
     assert all(file.checksum for file in files)
     assert (tmp_path / "model.safetensors").stat().st_size > 50 * MB
+
+
+@pytest.mark.parametrize("hide_sizes", [False, True])
+def test_a_download_goes_on_from_each_drop_for_as_long_as_it_gets_further(server, tmp_path, hide_sizes):
+    """As `http_get` in huggingface_hub's file_download.py does."""
+    files = FILES | {"big.bin": bytes(range(256)) * 4}
+    server.add("ada/bot", files)
+    server.hide_sizes = hide_sizes
+    server.on("big.bin", "cut", times=5)
+    assert fetch(client(server), tmp_path) == files
+    assert [start for name, start in server.starts if name == "big.bin"] == [0, 512, 768, 896, 960, 992]
+
+
+def test_a_download_starts_again_if_its_range_is_ignored(server, tmp_path):
+    server.add("ada/bot", FILES)
+    server.honours_ranges = False
+    server.on("1.bin", "cut")
+    assert fetch(client(server), tmp_path) == FILES

@@ -126,8 +126,9 @@ class Hub:
         *,
         max_bytes: int,
         on_progress: OnProgress | None = None,
+        resume: bool = False,
     ) -> None:
-        """If this raises, the folder holds a part of the files and must be thrown away."""
+        """If this raises, the folder holds a part of the files. With `resume`, that part is kept."""
         expected = check_size(commit, files, max_bytes)
         listing = Listing(commit.repo.id, max(len(files), 1000))
         for file in files:
@@ -142,9 +143,9 @@ class Hub:
                 on_progress(commit.repo.id, done + received, max(expected, done + received))
 
         for name, file in zip(listing.files, files, strict=True):
-            if (folder / name).exists():
+            if (folder / name).exists() and not resume:
                 raise listing.refuse(f"{name} clashes with another file or folder. Rename one of them.")
-            with (folder / name).open("w+b") as target:
+            with (folder / name).open("a+b") as target:
                 done += self._fetch(commit, file, target, count)
 
     def read(self, commit: Commit, file: HubFile, limit_bytes: int) -> bytes:
@@ -183,44 +184,57 @@ class Hub:
         return files, len(items), following
 
     def _fetch(self, commit: Commit, file: HubFile, target: BinaryIO, count: Callable[[int], None]) -> int:
-        """Streams, unlike the client's cache, so that bytes are counted as they come."""
+        """Adds to what the target holds. Unlike the client's cache, it counts bytes as they come."""
         repo = commit.repo
 
-        def ask() -> int:
+        def receive(have: int) -> None:
             url = hf_hub_url(
                 repo.id, file.name, repo_type=repo.kind, revision=commit.sha, endpoint=self._api.endpoint
             )
-            target.seek(0)
-            target.truncate()
-            with get_session().stream("GET", url, headers=build_hf_headers(token=self._token)) as response:
+            # A range of a compressed answer would be of no use.
+            rest = {"Range": f"bytes={have}-", "Accept-Encoding": "identity"} if have else {}
+            headers = build_hf_headers(token=self._token) | rest
+            with get_session().stream("GET", url, headers=headers) as response:
+                if response.status_code in (200, 416):
+                    target.truncate(target.seek(0))
                 hf_raise_for_status(response)
                 for chunk in response.iter_bytes():
                     count(target.tell() + len(chunk))
                     target.write(chunk)
-            size = target.tell()
+
+        def held() -> int:
+            return target.seek(0, io.SEEK_END)
+
+        def ask() -> int:
+            if held() != file.size:
+                receive(held())
+            size = held()
             if file.size not in (None, size) or not _matches(target, size, file.checksum):
+                if size >= (file.size or 0):
+                    target.truncate(0)
                 raise HubUnavailable(f"A file of {repo.id} arrived from Hugging Face cut off or changed.")
+            count(size)
             return size
 
-        return self._retry(repo, ask)
+        return self._retry(repo, ask, held)
 
-    def _retry(self, repo: RepoRef, ask: Callable[[], Result]) -> Result:
-        def attempt() -> Result:
+    def _retry(self, repo: RepoRef, ask: Callable[[], Result], progress: Callable[[], int] = int) -> Result:
+        """A try that gets further than any before it starts the count of tries again."""
+        pauses, furthest = iter(self._back_off_s), progress()
+        while True:
             # Each time, because the library replaces its shared client when it sees fit.
             hooks = get_session().event_hooks["request"]
             if _bound_waiting not in hooks:
                 hooks.append(_bound_waiting)
-            with _blame(repo, has_token=bool(self._token)):
-                return ask()
-
-        for pause_s in self._back_off_s:
             try:
-                return attempt()
+                with _blame(repo, has_token=bool(self._token)):
+                    return ask()
             except HubUnavailable as fault:
-                if fault.retry_after_s > _LONGEST_WAIT_S:
+                if progress() > furthest:
+                    pauses, furthest = iter(self._back_off_s), progress()
+                if (pause_s := next(pauses, None)) is None or fault.retry_after_s > _LONGEST_WAIT_S:
                     raise
                 time.sleep(max(pause_s, fault.retry_after_s))
-        return attempt()
 
 
 def check_size(commit: Commit, files: Sequence[HubFile], max_bytes: int) -> int:

@@ -52,16 +52,17 @@ def fetch_model(hub: Hub, commit: Commit, on_progress: OnProgress | None = None)
         if not folder.is_dir():
             facts, files = inspect_model(hub, commit)
             draft = folder.with_name("draft")
-            shutil.rmtree(draft, ignore_errors=True)
             try:
-                draft.mkdir()
+                draft.mkdir(exist_ok=True)
                 limit = facts.weight_bytes + _SMALL_FILES_BYTES
-                hub.download(commit, files, draft, max_bytes=limit, on_progress=on_progress)
+                hub.download(commit, files, draft, max_bytes=limit, on_progress=on_progress, resume=True)
                 draft.rename(folder)
-            except OSError as error:
-                raise PlatformFault(f"{commit.repo.id} could not be saved: {error.strerror}.") from None
-            finally:
+            except (OSError, RefusedError) as error:
+                # After any other failure, the next try goes on from the draft.
                 shutil.rmtree(draft, ignore_errors=True)
+                if isinstance(error, RefusedError):
+                    raise
+                raise PlatformFault(f"{commit.repo.id} could not be saved: {error.strerror}.") from None
     model = kept_model(commit.repo.id, commit.sha)
     assert model is not None
     return model

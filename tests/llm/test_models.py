@@ -19,7 +19,7 @@ from tiltyard.arena.serving import ServerSettings, load_server, serving
 from tiltyard.arena.serving.process import ServerFailed
 from tiltyard.arena.serving.settings import shipped_servers
 from tiltyard.arena.supervisor import Supervisor
-from tiltyard.faults import InputError, RefusedError
+from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.intake.hub import Hub
 from tiltyard.intake.hub_names import RepoRef
 from tiltyard.intake.llm import Sampling
@@ -63,6 +63,11 @@ def index(*shards):
         (index("model.safetensors", "model-2.safetensors"), "model-2.safetensors"),
         (index("weights.bin") | {"weights.bin": b"0"}, "not a .safetensors file"),
         ({"config.json": '{"auto_map": {"AutoModel": "mine.Model"}}'}, "never run"),
+        ({"preprocessor_config.json": '{"auto_map": {"AutoProcessor": "mine.P"}}'}, "never run"),
+        ({"processor_config.json": '{"image_processor": {"auto_map": {"A": "mine.P"}}}'}, "never run"),
+        ({"serving.toml": "trust_remote_code = true"}, "unknown key.* It may set context and dtype"),
+        ({"serving.toml": 'dtype = "auto --trust-remote-code"'}, "should be 'auto'"),
+        ({"serving.toml": "context = 0"}, "256"),
         ({"config.json": "{"}, "not valid JSON"),
         ({"tokenizer_config.json": "{}"}, "no chat template"),
         ({"tokenizer.json": None}, "no tokenizer"),
@@ -113,7 +118,7 @@ def test_a_server_has_no_network_no_secrets_and_only_its_models_safe_files(sandb
             serving(sandboxed, [model(tmp_path / "model")], settings),
         ):
             pass
-    assert json.loads(raised.value.log) == [False, False, False, sorted(model_files())]
+    assert json.loads(raised.value.log.tail) == [False, False, False, sorted(model_files())]
 
 
 def test_a_server_that_is_never_ready_is_stopped(sandboxed, tmp_path):
@@ -159,3 +164,29 @@ def test_server_settings_are_checked(tmp_path):
     assert [load_server(name).command[0] for name in shipped_servers()] == ["llama-server", "vllm", "vllm"]
     with pytest.raises(InputError, match="not one of the placeholders"):
         load_server("s.toml", write_files(tmp_path, {"s.toml": 'command = ["serve", "{modle}"]'}))
+
+
+def test_a_processors_configs_are_fetched(tmp_path):
+    """vLLM's gemma3_mm.py loads Gemma 3's processor before it serves any text."""
+    extras = {"preprocessor_config.json": "{}", "processor_config.json": "{}"}
+    facts = local_model(write_files(tmp_path, model_files(text_config={"max_seq_len": 512}) | extras)).facts
+    assert set(extras) <= set(facts.files) and facts.context == 512
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_fetch_that_failed_keeps_its_shards_and_goes_on(own_cache, damaged):
+    shards = {"a.safetensors": b"a" * 100, "b.safetensors": bytes(range(100))}
+    with StandInHub() as hub:
+        hub.add("ada/model", model_files() | shards | index(*shards))
+        client = Hub(False, endpoint=hub.url, back_off_s=(0,))
+        commit = client.commit(RepoRef("ada/model"))
+        hub.on("b.safetensors", "cut"), hub.on("b.safetensors", 500)
+        with pytest.raises(PlatformFault):
+            fetch_model(client, commit)
+        if damaged:
+            next(own_cache.glob("models/*/draft/a.safetensors")).write_bytes(b"x" * 100)
+        hub.starts.clear()
+        fetched = fetch_model(client, commit)
+    assert {name: (fetched.folder / name).read_bytes() for name in shards} == shards
+    again = [each for each in hub.starts if each[0] in shards]
+    assert again == [("a.safetensors", 0)] * damaged + [("b.safetensors", 50)]

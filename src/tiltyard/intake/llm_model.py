@@ -6,22 +6,37 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from tiltyard.faults import InputError, RefusedError
-from tiltyard.files import MB, decode_text, format_size
+from tiltyard.files import KB, MB, decode_text, format_size, text_of
+from tiltyard.rulesets.checking import parse_toml, validate
 
 GB = 1024 * MB
 JSON_BYTES = 16 * MB
+_OPTIONS_FILE, _OPTIONS_BYTES = "serving.toml", 16 * KB
+# vLLM loads these for a model that can also see, such as Gemma 3, even to serve only text.
+_PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json", "video_preprocessor_config.json")
 # All that a server is given beside the weights. Code and pickles are never among them.
 _SMALL_FILES = (
     "config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "tokenizer.model",
     "special_tokens_map.json", "added_tokens.json", "vocab.json", "merges.txt", "chat_template.jinja",
-    "model.safetensors.index.json",
+    "chat_template.json", "model.safetensors.index.json", *_PROCESSOR_FILES, _OPTIONS_FILE,
 )  # fmt: skip
 _WEIGHTS = re.compile(r"\w[\w.-]{0,200}\.safetensors", re.ASCII)
 _OTHER_WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".gguf", ".h5", ".msgpack")
 _LFS_POINTER = b"version https://git-lfs"
+
+
+class ServingOptions(BaseModel):
+    """All that a model may ask of its server. They reach its command, so none is free text."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    context: int | None = Field(default=None, ge=256, le=1_048_576)
+    dtype: Literal["auto", "bfloat16", "float16", "float32"] = "auto"
 
 
 @dataclass(frozen=True)
@@ -32,6 +47,7 @@ class ModelFacts:
     weight_bytes: int
     # In tokens. None if config.json does not say.
     context: int | None
+    options: ServingOptions
 
 
 @dataclass(frozen=True)
@@ -66,7 +82,12 @@ def check_model(
     if "config.json" not in sizes:
         raise RefusedError(f"{name} has no config.json. Upload all that save_pretrained() writes.")
     config, tokenizer = read_json("config.json"), read_json("tokenizer_config.json")
-    for file, values in (("config.json", config), ("tokenizer_config.json", tokenizer)):
+    configs = [("config.json", config), ("tokenizer_config.json", tokenizer)]
+    for file in _PROCESSOR_FILES:
+        # A processor's file may hold the configs of its parts.
+        processor = read_json(file)
+        configs += [(file, each) for each in (processor, *processor.values()) if isinstance(each, dict)]
+    for file, values in configs:
         if values.get("auto_map"):
             raise RefusedError(
                 f"{file} in {name} asks for code of its own (auto_map), and such code is never run. "
@@ -80,11 +101,23 @@ def check_model(
         size = format_size(weight_bytes)
         raise RefusedError(f"The weights of {name} take {size}, and the limit is {max_gb:g} GB.")
     _check_tokenizer(name, sizes, tokenizer)
-    context = config.get("max_position_embeddings", config.get("max_seq_len"))
+    text = config["text_config"] if isinstance(config.get("text_config"), dict) else config
+    context = text.get("max_position_embeddings", text.get("max_seq_len"))
+    context = context if type(context) is int and context > 0 else None
     files = (*(file for file in _SMALL_FILES if file in sizes), *weights)
-    return ModelFacts(
-        model_type, files, weight_bytes, context if type(context) is int and context > 0 else None
-    )
+    return ModelFacts(model_type, files, weight_bytes, context, _read_options(name, sizes, read))
+
+
+def _read_options(name: str, sizes: Mapping[str, int], read: Callable[[str], bytes]) -> ServingOptions:
+    if _OPTIONS_FILE not in sizes:
+        return ServingOptions()
+    source, raw = f"{_OPTIONS_FILE} in {name}", read(_OPTIONS_FILE)
+    if len(raw) > _OPTIONS_BYTES:
+        raise RefusedError(f"{source} is over {format_size(_OPTIONS_BYTES)}.")
+    try:
+        return validate(ServingOptions, parse_toml(text_of(raw, source), source), source)
+    except InputError as error:
+        raise RefusedError(f"{error} It may set {' and '.join(ServingOptions.model_fields)}.") from None
 
 
 def local_model(folder: Path) -> Model:

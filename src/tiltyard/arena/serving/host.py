@@ -14,13 +14,14 @@ import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import filelock
 
 from tiltyard.arena.serving.limits import Allotment, allot
-from tiltyard.arena.serving.process import ServerProcess, connection_to, model_home
+from tiltyard.arena.serving.process import ServerFailed, ServerProcess, connection_to, model_home
 from tiltyard.arena.serving.settings import ServerSettings
 from tiltyard.faults import InputError, PlatformFault
 from tiltyard.files import cache_dir
@@ -56,10 +57,7 @@ def serving(
         allotment = stack.enter_context(allot(supervisor, settings, len(distinct), alone=alone, stop=stop))
         host = _Host(distinct, settings, folder, allotment, stop)
         stack.callback(host.close)
-        for digest in list(distinct)[: settings.models_at_once]:
-            host.load(digest)
-        for digest in list(distinct)[settings.models_at_once :]:
-            host.point(digest, "bell")
+        host.start()
         stack.enter_context(_doorbells(host))
         yield [host.connection(model.digest) for model in models]
 
@@ -95,9 +93,24 @@ class _Host:
         draft.symlink_to(self.path(digest, kind))
         draft.replace(self.path(digest))
 
+    def start(self) -> None:
+        """Two models that do not fit together take turns, each with all of the accelerator."""
+        for digest in self.models:
+            self.point(digest, "bell")
+        try:
+            for digest in list(self.models)[: self._allotment.servers]:
+                self.load(digest)
+        except ServerFailed as failure:
+            if self._allotment.servers == 1 or not failure.log.lacks_accelerator_memory:
+                raise
+            while self._running:
+                self._running.popitem()[1].stop()
+            self._allotment = replace(self._allotment, servers=1)
+            self.start()
+
     def load(self, digest: str) -> None:
         slot = len(self._running)
-        if slot == self._settings.models_at_once:
+        if slot == self._allotment.servers:
             oldest = next(iter(self._running))
             self.point(oldest, "bell")
             leaving = self._running.pop(oldest)

@@ -1,5 +1,8 @@
-"""The cores and memory that model servers lease, and holding one to them."""
+"""The accelerator, cores and memory that model servers lease, and holding one to them."""
 
+import hashlib
+import logging
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -8,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tiltyard.arena.host_locks import try_lock
 from tiltyard.arena.serving.settings import ServerSettings
 from tiltyard.faults import PlatformFault
 from tiltyard.referee.game import Stopped
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
 
 # Threads count, and an accelerator's server has hundreds.
 _MOST_TASKS = 16_384
+_POLL_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,8 @@ class Allotment:
     cores: tuple[int, ...]
     # For each server.
     memory_mb: int
+    # How many divide the accelerator.
+    servers: int
     isolated: bool
     cgroups: "Tree | None"
 
@@ -38,19 +45,43 @@ class Allotment:
 def allot(
     supervisor: "Supervisor", settings: ServerSettings, models: int, *, alone: bool, stop: threading.Event
 ) -> Iterator[Allotment]:
-    """The limits never depend on what is free, or on the opponent, so every model is served alike."""
+    """Cores and memory never depend on what is free, or on the opponent, so every model is served alike."""
     all_cores, all_mb = supervisor.core_count, supervisor.leases.memory_mb
     at_once = min(models, settings.models_at_once)
     cores = settings.cores or (all_cores if alone else max(1, all_cores // 2))
     most_mb = all_mb // (at_once if alone else settings.models_at_once)
     memory_mb = min(most_mb, settings.memory_mb or (most_mb if alone else most_mb // 2))
     with ExitStack() as stack:
+        # First, so that no core stands idle meanwhile.
+        for name in _accelerators(settings):
+            stack.callback(os.close, _wait_for(name, stop))
         try:
             lease = stack.enter_context(supervisor.lease(cores, at_once * memory_mb, stop))
         except Stopped:
             raise PlatformFault("The model server was stopped while it waited for cores.") from None
         isolated = supervisor.sandbox_name != "none"
-        yield Allotment(lease.cores, memory_mb, isolated, supervisor.launcher.backend.cgroups)
+        yield Allotment(lease.cores, memory_mb, at_once, isolated, supervisor.launcher.backend.cgroups)
+
+
+def _accelerators(settings: ServerSettings) -> list[str]:
+    """The names of their locks, in the one order that everybody takes them in."""
+    visible = (dict(os.environ) | settings.env).get("CUDA_VISIBLE_DEVICES", "0").replace("{slot}", "0,1")
+    names = {
+        f"nvidia {gpu.strip()}" if "nvidia" in device else device
+        for device in settings.devices
+        for gpu in visible.split(",")
+    }
+    return sorted(f"accelerator-{hashlib.sha256(name.encode()).hexdigest()[:12]}" for name in names)
+
+
+def _wait_for(name: str, stop: threading.Event) -> int:
+    if (lock := try_lock(name)) is None:
+        logging.getLogger(__name__).warning("Waiting for the accelerator, which is serving another model.")
+    while lock is None:
+        if stop.wait(_POLL_S):
+            raise PlatformFault("The model server was stopped while it waited for the accelerator.")
+        lock = try_lock(name)
+    return lock
 
 
 class Confinement:

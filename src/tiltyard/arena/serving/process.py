@@ -9,7 +9,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,9 +16,10 @@ import httpx
 
 from tiltyard.arena.serving import isolation
 from tiltyard.arena.serving.limits import Allotment, Confinement
+from tiltyard.arena.serving.log import ServerLog
 from tiltyard.arena.serving.settings import ServerSettings, fill
 from tiltyard.faults import PlatformFault
-from tiltyard.files import KB, cache_dir, printable
+from tiltyard.files import cache_dir
 from tiltyard.intake.llm import Connection
 from tiltyard.intake.llm_model import Model
 
@@ -33,13 +33,17 @@ _GATE = ("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh")
 _KILLED = {code for number in (9, 15) for code in (256 - number, 128 + number, -number)}
 # EX_UNAVAILABLE: the model may be sound, and this server does not take its kind.
 _UNSUPPORTED = 69
+# vLLM's own default. The rest is for the driver.
+_ACCELERATOR_SHARE = 0.9
+# They say which accelerator to use and where its libraries are, and hold no secrets.
+_INHERITED = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH")
 
 
 class ServerFailed(PlatformFault):
     """The model may be to blame, or the machine. It `is_excused` if the cause may be a limit of ours."""
 
-    def __init__(self, message: str, log: str, is_excused: bool) -> None:
-        super().__init__(f"{message} Its last output:\n{log[-2 * KB :]}")
+    def __init__(self, message: str, log: ServerLog, is_excused: bool) -> None:
+        super().__init__(f"{message} {log.summary()}")
         self.log, self.is_excused = log, is_excused
 
 
@@ -58,9 +62,11 @@ class ServerProcess:
         self.slot = slot
         self._settings, self._model, self._address = settings, model, address
         self._allotment = allotment
-        self._log: deque[bytes] = deque(maxlen=100)
+        self._was_ready = False
+        self._log = ServerLog()
+        self._context = settings.context_for(model.facts)
         # What one server prepared or compiled is of no use to another.
-        recipe = hashlib.sha256(repr((settings.prepare, settings.command, settings.context)).encode())
+        recipe = hashlib.sha256(repr((settings.prepare, settings.command, self._context)).encode())
         work = model_home(model) / f"work-{recipe.hexdigest()[:12]}"
         work.mkdir(parents=True, exist_ok=True)
         with _listen(address) as listener:
@@ -78,7 +84,9 @@ class ServerProcess:
         assert self._process.stdin is not None
         with suppress(OSError):
             os.write(self._process.stdin.fileno(), b"\n")
-        self._reader = threading.Thread(target=self._keep_log, name="model server log", daemon=True)
+        self._reader = threading.Thread(
+            target=self._log.follow, args=(self._process.stdout,), name="model server log", daemon=True
+        )
         self._reader.start()
 
     @property
@@ -93,6 +101,7 @@ class ServerProcess:
                     raise PlatformFault("The model server was stopped while it was loading.")
                 with suppress(httpx.HTTPError):
                     if client.get(f"http://localhost{self._settings.ready_path}").status_code == 200:
+                        self._was_ready = True
                         return
                 time.sleep(0.05)
         if self.is_alive:
@@ -112,8 +121,9 @@ class ServerProcess:
         elif code == _UNSUPPORTED:
             cause, is_excused = "does not take this kind of model", True
         self.stop()
-        log = printable(b"".join(self._log).decode(errors="replace")).strip()
-        return ServerFailed(f"The server for {self._model.name} {cause}.", log, is_excused)
+        if self._log.lacks_accelerator_memory and not (is_excused or self._was_ready):
+            cause, is_excused = "found too little memory on the accelerator", True
+        return ServerFailed(f"The server for {self._model.name} {cause}.", self._log, is_excused)
 
     def stop(self) -> None:
         assert self._process.stdin is not None
@@ -127,11 +137,6 @@ class ServerProcess:
         self._confinement.release()
         self._reader.join(1)
 
-    def _keep_log(self) -> None:
-        assert self._process.stdout is not None
-        with self._process.stdout as output:
-            self._log.extend(iter(lambda: output.readline(KB), b""))
-
     def _plan(self, work: Path, listener: int, isolated: bool) -> tuple[list[str], dict[str, str]]:
         settings = self._settings
         seen_work = isolation.WORK_PATH if isolated else str(work)
@@ -141,7 +146,9 @@ class ServerProcess:
             "work": seen_work,
             "name": SERVED_NAME,
             "port": port,
-            "context": min(settings.context, self._model.facts.context or settings.context),
+            "context": self._context,
+            "dtype": self._model.facts.options.dtype,
+            "share": f"{_ACCELERATOR_SHARE / self._allotment.servers:g}",
             "slot": self.slot,
             "python": sys.executable,
         }
@@ -153,14 +160,17 @@ class ServerProcess:
         environment = {
             "PATH": os.pathsep.join([str(Path(command[0]).parent), os.environ.get("PATH", os.defpath)]),
             "HOME": seen_work,
+            **{name: os.environ[name] for name in _INHERITED if name in os.environ},
             "LANG": "C.UTF-8",
             "HF_HUB_OFFLINE": "1",
             # Servers count the machine's cores, not theirs, and threads that spin then starve each other.
             **dict.fromkeys(("OMP_NUM_THREADS", "LLAMA_ARG_THREADS"), str(len(self._allotment.cores))),
         } | {name: fill(value, values) for name, value in settings.env.items()}
         programs = [Path(words[0]) for words in (prepare, command) if words]
-        prefix = isolation.isolating_command(settings, self._model, work, programs) if isolated else []
-        return [*prefix, *relay], environment
+        if isolated:
+            libraries = environment.get("LD_LIBRARY_PATH", "")
+            relay = [*isolation.isolating_command(settings, self._model, work, programs, libraries), *relay]
+        return relay, environment
 
 
 def _listen(address: Path) -> socket.socket:

@@ -1,4 +1,4 @@
-"""How a model is served. Only the operator writes this: nothing of an entrant's reaches the command."""
+"""How a model is served. Only the operator writes this. An entrant chooses no more than `ServingOptions`."""
 
 import re
 import shutil
@@ -10,9 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tiltyard.faults import InputError
 from tiltyard.files import KB, read_text
+from tiltyard.intake.llm_model import ModelFacts
 from tiltyard.rulesets.checking import parse_toml, suggest, validate
 
-PLACEHOLDERS = ("model", "work", "name", "port", "context", "slot", "python")
+PLACEHOLDERS = ("model", "work", "name", "port", "context", "dtype", "slot", "share", "python")
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 _SHIPPED = Path(__file__).parent / "shipped"
 _FOUND_BY_PROGRAM = ("vllm", "llama.cpp")
@@ -31,6 +32,8 @@ class ServerSettings(BaseModel):
     ready_s: float = Field(default=1800, gt=0, le=86_400)
     # The most tokens of prompt and reply together. A model whose own limit is lower keeps that.
     context: int = Field(default=8192, ge=64)
+    # The most that a model may ask for instead. With none, it can only ask for less.
+    max_context: int | None = Field(default=None, ge=64)
     # Games at once against one server.
     concurrency: int = Field(default=1, ge=1, le=1024)
     # With 1, two models in one game take turns on the accelerator.
@@ -51,6 +54,10 @@ class ServerSettings(BaseModel):
             for name in set(_PLACEHOLDER.findall(word)) - set(PLACEHOLDERS):
                 raise ValueError(f"{{{name}}} is not one of the placeholders: {', '.join(PLACEHOLDERS)}")
         return self
+
+    def context_for(self, model: ModelFacts) -> int:
+        context = min(model.options.context or self.context, max(self.context, self.max_context or 0))
+        return min(context, model.context or context)
 
 
 def fill(word: str, values: Mapping[str, object]) -> str:

@@ -15,3 +15,7 @@ class RefusedError(TiltyardError):
 
 class PlatformFault(TiltyardError):
     """Our failure. It cancels the game and never costs anyone a point."""
+
+
+class Outage(PlatformFault):
+    """A cluster or its node was lost, or has no room for the work. The same work may well succeed later."""

@@ -11,7 +11,7 @@ from functools import cached_property
 from tiltyard.analysis.cache import Cache, FileCache
 from tiltyard.analysis.engine import Searcher
 from tiltyard.analysis.evaluation import Evaluation, position_key
-from tiltyard.faults import InputError, PlatformFault
+from tiltyard.faults import InputError, Outage, PlatformFault
 
 OFFICIAL_DEPTH = 20
 MAX_DEPTH = 60
@@ -116,6 +116,8 @@ class Analyser:
                 worker.start()
             for _ in fens:
                 fen, outcome = _next_outcome(found, stop)
+                if isinstance(outcome, Outage):
+                    raise Outage(f"{outcome} What was analysed is kept for the next run.")
                 if isinstance(outcome, Exception):
                     raise PlatformFault(
                         f"{self.engine} could not analyse {fen} in {_ATTEMPTS} attempts: {outcome}. "

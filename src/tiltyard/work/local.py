@@ -56,7 +56,7 @@ class LocalPool(Pool):
     def close(self) -> None:
         self._closed = True
         self.supervisor.close()
-        self._close_searchers()
+        self.close_searchers()
 
     def _analyse(self, order: Analyse, stop: threading.Event) -> tuple[str, "Evaluation | None"]:
         """A core is leased for each position, so that other work need not wait for a whole analysis."""
@@ -74,9 +74,9 @@ class LocalPool(Pool):
         finally:
             self._searchers.put(searcher)
             if self._closed:
-                self._close_searchers()
+                self.close_searchers()
 
-    def _close_searchers(self) -> None:
+    def close_searchers(self) -> None:
         with suppress(queue.Empty):
             while True:
                 self._searchers.get_nowait().close()

@@ -99,6 +99,10 @@ class Prepare(_ForSeat):
 class Check(_ForSeat):
     """Its events are lines of progress, and its result is a CheckReport."""
 
+    def needs(self) -> Needs:
+        """It starts at once, and shares the node's cores by the move."""
+        return replace(super().needs(), cores=0)
+
 
 @dataclass(frozen=True)
 class Analyse(Order):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
+from tiltyard.faults import Outage
 from tiltyard.games import get_game
 from tiltyard.players.base import Seat
 from tiltyard.records.events import Event
@@ -78,11 +79,17 @@ class Pool(ABC):
         on_event: Callable[[Event], None] | None = None,
         stop: threading.Event | None = None,
         background: bool = False,
+        on_outage: Callable[[Outage], None] | None = None,
     ) -> GameRecord:
         """Our own faults come back as a cancelled game, and are never raised."""
 
         def play(settled: GameSpec, relay: Callable[[Event], None]) -> GameRecord:
-            record: GameRecord = self.run(Play(settled, background), relay if on_event else None, stop)
+            try:
+                record: GameRecord = self.run(Play(settled, background), relay if on_event else None, stop)
+            except Outage as outage:
+                if on_outage:
+                    on_outage(outage)
+                raise
             return record
 
         return recorded(spec, play, on_event)

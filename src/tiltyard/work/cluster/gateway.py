@@ -1,6 +1,7 @@
 """Ray's driver. It has a process to itself, since it takes signals and exits when it loses the head."""
 
 import logging
+import math
 import os
 import pickle
 import socket
@@ -14,7 +15,7 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from tiltyard.faults import PlatformFault, TiltyardError
+from tiltyard.faults import Outage, PlatformFault, TiltyardError
 from tiltyard.referee.game import Stopped
 from tiltyard.sandbox.channel import Channel
 from tiltyard.work.cluster import settings, tasks
@@ -23,6 +24,8 @@ from tiltyard.work.cluster.ray_node import RayNode, explain
 from tiltyard.work.pool import Node
 
 _LOOK_EVERY_S = 0.5
+# A node that refuses work may have mended since.
+_ASK_AGAIN_S = 3
 _MISSES_ALLOWED = 2
 _KEPT_BYTES = 2**30
 
@@ -31,6 +34,7 @@ _KEPT_BYTES = 2**30
 class _Work:
     submit: Submit
     task: Any = None
+    is_placed: bool = False
     # Set to end it early, with this error.
     error: BaseException | None = None
 
@@ -45,7 +49,8 @@ class Gateway:
         self._relay = ray.remote(max_retries=0)(tasks.relay)
         self._sending, self._packing = threading.Lock(), threading.Lock()
         self._nodes: dict[str, Node] = {}
-        self._asked: set[str] = set()
+        # When to ask each node about itself again, should it refuse work.
+        self._ask_at: dict[str, float] = {}
         self._work: dict[int, _Work] = {}
         self._enclosures: OrderedDict[str, tuple[Any, int]] = OrderedDict()
         self._own_node: RayNode | None = None
@@ -100,10 +105,9 @@ class Gateway:
         try:
             done = self._attempt(work, enclosed)
             # Nothing was played in these, so they are no second try.
-            while done.missing or done.refusal:
-                if done.refusal:
-                    # It has just joined. Once it has been asked about itself, it is passed over.
-                    time.sleep(_LOOK_EVERY_S)
+            while done.missing or done.declined_by:
+                if done.declined_by:
+                    self._pass_over(done.declined_by)
                 elif enclosed.keys() >= set(done.missing):
                     raise PlatformFault("A node could not keep the files that it was sent.")
                 enclosed |= {name: self._enclose(name, work) for name in done.missing}
@@ -113,12 +117,20 @@ class Gateway:
         del self._work[work.submit.number]
         self._send(work.submit.number, done)
 
+    def _pass_over(self, declining: Node) -> None:
+        """One that has only just joined is not known yet, and is passed over once it has been asked."""
+        for key, node in self._nodes.copy().items():
+            if node.name == declining.name:
+                self._nodes[key] = replace(node, refusal=declining.refusal)
+        self._send(0, Nodes(list(self._nodes.values())))
+        time.sleep(_LOOK_EVERY_S)
+
     def _attempt(self, work: _Work, enclosed: dict[str, Any]) -> Done:
-        needs = work.submit.needs
+        needs, work.is_placed = work.submit.needs, False
         barred = {key for key, node in self._nodes.copy().items() if node.why_not(needs)}
         fitting = [node for key, node in self._nodes.copy().items() if key not in barred]
         if not fitting:
-            raise PlatformFault(why_none_fits(self._address, list(self._nodes.values()), needs))
+            raise Outage(why_none_fits(self._address, list(self._nodes.values()), needs))
         placing = {
             # As at home, agents ponder only where there are two cores.
             "num_cpus": min(needs.cores, max(node.cores for node in fitting)),
@@ -129,6 +141,8 @@ class Gateway:
         work.task = self._relay.options(**placing).remote(work.submit.parcel, enclosed)
         if work.error:
             self._ray.cancel(work.task)
+        self._ray.get(next(work.task))
+        work.is_placed = True
         return self._follow(work.task, lambda event: self._send(work.submit.number, event))
 
     def _follow(self, task: Any, on_event: Callable[[object], None]) -> Done:
@@ -137,7 +151,7 @@ class Gateway:
                 if isinstance(message, Done):
                     return message
                 on_event(message)
-        raise PlatformFault("A node stopped before it had a result.")
+        raise Outage("A node stopped before it had a result.")
 
     def _enclose(self, name: str, work: _Work) -> Any:
         with self._packing:
@@ -155,18 +169,20 @@ class Gateway:
         alive = {
             row["NodeID"]: row for row in self._ray.nodes() if row["Alive"] and row["Resources"].get("CPU")
         }
-        asking = [_in_background(self._ask, key, alive[key]) for key in alive.keys() - self._asked]
-        self._asked = set(alive)
+        due = [key for key in alive if self._ask_at.get(key, 0) < time.monotonic()]
+        due = [key for key in due if key not in self._nodes or self._nodes[key].refusal]
+        self._ask_at = {key: math.inf if key in due else self._ask_at[key] for key in alive}
+        asking = [_in_background(self._ask, key, alive[key]) for key in due]
         for thread in asking if wait else ():
             thread.join()
         for key in self._nodes.keys() - alive.keys():
             del self._nodes[key]
         self._send(0, Nodes(list(self._nodes.values())))
         # Ray would keep such an order waiting for ever.
-        for work in list(self._work.values()):
-            nodes = list(self._nodes.values())
-            if work.error is None and all(node.why_not(work.submit.needs) for node in nodes):
-                self._end(work, PlatformFault(why_none_fits(self._address, nodes, work.submit.needs)))
+        nodes = list(self._nodes.values())
+        for work in [work for work in list(self._work.values()) if not (work.is_placed or work.error)]:
+            if all(node.why_not(work.submit.needs) for node in nodes):
+                self._end(work, Outage(why_none_fits(self._address, nodes, work.submit.needs)))
 
     def _ask(self, key: str, row: dict[str, Any]) -> None:
         here = {"num_cpus": 0, "label_selector": {"ray.io/node-id": key}}
@@ -186,6 +202,7 @@ class Gateway:
         except Exception as error:
             why = str(error) if isinstance(error, PlatformFault) else str(_lost(error))
             self._nodes[key] = Node(row["NodeManagerHostname"], 0, 0, "none", refusal=why)
+        self._ask_at[key] = time.monotonic() + _ASK_AGAIN_S
 
     def _watch_nodes(self) -> None:
         while True:
@@ -224,8 +241,8 @@ def _version_finder() -> Callable[[], str]:
     return find
 
 
-def _lost(error: Exception) -> PlatformFault:
-    return PlatformFault(f"A node was lost, or failed ({type(error).__name__}: {str(error).strip()[-200:]}).")
+def _lost(error: Exception) -> Outage:
+    return Outage(f"A node was lost, or failed ({type(error).__name__}: {str(error).strip()[-200:]}).")
 
 
 def _in_background(function: Callable[..., None], *arguments: object) -> threading.Thread:

@@ -58,9 +58,9 @@ class Cancel:
 class Done:
     result: Any = None
     error: BaseException | None = None
-    # In place of either: what the node must be sent first, or why it will not run the order.
+    # In place of either: what the node must be sent first, or the node that will not run the order.
     missing: tuple[str, ...] = ()
-    refusal: str = ""
+    declined_by: Node | None = None
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ def _service(request: NodeRequest, folder: Path, say: Callable[[str], None]) -> 
         f"{node.name}: {node.cores} core{'s' * (node.cores != 1)} at speed {node.speed:g}, in {node.sandbox}."
     )
     if node.refusal:
-        say(f"It will only analyse. {node.refusal}")
+        say(f"For now it only analyses. {node.refusal}")
     return service
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tiltyard.faults import PlatformFault
+from tiltyard.faults import Outage
 from tiltyard.referee.game import Stopped
 from tiltyard.sandbox.channel import Channel, spawn_module
 from tiltyard.work.cluster import settings
@@ -18,7 +18,7 @@ from tiltyard.work.orders import Order
 from tiltyard.work.pool import Node, Pool
 
 _CONNECT_LIMIT_S = 180
-_POLL_S = 0.1
+_POLL_S = 0.25
 _CLOSING_LIMIT_S = 10
 
 
@@ -54,6 +54,11 @@ class RayPool(Pool):
 
     def nodes(self) -> Sequence[Node]:
         return self._connected().nodes
+
+    def known_nodes(self) -> Sequence[Node]:
+        """It never waits for a connection, and knows of none without one."""
+        link = self._link
+        return link.nodes if link and not link.error else []
 
     def capacity(self, order: Order) -> int:
         """One more than fits, so that a free core finds an order waiting, and an autoscaler a need."""
@@ -98,7 +103,7 @@ class _Link:
 
     def await_nodes(self) -> None:
         if not self._heard.wait(_CONNECT_LIMIT_S):
-            self.error = PlatformFault(f"The cluster did not answer within {_CONNECT_LIMIT_S} s.")
+            self.error = Outage(f"The cluster did not answer within {_CONNECT_LIMIT_S} s.")
         if self.error:
             raise self.error
 
@@ -125,7 +130,7 @@ class _Link:
         self._channel.close()
 
     def _listen(self, address: str) -> None:
-        error: BaseException = PlatformFault(f"The connection to the cluster at {address} was lost.")
+        error: BaseException = Outage(f"The connection to the cluster at {address} was lost.")
         with suppress(EOFError, OSError):
             while True:
                 number, message = self._channel.receive()[0]

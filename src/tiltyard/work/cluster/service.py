@@ -25,17 +25,19 @@ import psutil
 
 from tiltyard.arena.health import play_trial
 from tiltyard.arena.supervisor import Supervisor
-from tiltyard.faults import PlatformFault, TiltyardError
+from tiltyard.faults import Outage, PlatformFault, TiltyardError
+from tiltyard.games import get_game
 from tiltyard.games.plugin import game_of
 from tiltyard.games.registry import is_remembered, remember
 from tiltyard.intake.agent import Agent
 from tiltyard.intake.store import BundleStore, hash_folder, outline_of
-from tiltyard.records.game import GameRecord
 from tiltyard.referee.game import Stopped
 from tiltyard.sandbox.channel import Channel
 from tiltyard.work.cluster.messages import Done, Parcel
+from tiltyard.work.fitness import Fitness, Streak, require_room
 from tiltyard.work.local import LocalPool
-from tiltyard.work.orders import Order
+from tiltyard.work.orders import Order, Play
+from tiltyard.work.pool import Node
 from tiltyard.work.speed import measure_speed
 
 # A bundle is an entrant's source, so a node does not keep it for long unused.
@@ -60,30 +62,47 @@ class Service:
         self._pool, self._store = LocalPool(supervisor), store
         self._outlines: dict[str, object] = {}
         self._say = on_notice or (lambda text: None)
-        refusal = supervisor.refusal(accepted)
-        try:
-            play_trial(supervisor)
-        except PlatformFault as fault:
-            refusal = f"It could not play a trial game. {fault}"
+        self._streak = Streak()
+        self._fitness = Fitness(self._streak, self._check, lambda text: self._say(f"This node {text}"))
+        self._fitness.tend()
         (own,) = self._pool.nodes()
-        self.node = replace(own, name=name or platform.node(), speed=measure_speed(), refusal=refusal)
+        self._node = replace(
+            own, name=name or platform.node(), speed=measure_speed(), refusal=supervisor.refusal(accepted)
+        )
         self._listener = socket.socket(socket.AF_UNIX)
         (folder / "socket").unlink(missing_ok=True)
         self._listener.bind(str(folder / "socket"))
         self._listener.listen(128)
 
+    @property
+    def node(self) -> Node:
+        return replace(self._node, refusal=self._node.refusal or self._fitness.problem)
+
     def serve(self, should_stop: Callable[[], bool]) -> None:
-        swept_at = 0.0
+        threading.Thread(target=self._tend, args=[should_stop], daemon=True).start()
         while not should_stop():
             if select.select([self._listener], [], [], _TEND_S)[0]:
                 threading.Thread(target=self._attend, args=[self._listener.accept()[0]], daemon=True).start()
-            if time.monotonic() > swept_at + 60:
-                swept_at = time.monotonic()
-                self._store.sweep(time.time(), bundles_older_than_s=_KEEP_BUNDLES_S)
 
     def close(self) -> None:
         self._listener.close()
         self._pool.close()
+
+    def _tend(self, should_stop: Callable[[], bool]) -> None:
+        swept_at = 0.0
+        while not should_stop():
+            self._fitness.tend()
+            if time.monotonic() > swept_at + 60:
+                swept_at = time.monotonic()
+                self._store.sweep(time.time(), bundles_older_than_s=_KEEP_BUNDLES_S)
+            time.sleep(_TEND_S)
+
+    def _check(self) -> None:
+        require_room(self._store.root)
+        try:
+            play_trial(self._pool.supervisor)
+        except (PlatformFault, OSError) as fault:
+            raise PlatformFault(f"It could not play a trial game. {fault}") from None
 
     def _attend(self, connection: socket.socket) -> None:
         channel, stop = Channel(connection), threading.Event()
@@ -120,7 +139,11 @@ class Service:
         stop: threading.Event,
     ) -> Done:
         for name, content in enclosed.items():
-            self._keep(name, content, order)
+            try:
+                self._keep(name, content, order)
+            except PlatformFault as fault:
+                self._fitness.withdraw(str(fault))
+                return Done(declined_by=self.node)
         digests = {bundle.digest for agent in order.agents for bundle in agent.bundles}
         missing = [digest for digest in digests if not self._has_intact(digest)]
         if order.game_key and not is_remembered(order.game_key):
@@ -128,15 +151,16 @@ class Service:
         if missing:
             return Done(missing=tuple(missing))
         order = order.with_agents(self._located)
-        if refusal := self.node.why_not(replace(order.needs(), memory_mb=0)):
-            return Done(refusal=refusal)
+        if self.node.why_not(replace(order.needs(), memory_mb=0)):
+            return Done(declined_by=self.node)
         before = {digest: self._outlines[digest] for digest in digests}
         result = self._pool.run(order, on_event, stop)
         if any(
             not self._has_intact(digest) or self._outlines[digest] != seen for digest, seen in before.items()
         ):
-            raise PlatformFault(f"A bundle on the node {self.node.name} was changed while it was in use.")
-        if isinstance(result, GameRecord):
+            raise Outage(f"A bundle on the node {self.node.name} was changed while it was in use.")
+        if isinstance(order, Play):
+            self._streak.note_record(result, get_game(order.game_key))
             result = result.model_copy(update={"node": self.node.name, "node_speed": self.node.speed})
         return Done(result)
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tiltyard.faults import InputError, PlatformFault
+from tiltyard.faults import InputError, Outage
 
 DEFAULT_PORT = 6379
 _CONNECT_LIMIT_S = 4
@@ -63,12 +63,12 @@ def parse_address(address: str) -> tuple[str, int]:
 
 
 def reach(address: str) -> tuple[str, str]:
-    """Our own address on the way to the head, and the head's. Raises PlatformFault."""
+    """Our own address on the way to the head, and the head's. Raises Outage."""
     try:
         with socket.create_connection(parse_address(address), _CONNECT_LIMIT_S) as connection:
             return connection.getsockname()[0], connection.getpeername()[0]
     except OSError as error:
-        raise PlatformFault(
+        raise Outage(
             f"The cluster at {address} cannot be reached ({error.strerror or error}). "
             "Check the address, and that `tiltyard node --head` runs there."
         ) from None

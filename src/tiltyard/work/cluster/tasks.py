@@ -25,6 +25,8 @@ def relay(parcel: bytes | None, enclosed: dict[str, Any]) -> Iterator[list[bytes
     with _connect() as connection:
         channel = Channel(connection)
         channel.send((parcel, {name: ray.get(reference) for name, reference in enclosed.items()}))
+        # Tells the gateway that the order has its place.
+        yield []
         batch: list[bytes] = []
         sent_at = 0.0
         while True:

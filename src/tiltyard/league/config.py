@@ -10,8 +10,10 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, field_validator
 
+from tiltyard.faults import InputError
 from tiltyard.files import KB, read_text
 from tiltyard.rulesets.checking import parse_toml, validate
+from tiltyard.work.cluster.settings import parse_address
 
 FILE_NAME = "tiltyard.toml"
 DEFAULT_DATA_DIR = "tiltyard-data"
@@ -28,6 +30,13 @@ def _mailbox(text: str) -> str:
     if text and [bool(address) for _, address in getaddresses([_one_line(text)])] != [True]:
         raise ValueError("write one address, such as league@example.org")
     return text
+
+
+def _cluster_address(text: str) -> str:
+    try:
+        return text and "{}:{}".format(*parse_address(text))
+    except InputError:
+        raise ValueError("write the address of the cluster's head, such as 10.0.0.5:6379") from None
 
 
 class Section(BaseModel):
@@ -135,6 +144,8 @@ class SiteConfig(Section):
     accept_gaps: tuple[str, ...] = ()
     # Empty for SQLite in the data folder.
     database_url: SecretStr = SecretStr("")
+    # The address of a Ray cluster's head, which then plays, checks and analyses.
+    cluster: Annotated[str, AfterValidator(_cluster_address)] = ""
     # For each web process. A worker has two more for each core.
     database_connections: int = Field(default=16, ge=8)
     # Where bundles are kept, unless `s3.bucket` is set. Empty for storage/ in the data folder.

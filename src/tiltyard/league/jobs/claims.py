@@ -8,13 +8,13 @@ share the cores by the move, so only memory and their number limit them.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Min
+from django.db.models import Min, Q
 
 from tiltyard.league.jobs.models import Job, Worker
 from tiltyard.league.jobs.queues import CORE_QUEUES, ENTRANT_QUEUES, Priority, Queue, Service
@@ -43,12 +43,16 @@ class Line(NamedTuple):
     owner: str
     cores: int
     memory_mb: int
+    min_speed: float
+    max_speed: float
     since: datetime
 
 
 @dataclass
 class Claimer:
     worker: Worker
+    # Narrows the jobs that it takes, given the time.
+    wants: Callable[[datetime], Q] = lambda now: Q()
     # When this worker last gave a core to each owner, most recent last.
     served: dict[str, datetime] = field(default_factory=dict)
 
@@ -61,8 +65,9 @@ class Claimer:
             if queue == Queue.GAMES or counts[queue] < _SLOTS.get(queue, self.worker.cores)
         ]
         waiting = Job.objects.filter(delivered_at=None, due_at__lte=now, queue__in=open_queues)
-        waiting = waiting.exclude(name__in=_callers_of_busy_services(held))
+        waiting = waiting.filter(self.wants(now)).exclude(name__in=_callers_of_busy_services(held))
         lines = [Line(*row) for row in waiting.values_list(*Line._fields[:-1]).annotate(Min("created_at"))]
+        lines = [line for line in lines if self.worker.has_speed(line.min_speed, line.max_speed)]
         for line in self._startable(lines, held, now):
             alike = waiting.filter(**dict(zip(Line._fields[:-1], line, strict=False)))
             with transaction.atomic():
@@ -92,6 +97,9 @@ class Claimer:
         free_cores = self.worker.cores - sum(job.cores for job in held)
         free_mb = self.worker.memory_mb - sum(job.memory_mb for job in held)
         is_idle = not any(job.queue in CORE_QUEUES for job in held)
+        if self.worker.fed_by_id and free_cores >= 0 and free_mb >= 0:
+            # One order more than fits waits in Ray: a free core need not wait for us, and an autoscaler sees it.
+            free_cores, free_mb = self.worker.cores, self.worker.memory_mb
         may_share, may_take_cores = self._has_room_to_share(held), free_cores > 0
         wanted = [
             line for line in lines if (may_take_cores if line.cores else may_share) and line not in light
@@ -149,7 +157,7 @@ class Claimer:
             memory_mb__gte=line.memory_mb,
             heartbeat_at__gt=now - _LARGER_WORKER_PATIENCE,
         )
-        return any(worker.can_do(line.queue) for worker in larger)
+        return any(it.can_do(line.queue) and it.has_speed(line.min_speed, line.max_speed) for it in larger)
 
     def _remember(self, owner: str, now: datetime) -> None:
         self.served.pop(owner, None)

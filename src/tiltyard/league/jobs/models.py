@@ -16,12 +16,15 @@ class Workers(models.Manager["Worker"]):
     def alive(self, now: datetime) -> models.QuerySet["Worker"]:
         return self.filter(stopped_at=None, heartbeat_at__gt=now - silence_limit())
 
+    def with_cluster(self, worker: "Worker") -> models.QuerySet["Worker"]:
+        return self.filter(models.Q(pk=worker.pk) | models.Q(fed_by=worker))
+
     def total_cores(self, now: datetime) -> int:
         return self.alive(now).aggregate(total=models.Sum("cores"))["total"] or 0
 
 
 class Worker(models.Model):
-    """One run of a worker process."""
+    """One run of a worker process, or the cluster that one of them feeds."""
 
     name = models.CharField(max_length=200)
     # The same for each run from one folder on one machine.
@@ -31,6 +34,10 @@ class Worker(models.Model):
     queues = models.JSONField(default=list)
     cores = models.PositiveIntegerField(default=0)
     memory_mb = models.PositiveIntegerField(default=0)
+    speed = models.FloatField(null=True, blank=True)
+    # Only a cluster has these: the worker that sends it orders, and its nodes.
+    fed_by = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="+")
+    nodes = models.JSONField(default=list, blank=True)
     # Why it has taken itself out for now. Empty if it has not.
     withdrawn = models.TextField(blank=True)
     draining = models.BooleanField(default=False)
@@ -49,10 +56,16 @@ class Worker(models.Model):
     def can_do(self, queue: str) -> bool:
         return queue in self.queues and not (self.refusal and queue in ENTRANT_QUEUES)
 
+    def has_speed(self, slowest: float, fastest: float) -> bool:
+        """Whether a machine that plays is in the range. A bound of 0 is none."""
+        speeds = [node["speed"] for node in self.nodes if not node["refusal"]] or [self.speed]
+        in_range = (speed and slowest <= speed <= (fastest or speed) for speed in speeds)
+        return not (slowest or fastest) or any(in_range)
+
     @property
     def session_name(self) -> str:
         """What PostgreSQL calls its connections."""
-        return f"tiltyard worker {self.pk}"
+        return f"tiltyard worker {self.fed_by_id or self.pk}"
 
 
 class Job(models.Model):
@@ -67,6 +80,9 @@ class Job(models.Model):
     # What a worker must have free to take it.
     cores = models.PositiveIntegerField(default=0)
     memory_mb = models.PositiveIntegerField(default=0)
+    # The speeds of the machines that may take it. 0 is no bound.
+    min_speed = models.FloatField(default=0)
+    max_speed = models.FloatField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField()
     # Counts the times it was offered to the workers. Only the latest of them may run it.

@@ -9,8 +9,9 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -19,16 +20,21 @@ from django.db import DatabaseError, InterfaceError, connection
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
+from tiltyard.arena.health import play_trial
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import InputError, PlatformFault
 from tiltyard.league import database
+from tiltyard.league.entries.bundles import local_store, require_storage
 from tiltyard.league.jobs import hooks, recovery
+from tiltyard.league.jobs.claims import Claimer
+from tiltyard.league.worker.cluster import ClusterFeed, left_by_cluster
 from tiltyard.league.jobs.context import stopping, this_worker
 from tiltyard.league.jobs.dispatch import Dispatcher
-from tiltyard.league.jobs.fitness import Fitness, check_machine
 from tiltyard.league.jobs.models import Worker
 from tiltyard.league.jobs.queues import Queue
 from tiltyard.league.jobs.running import run_due_ticks
+from tiltyard.work.fitness import Fitness, require_room
+from tiltyard.work.speed import measure_speed
 
 log = logging.getLogger(__name__)
 
@@ -48,9 +54,16 @@ def open_supervisor(cores: int | None = None) -> Supervisor:
         site.sandbox or None, cores=cores, warm_limit=site.limits.warm_sandboxes, on_notice=log.info
     )
     this_worker.supervisor, this_worker.refusal = supervisor, supervisor.refusal(site.accept_gaps)
-    if this_worker.refusal:
+    if this_worker.refusal and not site.cluster:
         log.error("%s", this_worker.refusal)
     return supervisor
+
+
+def check_machine(supervisor: Supervisor) -> None:
+    """Room for a bundle, the site's storage, and `tiltyard doctor`'s trial game. Raises PlatformFault."""
+    require_room(local_store().root)
+    require_storage()
+    play_trial(supervisor)
 
 
 def run_worker(
@@ -76,9 +89,17 @@ def run_worker(
             raise PlatformFault(
                 "This machine cannot enforce every limit, so it would fail the games that it took."
             )
-        check_machine()
+        check_machine(supervisor)
     worker = _enrol(name or socket.gethostname(), folder, queues, supervisor)
-    fitness, heart = Fitness(checked=bool(name)), recovery.Heart(worker)
+    this_worker.stamp = {"node": name, "node_speed": worker.speed} if name else {}
+    heart = recovery.Heart(worker)
+    fitness = Fitness(
+        this_worker,
+        partial(check_machine, supervisor),
+        _say_of_fitness,
+        tolerated=settings.SITE.workers.faults_in_a_row,
+        checked=bool(name),
+    )
 
     def open_queues() -> Collection[Queue]:
         if _draining.is_set():
@@ -90,11 +111,17 @@ def run_worker(
             log.error("this worker stops: %s", reason)
             _draining.set()
 
-    dispatcher = Dispatcher(worker, open_queues)
+    address = settings.SITE.cluster
+    feed = ClusterFeed(address, worker, _draining.is_set) if address else None
+    claimer = Claimer(worker, left_by_cluster) if feed and not name else Claimer(worker)
+    dispatchers = [Dispatcher(claimer, open_queues), *([feed.dispatcher] if feed else [])]
     _repeat(heart.period_s, lambda: heart.beat(withdrawn=fitness.problem, draining=_draining.is_set()))
     _repeat(heart.period_s, heart.retire_silent)
     _repeat(heart.period_s, leave_if_told)
-    _repeat(0, dispatcher.step)
+    for dispatcher in dispatchers:
+        _repeat(0, dispatcher.step)
+    if feed:
+        _repeat(1, feed.look)
     _repeat(0.2, fitness.tend)
     _repeat(0.5, lambda: run_due_ticks(timezone.now()))
     _repeat(30, _tidy)
@@ -102,8 +129,13 @@ def run_worker(
         log.info("worker %s takes %s, on %s cores", name, ", ".join(queues), worker.cores)
     while not (stopping.is_set() or _draining.is_set()):
         time.sleep(0.1)
-    _drain(dispatcher)
-    _shut_down(worker, supervisor, dispatcher, lock)
+    _drain(dispatchers)
+    _shut_down(worker, dispatchers, [supervisor.close, *([feed.close] if feed else [])], lock)
+
+
+def _say_of_fitness(news: str) -> None:
+    if not stopping.is_set():
+        log.warning("this worker %s", news)
 
 
 def _take_folder(folder: Path) -> FileLock:
@@ -133,6 +165,7 @@ def _enrol(name: str, folder: Path, queues: Collection[Queue], supervisor: Super
         cores=supervisor.core_count,
         memory_mb=supervisor.leases.memory_mb,
         sandbox=supervisor.sandbox_name,
+        speed=measure_speed(),
         release=importlib.metadata.version("tiltyard"),
         refusal=this_worker.refusal,
         heartbeat_at=database.now(),
@@ -163,27 +196,37 @@ def _tidy() -> None:
     hooks.tidying_worker()
 
 
-def _drain(dispatcher: Dispatcher) -> None:
+def _drain(dispatchers: Sequence[Dispatcher]) -> None:
     deadline = time.monotonic() + settings.SITE.workers.drain_s
     if not stopping.is_set():
-        log.info("draining: %s jobs are left. Another SIGTERM stops them now", len(dispatcher.held()))
+        left = sum(len(dispatcher.held()) for dispatcher in dispatchers)
+        log.info("draining: %s jobs are left. Another SIGTERM stops them now", left)
     # A claim may be under way, so it looks only after a moment.
     # It sleeps, and does not wait on `stopping`, whose lock the signal handler needs.
     while not stopping.is_set() and time.monotonic() < deadline:
         time.sleep(0.3)
-        if dispatcher.wait_until_idle(0, but_for=[Queue.BACKGROUND]):
+        if all(dispatcher.wait_until_idle(0, but_for=[Queue.BACKGROUND]) for dispatcher in dispatchers):
             break
     stopping.set()
 
 
-def _shut_down(worker: Worker, supervisor: Supervisor, dispatcher: Dispatcher, lock: FileLock) -> NoReturn:
+def _await_idle(dispatchers: Sequence[Dispatcher], limit_s: float) -> None:
+    deadline = time.monotonic() + limit_s
+    for dispatcher in dispatchers:
+        dispatcher.wait_until_idle(deadline - time.monotonic())
+
+
+def _shut_down(
+    worker: Worker, dispatchers: Sequence[Dispatcher], closers: Sequence[Callable[[], None]], lock: FileLock
+) -> NoReturn:
     """Ends with os._exit, because a job in a download or a build would hold up a normal exit."""
     last_resort = threading.Timer(_LAST_RESORT_S, os._exit, [1])
     last_resort.start()
-    dispatcher.wait_until_idle(_GAMES_STOP_S)
-    supervisor.close()
-    dispatcher.wait_until_idle(_OTHERS_STOP_S)
-    recovery.retire(Worker.objects.filter(pk=worker.pk), timezone.now(), crashed=False)
+    _await_idle(dispatchers, _GAMES_STOP_S)
+    for close in closers:
+        close()
+    _await_idle(dispatchers, _OTHERS_STOP_S)
+    recovery.retire(Worker.objects.with_cluster(worker), timezone.now(), crashed=False)
     lock.release()
     sys.stdout.flush()
     sys.stderr.flush()

@@ -7,14 +7,14 @@ import time
 from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
 
-from tiltyard.faults import PlatformFault, RefusedError
+from tiltyard.faults import Outage, PlatformFault, RefusedError
 from tiltyard.games import Termination
 from tiltyard.league import logs
 from tiltyard.league.catalogue import scanning
 from tiltyard.league.entries import bundles
 from tiltyard.league.entries.loading import load_agent
-from tiltyard.league.jobs import stopping, supervisor
-from tiltyard.league.jobs.context import this_worker
+from tiltyard.league.jobs import stopping
+from tiltyard.league.jobs.context import cluster, pool, this_worker
 from tiltyard.league.jobs.models import Worker
 from tiltyard.league.play import hooks
 from tiltyard.league.play.models import Attempt, Game, Seat
@@ -24,6 +24,7 @@ from tiltyard.players import base as players
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.scoresheet import cancelled
 from tiltyard.referee.spec import GameSpec
+from tiltyard.work.fitness import Streak, is_fault_of_file
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ _SAVE_PATIENCE_S = 120
 # Up to this attempt, a game is not charged for one that a failing worker could not even begin.
 _FREE_ATTEMPTS = 10
 _LOBBY_ATTEMPTS = 3
+_WORKER_STOPPED = "The worker stopped in the middle of the game."
 
 
 def play_attempt(game_id: int, attempt: int) -> None:
@@ -38,15 +40,15 @@ def play_attempt(game_id: int, attempt: int) -> None:
         _attempt(game_id, attempt)
 
 
-def abandon_attempt(game_id: int, attempt: int) -> None:
-    """Its worker is gone. Where there is another, a Lobby game is replayed rather than cancelled."""
+def abandon_attempt(game_id: int, attempt: int, why: str = _WORKER_STOPPED) -> None:
+    """Its worker or node is gone. Where there is another, a Lobby game is replayed rather than cancelled."""
     game = hold(game_id, attempt)
     if game is None or not game.attempts.filter(number=attempt).exists():
         return
     is_wanted = game.kind == Game.Kind.LOBBY and game.status == Game.Status.RUNNING
     if is_wanted and attempt < _LOBBY_ATTEMPTS and Worker.objects.alive(timezone.now()).exists():
         Game.objects.filter(pk=game_id, max_attempts=attempt).update(max_attempts=attempt + 1)
-    record_fault(game_id, attempt, "The worker stopped in the middle of the game.", interrupted=True)
+    record_fault(game_id, attempt, why, interrupted=why == _WORKER_STOPPED or attempt <= _FREE_ATTEMPTS)
 
 
 def _attempt(game_id: int, attempt: int) -> None:
@@ -54,26 +56,31 @@ def _attempt(game_id: int, attempt: int) -> None:
     if game is None:
         return
     scribe = Scribe(game)
+    # A node minds its own fitness.
+    streak = Streak() if cluster() else this_worker
     try:
         record = _play(game, scribe)
+    except Outage as outage:
+        scribe.write_all()
+        with transaction.atomic():
+            abandon_attempt(game_id, attempt, str(outage))
+        return
     except (PlatformFault, RefusedError) as fault:
         # Both versions passed their checks, so whatever is refused now has changed on our side.
-        this_worker.note_game(str(fault))
+        streak.note_game(str(fault))
         is_free = isinstance(fault, bundles.NotHereNow) and attempt <= _FREE_ATTEMPTS
         scribe.write_all()
         record_fault(game_id, attempt, str(fault), interrupted=stopping.is_set() or is_free)
         return
     except Exception as error:
-        this_worker.note_game(f"{type(error).__name__}: {error}")
+        streak.note_game(f"{type(error).__name__}: {error}")
         scribe.write_all()
         raise
     if record is None:
         return
-    if record.plugin and record.reason.startswith(cancelled(game.played.file.label).reason):
-        # It says nothing of this worker, which stays in service.
+    streak.note_record(record, game.played)
+    if is_fault_of_file(record, game.played):
         scanning.report(game.game_type, record.reason.removeprefix(cancelled("").reason))
-    elif record.termination is not Termination.STOPPED:
-        this_worker.note_game(record.reason if record.termination is Termination.CANCELLED else None)
     if stopping.is_set() and record.termination in (Termination.STOPPED, Termination.CANCELLED):
         scribe.write_all()
         record_fault(game_id, attempt, "The worker was shut down.", interrupted=True)
@@ -90,12 +97,13 @@ def _begin(game_id: int, attempt: int) -> Game | None:
     game = hold(game_id, attempt)
     if game is None:
         return None
+    worker_id = taker.worker_id if (taker := cluster()) else this_worker.id
     _, is_new = Attempt.objects.get_or_create(
-        game=game, number=attempt, defaults={"worker_id": this_worker.id}
+        game=game, number=attempt, defaults={"worker_id": worker_id}
     )
     if not is_new:
         # The job is running for the second time, so the first time was cut short.
-        record_fault(game_id, attempt, "The worker stopped in the middle of the game.", interrupted=True)
+        record_fault(game_id, attempt, _WORKER_STOPPED, interrupted=True)
         return None
     return game
 
@@ -104,8 +112,8 @@ def _play(game: Game, scribe: Scribe) -> GameRecord | None:
     hooks.game_starting(game)
     if not _is_current(game):
         return None
-    arena = supervisor(for_entrants=game.kind != Game.Kind.HOUSE)
-    spec = spec_of(game)
+    is_house = game.kind == Game.Kind.HOUSE
+    runner, spec, outages = pool(for_entrants=not is_house), spec_of(game), list[Outage]()
     with contextlib.ExitStack() as stack:
         for context in filter(None, hooks.around_game(game, spec)):
             spec = stack.enter_context(context)
@@ -113,11 +121,14 @@ def _play(game: Game, scribe: Scribe) -> GameRecord | None:
         # A game may last hours, and needs no connection of its own meanwhile.
         if not connection.in_atomic_block:
             connection.close()
-        background = game.kind == Game.Kind.HOUSE
-        record = arena.play(spec, on_event=scribe.take, stop=scribe.stop, background=background)
+        record = runner.play(
+            spec, on_event=scribe.take, stop=scribe.stop, background=is_house, on_outage=outages.append
+        )
+    if outages and not stopping.is_set():
+        raise outages[0]
     if record.termination is not Termination.STOPPED:
         bundles.confirm_intact(blaming=bool(record.failures))
-    return record
+    return record if record.node else record.model_copy(update=this_worker.stamp)
 
 
 def spec_of(game: Game) -> GameSpec:

@@ -171,12 +171,13 @@ class Gateway:
         }
         due = [key for key in alive if self._ask_at.get(key, 0) < time.monotonic()]
         due = [key for key in due if key not in self._nodes or self._nodes[key].refusal]
-        self._ask_at = {key: math.inf if key in due else self._ask_at[key] for key in alive}
+        self._ask_at.update(dict.fromkeys(due, math.inf))
         asking = [_in_background(self._ask, key, alive[key]) for key in due]
         for thread in asking if wait else ():
             thread.join()
         for key in self._nodes.keys() - alive.keys():
             del self._nodes[key]
+            self._ask_at.pop(key, None)
         self._send(0, Nodes(list(self._nodes.values())))
         # Ray would keep such an order waiting for ever.
         nodes = list(self._nodes.values())

@@ -96,7 +96,7 @@ def test_a_bug_of_ours_cancels_too(monkeypatch):
 def test_a_site_with_an_unaccepted_gap_runs_no_entrants_code(worker, monkeypatch, configure, client):
     from tiltyard.arena.supervisor import Supervisor
     from tiltyard.league.jobs.context import this_worker
-    from tiltyard.league.jobs.worker import open_supervisor
+    from tiltyard.league.worker.process import open_supervisor
 
     monkeypatch.setattr(this_worker, "refusal", "")
     configure(sandbox="none")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
 from tiltyard.arena.compiled_cache import with_cache
@@ -104,6 +105,13 @@ class Supervisor:
             return ()
         python = self.launcher.runtime_for(replace(launch, requirements=())).python
         return exact_versions(launch.requirements, launch.promised, python)
+
+    def install_requirements(self, seat: Seat, game: str) -> Path | None:
+        """Their folder, if the seat has any. Raises as `prepare` does."""
+        launch = adapter_for(seat).describe(seat, game)
+        if launch is None or not launch.requirements:
+            return None
+        return self.launcher.runtime_for(launch).layers.get("requirements")
 
     def capacity(self, spec: GameSpec) -> int:
         """How many such games fit at once."""

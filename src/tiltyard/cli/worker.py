@@ -36,9 +36,9 @@ def command(
 
     from django.conf import settings
 
-    from tiltyard.league.jobs.worker import run_worker
     from tiltyard.league.operations import preflight
     from tiltyard.league.operations.joining import require_site, rules_difference
+    from tiltyard.league.worker.process import run_worker
 
     require_site()
     preflight.require_working_settings(plays=True, serves_models=Queue.SERVING in chosen)

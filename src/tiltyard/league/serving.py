@@ -99,7 +99,7 @@ class WorkerProcess:
         delay_s = 1
         while not self._stopping.is_set():
             began = time.monotonic()
-            command = [sys.executable, "-P", "-m", "tiltyard.league.jobs"]
+            command = [sys.executable, "-P", "-m", "tiltyard.league.worker"]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE)
             if self._stopping.is_set():
                 self.ask_to_stop()

@@ -21,9 +21,10 @@ WORK = JobType("test.work", Queue.GAMES, 0, 0, None)
 
 
 class Machine:
-    def __init__(self, cores, memory_mb=8000, queues=tuple(Queue)):
+    def __init__(self, cores, memory_mb=8000, queues=tuple(Queue), **more):
         self.queues, self.held = queues, []
-        self.claimer = Claimer(Worker.objects.create(cores=cores, memory_mb=memory_mb, queues=list(queues)))
+        row = Worker.objects.create(cores=cores, memory_mb=memory_mb, queues=list(queues), **more)
+        self.claimer = Claimer(row)
 
     def fill(self):
         """The names of the jobs that it took."""
@@ -210,3 +211,18 @@ def test_analysis_leaves_a_core_to_the_games_that_share():
 def test_a_game_that_someone_waits_for_is_counted_as_no_core():
     make_game(created_by=make_user())
     assert Job.objects.get(queue=Queue.GAMES).cores == 0
+
+
+def test_a_game_waits_for_a_machine_in_its_range_of_speeds():
+    game = make_game(rules=load_rules("agl").changed(min_speed=1.5, max_speed=3))
+    feeder = Worker.objects.create()
+    nodes = [{"speed": 1, "refusal": ""}, {"speed": 2, "refusal": "Its disk is full."}]
+    for slow_or_fast in (Machine(2, speed=1), Machine(2, speed=4), Machine(2, fed_by=feeder, nodes=nodes)):
+        assert slow_or_fast.fill() == []
+    assert Machine(2, fed_by=feeder, nodes=[*nodes, {"speed": 2, "refusal": ""}]).fill() == [game.pk]
+
+
+def test_a_cluster_takes_one_order_more_than_fits():
+    add("game", 9)
+    cluster = Machine(3, fed_by=Worker.objects.create())
+    assert (len(cluster.fill()), len(cluster.finish_one())) == (4, 1)

@@ -1,5 +1,6 @@
 import json
 import logging
+from dataclasses import asdict
 from datetime import timedelta
 
 import psycopg
@@ -18,6 +19,8 @@ from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.models import Job, Worker, Workers
 from tiltyard.league.jobs.running import run_due_jobs
 from tiltyard.league.play.results import record_fault
+from tiltyard.rulesets import load_rules
+from tiltyard.work.pool import Node
 
 pytestmark = pytest.mark.django_db
 
@@ -120,3 +123,23 @@ def test_a_database_that_has_no_room_fails_the_health_check(monkeypatch):
     answer = client.post("/api/challenges")
     assert (answer.status_code, "disk is full" in answer.json()["detail"]) == (507, True)
     assert client.get("/healthz").status_code == 503
+
+
+def test_the_status_page_shows_a_clusters_nodes_and_warns_of_their_speeds(client):
+    nodes = [Node("east", 4, 8192, "bubblewrap", 1), Node("west", 4, 8192, "bubblewrap", 2)]
+    nodes.append(Node("north", 2, 4096, "none", 1, "It has <no> sandbox."))
+    feeder = Worker.objects.create(name="site", home="here")
+    state = {"queues": ["games"], "cores": 10, "nodes": list(map(asdict, nodes))}
+    Worker.objects.create(name="cluster at head:6379", home="here", fed_by=feeder, **state)
+    Worker.objects.create(name="standing by", home="there", fed_by=feeder)
+    make_game(rules=load_rules("agl").changed(min_speed=5))
+    client.force_login(make_user(organiser=True))
+    page = client.get("/status/").text
+    for text in (
+        "cluster at head:6379",
+        "0 of 10",
+        "It has &lt;no&gt; sandbox.",
+        "from 1 (east) to 2 (west)",
+    ):
+        assert text in page
+    assert "Games wait for a machine with a speed from 5" in page and "standing by" not in page

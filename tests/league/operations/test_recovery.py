@@ -8,13 +8,14 @@ from django.utils import timezone
 from tests.league.factories import finish, make_game, make_version, record_for
 from tiltyard.faults import PlatformFault
 from tiltyard.league import database
-from tiltyard.league.jobs import fitness, recovery
+from tiltyard.league.jobs import recovery
 from tiltyard.league.jobs.context import ThisWorker
 from tiltyard.league.jobs.models import Job, Worker
 from tiltyard.league.play.events import Draft
 from tiltyard.league.play.ratings import recompute
 from tiltyard.league.play.results import record_result
 from tiltyard.league.play.scribe import write_events
+from tiltyard.work import fitness
 
 pytestmark = pytest.mark.django_db
 
@@ -113,7 +114,7 @@ def test_after_an_outage_a_worker_waits_before_it_takes_others_for_dead(clock):
     assert judged == [False, False, False, True, False, False, False, True]
 
 
-def test_a_worker_takes_itself_out_after_three_faults_and_rests_longer_each_time(clock, monkeypatch):
+def test_a_worker_takes_itself_out_after_three_faults_and_rests_longer_each_time(clock):
     worker, checks = ThisWorker(), []
 
     def check():
@@ -121,9 +122,7 @@ def test_a_worker_takes_itself_out_after_three_faults_and_rests_longer_each_time
         if len(checks) < 3:
             raise PlatformFault("No room.")
 
-    monkeypatch.setattr(fitness, "this_worker", worker)
-    monkeypatch.setattr(fitness, "check_machine", check)
-    health = fitness.Fitness(checked=True)
+    health = fitness.Fitness(worker, check, print, checked=True)
     for fault in ("a", "b", None, "c", "d"):
         worker.note_game(fault)
     assert health.problem == ""

@@ -21,13 +21,14 @@ from tiltyard.league.entries.models import Version
 from tiltyard.league.folder import Storage
 from tiltyard.league.identity import marker
 from tiltyard.league.identity.models import Site
-from tiltyard.league.jobs import Queue, fitness
+from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.context import this_worker
 from tiltyard.league.jobs.models import Job
 from tiltyard.league.jobs.running import run_due_jobs
 from tiltyard.league.operations import joining, owning, stored
 from tiltyard.league.operations.backups import back_up
 from tiltyard.league.play import playing
+from tiltyard.league.worker.process import check_machine
 from tiltyard.rulesets import load_rules
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -119,7 +120,7 @@ def test_a_folder_that_is_not_mounted_costs_a_game_no_attempt(worker, version, s
     with unmounted():
         playing.play_attempt(game.pk, 1)
         with pytest.raises(bundles.NotHereNow, match="may not be mounted"):
-            fitness.check_machine()
+            check_machine(this_worker.supervisor)
     assert len(this_worker.faults_in_a_row) == 1
     version.save()
     run_due_jobs(queues=[Queue.GAMES])

@@ -6,7 +6,6 @@ from functools import partial
 from django.conf import settings
 from django.db import transaction
 
-from tiltyard.arena.check import check_agent
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import MB, format_size
 from tiltyard.intake.admit import admit
@@ -17,7 +16,7 @@ from tiltyard.league.entries.jobs import delete_upload, release_bundle
 from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress
-from tiltyard.league.jobs import stopping, supervisor
+from tiltyard.league.jobs import pool, stopping, supervisor
 from tiltyard.players.base import Seat
 
 
@@ -31,14 +30,8 @@ def validate_version(version: Version) -> None:
         if version.manifest.get("requirements"):
             _fix_packages(version)
         agent = load_agent(version)
-        report = check_agent(
-            supervisor(),
-            agent,
-            entry.rule_set(),
-            entry.game.key,
-            partial(report_progress, version),
-            stopping,
-        )
+        seat = Seat(agent, entry.rule_set())
+        report = pool().check(seat, entry.game.key, partial(report_progress, version), stopping)
         if stopping.is_set():
             raise PlatformFault("The worker stopped during the check.")
         bundles.confirm_intact(blaming=not report.passed)
@@ -91,7 +84,8 @@ def _fix_packages(version: Version) -> None:
     seat = Seat(load_agent(version).model_copy(update={"packages": ()}), version.entry.rule_set())
     # The check itself says why requirements cannot be met.
     with suppress(RefusedError):
-        packages = supervisor().exact_packages(seat, version.entry.game.key)
+        # Only wheels are looked at, so none of the entrant's code runs.
+        packages = supervisor(for_entrants=False).exact_packages(seat, version.entry.game.key)
         version.manifest |= {"packages": list(packages)}
         Version.objects.filter(pk=version.pk).update(manifest=version.manifest)
 

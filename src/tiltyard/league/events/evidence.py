@@ -64,8 +64,9 @@ def read_file(archive_name: str, name: str) -> str | None:
 def pack_packages(version: Version) -> list[str]:
     """On a worker. Stores as much of each file as is shown, and names each package."""
     entry = version.entry
-    runtime = supervisor().prepare(Seat(load_agent(version), entry.rule_set()), entry.game.key)
-    layer = runtime and runtime.layers.get("requirements")
+    seat = Seat(load_agent(version), entry.rule_set())
+    # Wheels are only unpacked, so none of the entrant's code runs.
+    layer = supervisor(for_entrants=False).install_requirements(seat, entry.game.key)
     if not layer:
         return []
     with tempfile.TemporaryFile(dir=settings.DATA_DIR) as packed:

@@ -23,8 +23,9 @@ from tiltyard.league.hub.models import Diagnosis, Link
 from tiltyard.league.hub.origins import origin_of
 from tiltyard.league.hub.pins import link_of
 from tiltyard.league.hub.repos import Repos, open_repos
-from tiltyard.league.jobs import stopping, supervisor
+from tiltyard.league.jobs import pool, stopping
 from tiltyard.league.play.ratings import qualifying_games
+from tiltyard.players.base import Seat
 
 if TYPE_CHECKING:
     from tiltyard.arena.check import CheckReport
@@ -220,12 +221,8 @@ class _Walk:
 
     @cached_property
     def _report(self) -> "CheckReport":
-        from tiltyard.arena.check import check_agent
-
         assert self.agent is not None
-        return check_agent(
-            supervisor(), self.agent, self.entry.rule_set(), self.entry.game_type, stop=stopping
-        )
+        return pool().check(Seat(self.agent, self.entry.rule_set()), self.entry.game_type, stop=stopping)
 
     def _next_move(self) -> str:
         """Names the button that is on the page, and never sends the owner to a check that would fail."""

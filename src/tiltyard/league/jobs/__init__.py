@@ -15,7 +15,7 @@ Their bodies, and its ticks, are in its `handlers.py`, which only start-up impor
 A job may run twice, so it must be idempotent, and it carries only ids.
 """
 
-from tiltyard.league.jobs.context import stopping, supervisor
+from tiltyard.league.jobs.context import pool, stopping, supervisor
 from tiltyard.league.jobs.queues import Priority, Queue, Service
 
-__all__ = ["Priority", "Queue", "Service", "stopping", "supervisor"]
+__all__ = ["Priority", "Queue", "Service", "pool", "stopping", "supervisor"]

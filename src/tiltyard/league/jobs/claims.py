@@ -98,7 +98,7 @@ class Claimer:
         free_mb = self.worker.memory_mb - sum(job.memory_mb for job in held)
         is_idle = not any(job.queue in CORE_QUEUES for job in held)
         if self.worker.fed_by_id and free_cores >= 0 and free_mb >= 0:
-            # One order more than fits waits in Ray: a free core need not wait for us, and an autoscaler sees it.
+            # One order more than fits waits in Ray, where a free core finds it and an autoscaler sees it.
             free_cores, free_mb = self.worker.cores, self.worker.memory_mb
         may_share, may_take_cores = self._has_room_to_share(held), free_cores > 0
         wanted = [

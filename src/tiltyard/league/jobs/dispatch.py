@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from tiltyard.league import database
 from tiltyard.league.jobs.claims import Claimer
-from tiltyard.league.jobs.context import stopping
-from tiltyard.league.jobs.models import Job, Worker
+from tiltyard.league.jobs.context import Cluster, stopping
+from tiltyard.league.jobs.models import Job
 from tiltyard.league.jobs.queues import Queue
 from tiltyard.league.jobs.running import deliver_again, run_job
 
@@ -23,8 +23,10 @@ _RECONCILE_EVERY_S = 3
 
 
 class Dispatcher:
-    def __init__(self, worker: Worker, open_queues: Callable[[], Collection[Queue]]) -> None:
-        self._claimer = Claimer(worker)
+    def __init__(
+        self, claimer: Claimer, open_queues: Callable[[], Collection[Queue]], cluster: Cluster | None = None
+    ) -> None:
+        self._claimer, self._cluster = claimer, cluster
         self._open_queues = open_queues
         self._held: dict[tuple[int, int], Job] = {}
         self._changed = threading.Condition()
@@ -59,7 +61,7 @@ class Dispatcher:
 
     def _run(self, job: Job) -> None:
         try:
-            run_job(job.pk, job.delivery)
+            run_job(job.pk, job.delivery, self._cluster)
         except (DatabaseError, InterfaceError) as error:
             log.warning("job %s waits for the database: %s", job, error)
         finally:

@@ -57,11 +57,12 @@ class Heart:
         # When this worker first saw each other worker's latest heartbeat.
         self._heard: dict[tuple[int, datetime], float] = {}
 
-    def beat(self, **state: object) -> None:
+    def beat(self, withdrawn: str = "", draining: bool = False) -> None:
         """A worker that was taken for dead comes back. The jobs that it had are no longer its own."""
         now = database.now()
         alive = {"heartbeat_at": now, "stopped_at": None, "crashed": False}
-        Worker.objects.filter(pk=self._worker.pk).update(**alive, **state)
+        Worker.objects.filter(pk=self._worker.pk).update(**alive, withdrawn=withdrawn, draining=draining)
+        Worker.objects.filter(fed_by=self._worker).update(**alive, draining=draining)
         if now < self._last_beat_at:
             # The clock was set back, and waiting jobs would wait that much longer.
             step = self._last_beat_at - now + timedelta(seconds=self.period_s)

@@ -60,12 +60,14 @@ class JobType:
         owner: str = "",
         cores: int = 1,
         memory_mb: int = 0,
+        speeds: tuple[float | None, float | None] = (None, None),
     ) -> None:
         """Joins the caller's transaction, so the job exists exactly if that commits.
 
         Does nothing if the same job is already waiting and due no later.
         `owner` says whose work it is, so that a queue can be shared fairly.
         `cores` and `memory_mb` count only in the queues that need cores. With 0, it shares by the move.
+        `speeds` are those of the slowest and the fastest machine that may take it.
         """
         due_at = timezone.now() + timedelta(seconds=delay_s)
         key = f"{self.name}({', '.join(map(str, ids))})"
@@ -81,6 +83,8 @@ class JobType:
                 owner=owner,
                 cores=cores * needs_cores,
                 memory_mb=memory_mb * needs_cores,
+                min_speed=speeds[0] or 0,
+                max_speed=speeds[1] or 0,
                 due_at=due_at,
             )
             database.announce("tiltyard_jobs")

@@ -8,9 +8,9 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from tiltyard.faults import PlatformFault, TiltyardError
+from tiltyard.faults import Outage, PlatformFault, TiltyardError
 from tiltyard.league import database, logs
-from tiltyard.league.jobs.context import job_scope, stopping, this_worker
+from tiltyard.league.jobs.context import Cluster, job_scope, stopping, this_worker
 from tiltyard.league.jobs.models import Job, Tick
 from tiltyard.league.jobs.queues import Queue
 from tiltyard.league.jobs.registry import HANDLERS, JOBS, TICKS
@@ -22,18 +22,19 @@ _OUTAGE_PATIENCE = timedelta(hours=3)
 _OUTAGE_DELAY = timedelta(seconds=30)
 
 
-def run_job(job_id: int, delivery: int) -> None:
+def run_job(job_id: int, delivery: int, cluster: Cluster | None = None) -> None:
     this_delivery = Job.objects.filter(pk=job_id, delivery=delivery)
     if stopping.is_set():
         deliver_again(this_delivery.filter(started_at=None), timezone.now())
         return
-    if not this_delivery.filter(started_at=None).update(started_at=timezone.now(), worker=this_worker.id):
+    worker_id = cluster.worker_id if cluster else this_worker.id
+    if not this_delivery.filter(started_at=None).update(started_at=timezone.now(), worker=worker_id):
         return
     job = this_delivery.get()
     try:
         if job.failures > JOBS[job.name].retries + _CRASHES_ALLOWED:
             raise PlatformFault("Its worker died each time that it ran.")
-        with job_scope(), logs.about(job=job.key):
+        with job_scope(cluster), logs.about(job=job.key):
             HANDLERS[job.name].function(*job.arguments)
     except Exception as error:
         _handle_failure(job, error)
@@ -64,7 +65,7 @@ def _handle_failure(job: Job, error: Exception) -> None:
             return
     if (
         handler
-        and isinstance(error, handler.waits_out)
+        and isinstance(error, (Outage, *handler.waits_out))
         and timezone.now() < job.created_at + _OUTAGE_PATIENCE
     ):
         deliver_again(this_delivery, timezone.now() + _OUTAGE_DELAY, last_error=str(error))

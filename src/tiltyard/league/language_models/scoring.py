@@ -7,12 +7,14 @@ from datetime import datetime
 
 from django.db import transaction
 
-from tiltyard.analysis import Analyser, Evaluation
+from tiltyard.analysis import Evaluation
 from tiltyard.analysis.assessment import GameAssessment, summarise
 from tiltyard.faults import PlatformFault
-from tiltyard.league.jobs import stopping, supervisor
+from tiltyard.league.jobs import pool, stopping
+from tiltyard.league.jobs.context import cluster
 from tiltyard.league.language_models.models import BaselineGame, Evaluator, PositionValue, Submission
 from tiltyard.records.game import GameRecord
+from tiltyard.work.analysing import PoolAnalyser
 
 # Raise it with any change to how a score follows from evaluations. Running competitions are scored again.
 SCORING_VERSION = 1
@@ -61,18 +63,19 @@ def begin_analysis(submission: Submission, now: datetime) -> int:
 
 
 def analyse_part(submission: Submission, part: int, parts: int) -> None:
-    analyser = Analyser(submission.pass_depth, cache=DatabaseCache())
+    analyser = PoolAnalyser(pool(for_entrants=False), submission.pass_depth, cache=DatabaseCache())
     evaluator = Evaluator.objects.get_or_create(event=submission.event, defaults={"engine": analyser.engine})[
         0
     ]
     if evaluator.engine != analyser.engine:
         raise PlatformFault(
-            f"This competition is analysed by {evaluator.engine}, and this worker has {analyser.engine}. "
-            "Give every worker the same one. After an upgrade, choose “Score everything again”."
+            f"This competition is analysed by {evaluator.engine}, and this machine has {analyser.engine}. "
+            "Give every worker and node the same one. After an upgrade, choose “Score everything again”."
         )
     fens = [fen for fen in _positions(submission) if zlib.crc32(fen.encode()) % parts == part]
-    with supervisor(for_entrants=False).lease(1, stop=stopping) as lease:
-        analyser.analyse(fens, cores=lease.cores, stop=stopping)
+    # A cluster may have more cores than there are parts.
+    width = max(1, (len(analyser.usual_cores()) - 1) // parts) if cluster() else 1
+    analyser.analyse(fens, cores=[None] * width, stop=stopping)
 
 
 def score_if_analysed(submission: Submission, now: datetime, go_deeper: Callable[[], None]) -> None:

@@ -12,6 +12,7 @@ from tiltyard.arena.serving import load_server
 from tiltyard.faults import InputError
 from tiltyard.league.config import SiteConfig, variable_names
 from tiltyard.league.entries.models import site_rules
+from tiltyard.work.cluster.settings import require_ray
 
 _PROGRAMS = {"bubblewrap": "bwrap", "docker": "docker", "podman": "podman"}
 _GAPS = ("isolation", "memory", "processes", "cpu share", "suspension", "system calls", "cores")
@@ -30,6 +31,8 @@ def require_working_settings(*, plays: bool, serves_models: bool) -> None:
             site_rules(getattr(site, key))
         except InputError as error:
             raise InputError(f"{key}: {error}") from None
+    if site.cluster:
+        require_ray()
     if plays:
         _require_sandbox(site.sandbox or ("bubblewrap" if sys.platform == "linux" else "none"))
     if serves_models and site.model_server:

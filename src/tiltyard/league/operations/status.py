@@ -1,5 +1,6 @@
 """The figures behind the status page and the metrics."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -8,6 +9,7 @@ from django.db.models import Count, Min, Q, QuerySet, Sum
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.models import Job, Worker, silence_limit
 from tiltyard.league.play.models import Attempt, Game
+from tiltyard.work.pool import Node, speed_warning
 
 STATES = ("working", "draining", "withdrawn", "refusing", "silent", "lost", "stopped")
 RECENT = timedelta(hours=1)
@@ -21,6 +23,10 @@ class WorkerStatus:
     worker: Worker
     state: str
     busy_cores: int
+
+    @property
+    def tone(self) -> str:
+        return {"working": "good", "draining": "info", "stopped": ""}.get(self.state, "bad")
 
     @property
     def is_alive(self) -> bool:
@@ -40,8 +46,13 @@ class QueueStatus:
 def workers(now: datetime) -> list[WorkerStatus]:
     """The latest run of each."""
     recent = Worker.objects.filter(Q(stopped_at=None) | Q(stopped_at__gt=now - _SHOW_STOPPED))
-    latest = {run.home or run.pk: run for run in recent.annotate(busy=Sum("jobs__cores")).order_by("pk")}
-    found = [WorkerStatus(run, _state(run, now), run.busy or 0) for run in latest.values()]
+    latest = {
+        (run.home or run.pk, bool(run.fed_by_id)): run
+        for run in recent.annotate(busy=Sum("jobs__cores")).order_by("pk")
+    }
+    # Only one worker feeds a cluster. The others' rows for it take from no queue.
+    shown = [run for run in latest.values() if not run.fed_by_id or (run.queues and not run.stopped_at)]
+    found = [WorkerStatus(run, _state(run, now), min(run.busy or 0, run.cores)) for run in shown]
     return sorted(found, key=lambda status: (not status.is_alive, status.worker.name))
 
 
@@ -74,6 +85,27 @@ def queues(now: datetime, staff: list[WorkerStatus]) -> list[QueueStatus]:
             QueueStatus(queue, waiting, delayed, running, (now - (oldest or now)).total_seconds(), takers)
         )
     return found
+
+
+def nodes(staff: list[WorkerStatus]) -> list[Node]:
+    found = (Node(**node) for status in staff if status.is_alive for node in status.worker.nodes)
+    return sorted(found, key=lambda node: node.name)
+
+
+def speed_warnings(now: datetime, staff: list[WorkerStatus]) -> list[str]:
+    players = [it.worker for it in staff if it.is_alive and it.worker.can_do(Queue.GAMES)]
+    machines = [
+        *nodes(staff),
+        *(Node(it.name, it.cores, it.memory_mb, it.sandbox, it.speed) for it in players),
+    ]
+    bounded = Job.objects.filter(delivered_at=None, due_at__lte=now).exclude(min_speed=0, max_speed=0)
+    unmet = [
+        f"Games wait for a machine with a speed from {slowest:g} to {fastest or math.inf:g}, "
+        "and there is none. Add one, or change the competition's min_speed and max_speed."
+        for slowest, fastest in bounded.values_list("min_speed", "max_speed").distinct()
+        if not any(worker.has_speed(slowest, fastest) for worker in players)
+    ]
+    return list(filter(None, [*unmet, speed_warning(machines)]))
 
 
 def faults() -> QuerySet[Attempt]:

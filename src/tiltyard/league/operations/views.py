@@ -32,7 +32,7 @@ def health(request: HttpRequest) -> HttpResponse:
     if disk.is_full():
         return JsonResponse({"status": "disk full"}, status=503)
     try:
-        workers = Worker.objects.alive(timezone.now()).count()
+        workers = Worker.objects.alive(timezone.now()).filter(fed_by=None).count()
     except Error:
         return JsonResponse({"status": "no database"}, status=503)
     is_low = disk.free_bytes() < settings.SITE.limits.free_disk_mb * MB
@@ -80,6 +80,8 @@ def page(request: HttpRequest) -> HttpResponse:
         "alive": len(alive),
         "cores": sum(worker.worker.cores for worker in alive),
         "busy_cores": sum(worker.busy_cores for worker in alive),
+        "nodes": status.nodes(workers),
+        "speed_warnings": status.speed_warnings(now, workers),
         "queues": status.queues(now, workers),
         "games": status.recent_games(now),
         "faults": status.faults()[:_ROWS],

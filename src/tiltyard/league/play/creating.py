@@ -104,4 +104,5 @@ def queue_attempt(game: Game, delay_s: float = 0) -> None:
         owner=f"user:{game.created_by_id}" if is_live else f"competition:{game.competition_id}",
         cores=2 if ponders else 0 if shares else 1,
         memory_mb=sum(rules.memory_mb for rules in sandboxed),
+        speeds=(game.rules.rule_set.min_speed, game.rules.rule_set.max_speed),
     )

@@ -1,4 +1,4 @@
-"""One attempt at a game, on a worker: hands it to the supervisor, and writes down what comes back."""
+"""One attempt at a game, on a worker: hands it to a pool, and writes down what comes back."""
 
 import contextlib
 import logging
@@ -98,9 +98,7 @@ def _begin(game_id: int, attempt: int) -> Game | None:
     if game is None:
         return None
     worker_id = taker.worker_id if (taker := cluster()) else this_worker.id
-    _, is_new = Attempt.objects.get_or_create(
-        game=game, number=attempt, defaults={"worker_id": worker_id}
-    )
+    _, is_new = Attempt.objects.get_or_create(game=game, number=attempt, defaults={"worker_id": worker_id})
     if not is_new:
         # The job is running for the second time, so the first time was cut short.
         record_fault(game_id, attempt, _WORKER_STOPPED, interrupted=True)

@@ -1,4 +1,4 @@
-from tiltyard.league.jobs import Queue, stopping, supervisor
+from tiltyard.league.jobs import Queue, pool, stopping
 from tiltyard.league.jobs.registry import job
 from tiltyard.league.play.records import record_of
 from tiltyard.league.reviews.models import Review
@@ -10,15 +10,14 @@ def _give_up(game_id: int, error: Exception) -> None:
 
 @job(Queue.ANALYSIS, retries=2, give_up=_give_up)
 def review_game(game_id: int) -> None:
-    from tiltyard.analysis import Analyser
     from tiltyard.reports.review_findings import positions_of
+    from tiltyard.work.analysing import PoolAnalyser
 
     waiting = Review.objects.filter(pk=game_id, status=Review.Status.WAITING)
     if (review := waiting.first()) is None:
         return
     fens = positions_of(record_of(review.game))
-    analyser = Analyser(review.depth)
-    with supervisor(for_entrants=False).lease(1, stop=stopping) as lease:
-        found = analyser.analyse(fens, cores=lease.cores, stop=stopping)
+    analyser = PoolAnalyser(pool(for_entrants=False), review.depth)
+    found = analyser.analyse(fens, cores=[None], stop=stopping)
     evaluations = [[found[fen].centipawns, found[fen].mate, found[fen].line] for fen in fens]
     waiting.update(status=Review.Status.READY, engine=analyser.engine[:100], evaluations=evaluations)

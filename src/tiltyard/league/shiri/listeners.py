@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 from django.db import transaction
 
-from tiltyard.league.jobs import supervisor
+from tiltyard.league.jobs import pool
 from tiltyard.league.play import events, hooks
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.results import hold
@@ -28,7 +28,7 @@ def compile_first(game: Game, spec: GameSpec) -> None:
     if seat is None:
         return
     with ThreadPoolExecutor(1) as threads, contextlib.suppress(Stopped):
-        prepared = threads.submit(supervisor(for_entrants=False).prepare, seat, spec.game)
+        prepared = threads.submit(pool(for_entrants=False).prepare, seat, spec.game)
         if wait([prepared], _QUIET_S).not_done:
             _say_waiting(game, reason=COMPILING)
             wait([prepared])

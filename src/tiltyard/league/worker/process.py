@@ -27,12 +27,12 @@ from tiltyard.league import database
 from tiltyard.league.entries.bundles import local_store, require_storage
 from tiltyard.league.jobs import hooks, recovery
 from tiltyard.league.jobs.claims import Claimer
-from tiltyard.league.worker.cluster import ClusterFeed, left_by_cluster
 from tiltyard.league.jobs.context import stopping, this_worker
 from tiltyard.league.jobs.dispatch import Dispatcher
 from tiltyard.league.jobs.models import Worker
 from tiltyard.league.jobs.queues import Queue
 from tiltyard.league.jobs.running import run_due_ticks
+from tiltyard.league.worker.cluster import ClusterFeed, left_by_cluster
 from tiltyard.work.fitness import Fitness, require_room
 from tiltyard.work.speed import measure_speed
 
@@ -90,6 +90,11 @@ def run_worker(
                 "This machine cannot enforce every limit, so it would fail the games that it took."
             )
         check_machine(supervisor)
+    address = settings.SITE.cluster
+    if address and not name:
+        queues = [queue for queue in queues if queue not in (Queue.VALIDATION, Queue.ANALYSIS)]
+        # Live games stay here, for the warm sandboxes, if the sandbox is sound.
+        queues = [queue for queue in queues if queue != Queue.GAMES or not this_worker.refusal]
     worker = _enrol(name or socket.gethostname(), folder, queues, supervisor)
     this_worker.stamp = {"node": name, "node_speed": worker.speed} if name else {}
     heart = recovery.Heart(worker)
@@ -111,7 +116,6 @@ def run_worker(
             log.error("this worker stops: %s", reason)
             _draining.set()
 
-    address = settings.SITE.cluster
     feed = ClusterFeed(address, worker, _draining.is_set) if address else None
     claimer = Claimer(worker, left_by_cluster) if feed and not name else Claimer(worker)
     dispatchers = [Dispatcher(claimer, open_queues), *([feed.dispatcher] if feed else [])]

@@ -13,7 +13,7 @@ from tiltyard.league.jobs.claims import Claimer
 from tiltyard.league.jobs.context import Cluster
 from tiltyard.league.jobs.dispatch import Dispatcher
 from tiltyard.league.jobs.models import Worker
-from tiltyard.league.jobs.registry import Priority, Queue
+from tiltyard.league.jobs.queues import Priority, Queue
 from tiltyard.work.cluster.messages import why_none_fits
 from tiltyard.work.cluster.pool import RayPool
 from tiltyard.work.orders import Needs
@@ -28,8 +28,8 @@ _IS_LIVE_GAME = Q(queue=Queue.GAMES, priority__lte=Priority.LIVE)
 
 
 def left_by_cluster(now: datetime) -> Q:
-    """What the worker inside `tiltyard serve` still takes."""
-    return ~Q(queue__in=_QUEUES) | _IS_LIVE_GAME
+    """Of the games, the worker inside `tiltyard serve` takes only those that someone waits for."""
+    return ~Q(queue=Queue.GAMES) | _IS_LIVE_GAME
 
 
 class ClusterFeed:
@@ -93,4 +93,6 @@ class ClusterFeed:
         return (Queue.ANALYSIS,) if all(node.refusal for node in nodes) else _QUEUES
 
     def _wants(self, now: datetime) -> Q:
-        return Q() if self._feeder.refusal else ~_IS_LIVE_GAME | Q(due_at__lte=now - _FIRST_REFUSAL)
+        return (
+            ~_IS_LIVE_GAME | Q(due_at__lte=now - _FIRST_REFUSAL) if self._feeder.can_do(Queue.GAMES) else Q()
+        )

@@ -18,7 +18,7 @@ def main() -> None:
     threading.Thread(target=_stop_with_parent, args=[sys.stdin.fileno()], daemon=True).start()
     try:
         set_up()
-        from tiltyard.league.jobs.worker import run_worker
+        from tiltyard.league.worker.process import run_worker
 
         run_worker()
     except TiltyardError as error:

@@ -1,0 +1,1 @@
+"""A worker process, and the cluster that it may feed."""

@@ -162,6 +162,7 @@ def test_a_push_during_the_download_leaves_the_pinned_commit_whole(hub, ada):
 def test_a_hub_in_trouble_is_retried_and_costs_the_entrant_nothing(hub, ada, where, mishap, caplog):
     approved = ada.set_up().entry.current
     ada.model.push({"README.md": "new"})
+    hub.honours_ranges = False
     hub.on(where, mishap, times=2)
     assert ada.recheck() == approved
     assert "Platform problem" in ada.page()

@@ -67,6 +67,11 @@ class Entrant(models.Model):
         return self.user is not None and self.user.is_guest
 
     @property
+    def badge(self) -> str:
+        """Shown in place of a rating."""
+        return "House" if self.is_house else "Guest" if self.is_guest else ""
+
+    @property
     def is_closed(self) -> bool:
         """Deleted or suspended."""
         return self.deleted_at is not None or (self.user is not None and not self.user.is_active)

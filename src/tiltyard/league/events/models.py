@@ -295,6 +295,16 @@ class Fixture(models.Model):
     def __str__(self) -> str:
         return f"{self.white} against {self.black} ({self.pairing.round})"
 
+    @property
+    def state(self) -> str:
+        if self.progress == Progress.DONE:
+            return (
+                "Void: 0–0" if self.result == Result.NONE else self.result
+            ) + ", by forfeit" * self.forfeit
+        if self.event.phase == Event.Phase.CANCELLED:
+            return "Not played: the competition is cancelled"
+        return self.get_progress_display()
+
 
 class Flag(models.Model):
     """A request that a judge read the version that played one side of a game."""

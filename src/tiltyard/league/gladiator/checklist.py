@@ -43,6 +43,16 @@ class Checklist:
         return next((step for step in self.steps if not step.is_done), self.steps[-1])
 
     @property
+    def open_steps(self) -> set[str]:
+        return {self.next_step.key} | (set() if self.link else {"champion", "register"})
+
+    @property
+    def cost_of_disconnecting(self) -> str:
+        if self.upload and not self.approved:
+            return "Your upload keeps playing."
+        return "The champion stops playing, and its qualifying games start again from 0."
+
+    @property
     def fetch_button(self) -> str:
         return fetch_button(self.link, self.upload) if self.link else ""
 

@@ -103,12 +103,23 @@ def context(stage: Stage, request: HttpRequest) -> dict[str, Any]:
         "round": _rules(stage),
         "may_submit": membership and may_submit_to(stage, membership.user, timezone.now()),
         "rows": rows,
-        "is_held_up": not (stage.finished_at or stage.event.plan.leads_on_freely(stage.index)),
         "engine": rows[0].submission.engine if rows else "",
         "under_way": submissions.filter(status__in=Submission.UNDER_WAY).count(),
         "own": own.defer("version__manifest", "version__log").order_by("-pk")[:_MOST_SHOWN],
-        "stuck": list(stuck.order_by("status", "pk")[:_MOST_SHOWN]) if request.user.is_staff else [],
+        "stuck": [(each, _why_stuck(stage, each)) for each in stuck.order_by("status", "pk")[:_MOST_SHOWN]]
+        if request.user.is_staff
+        else [],
     }
+
+
+def _why_stuck(stage: Stage, submission: Submission) -> str:
+    if submission.status == Status.REFUSED:
+        return "The baseline was refused. Name another in the competition's file"
+    if submission.status == Status.RULED_OUT:
+        return "Ruled out, unless you have it tried again"
+    if stage.finished_at or stage.event.plan.leads_on_freely(stage.index):
+        return "Held up, and without a score until you have it tried again"
+    return "This round cannot end while a submission is held up"
 
 
 def _rules(stage: Stage) -> EvaluationStage:

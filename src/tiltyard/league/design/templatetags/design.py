@@ -18,6 +18,13 @@ register = template.Library()
 
 _AGES = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
 _RECENT_S = 14 * 86_400
+_TONES = {
+    "good": ("passed", "scored", "cleared", "confirmed"),
+    "bad": ("failed", "refused", "ruled_out", "disqualified"),
+    "info": ("upcoming", "queued"),
+    "live": ("running",),
+    "": ("cancelled",),
+}
 
 
 @register.simple_tag
@@ -84,10 +91,16 @@ def when(moment: datetime | None) -> str:
 
 
 @register.filter
+def tone(status: str, otherwise: str = "warn") -> str:
+    """The colour of a status's badge."""
+    return next((colour for colour, statuses in _TONES.items() if status in statuses), otherwise)
+
+
+@register.filter
 def signed(number: float | None) -> str:
     """A change of rating, coloured."""
     if number is None:
         return ""
     change = round(number)
-    tone, sign = ("good", "+") if change > 0 else ("bad", "−") if change < 0 else ("muted", "±")
-    return format_html('<span class="{}">{}{}</span>', tone, sign, abs(change))
+    colour, sign = ("good", "+") if change > 0 else ("bad", "−") if change < 0 else ("muted", "±")
+    return format_html('<span class="{}">{}{}</span>', colour, sign, abs(change))

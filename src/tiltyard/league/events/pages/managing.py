@@ -145,7 +145,6 @@ def fixture(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         fixture=found,
         form=form,
         fault=fault,
-        is_called_off=event.phase == Event.Phase.CANCELLED and found.progress != Progress.DONE,
         postponed_text=POSTPONED,
     )
 

@@ -1,11 +1,13 @@
 """{% load events %}: what competitions add to other apps' pages."""
 
+from datetime import datetime
+
 from django import template
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from tiltyard.competitions.state import Progress, Status
-from tiltyard.league.entries.models import Viewer
+from tiltyard.league.entries.models import Version, Viewer
 from tiltyard.league.events import judging, terms
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.models import Event, Fixture, Registration
@@ -15,6 +17,17 @@ from tiltyard.league.play.models import Game
 register = template.Library()
 register.filter("summary", terms.summary_of)
 register.filter("may_be_flagged_by", judging.may_flag)
+
+
+@register.filter
+def remark(version: Version, lock: datetime | None) -> str:
+    """Beside the verdict of its check."""
+    if not version.is_settled:
+        return "".join(version.progress[-1:])
+    if version.problems:
+        return str(version.problems[0]["text"])
+    is_late = lock and version.checked_at and version.checked_at > lock
+    return "After the lock, so it does not play." if is_late else ""
 
 
 @register.simple_tag

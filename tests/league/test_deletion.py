@@ -35,7 +35,7 @@ from tiltyard.league.api.tokens import create_token
 from tiltyard.league.community import forum
 from tiltyard.league.community.models import Category
 from tiltyard.league.entries.models import Entry, Version
-from tiltyard.league.events import arbitrating, judging, organising, registration, submissions
+from tiltyard.league.events import arbitrating, judging, organising, registration, roles, submissions
 from tiltyard.league.events.models import Flag
 from tiltyard.league.jobs.models import Job
 from tiltyard.league.language_models import organising as model_organising
@@ -120,7 +120,7 @@ def use_competitions(user, rival, organiser):
     cup = Run(organiser, LEAGUE + SWISS, "cup")
     cup.join(user), cup.enter(1)
     cup.begin()
-    organising.set_judge(Run(organiser, SEASON, "judged").event, organiser, user.username, True, cup.now)
+    roles.set_role(Run(organiser, SEASON, "judge", "judged").event, organiser, user.username, True, cup.now)
 
     contest = Contest(None, organiser=organiser)
     contest.join(user, team_name=f"{MARK} labs")

@@ -22,7 +22,7 @@ from tiltyard.league.accounts.inbox import COPIES_PER_HOUR, notify
 from tiltyard.league.accounts.models import Letter, Notice, User
 from tiltyard.league.community import forum
 from tiltyard.league.community.models import Category
-from tiltyard.league.events import arbitrating, judging, organising, registration
+from tiltyard.league.events import arbitrating, judging, organising, registration, roles
 from tiltyard.league.events.models import Flag
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.running import run_due_jobs
@@ -143,7 +143,7 @@ def test_a_competition_tells_those_whom_each_thing_concerns():
     team, rivals = run.join(ada, team_name="Larks"), run.join(eve)
     registration.invite(run.event, ada, bob.username, run.now)
     registration.accept_invitation(team.invitations.get(), 1, run.now)
-    organising.set_judge(run.event, boss, judge.username, True, run.now)
+    roles.set_role(run.event, boss, "judge", judge.username, True, run.now)
     assert told() == {
         "bob": ["Larks invites you to their team"],
         "ada": ["someone has joined your team"],

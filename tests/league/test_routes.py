@@ -1,5 +1,6 @@
 """Walks every route as a stranger, another user, the owner and an organiser. The tables are in routes/."""
 
+import copy
 import importlib
 import pkgutil
 import re
@@ -7,6 +8,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
+from asgiref.sync import async_to_sync
 from django.contrib import admin
 from django.core.cache import cache
 from django.db import transaction
@@ -14,7 +16,11 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve, reverse
 
 from tests.league import routes
+from tests.league.events.running import SWISS, Run
+from tests.league.factories import make_user
 from tests.league.routes import ROLES, SECRETS, SIGN_IN, Route, World
+from tiltyard.league.entries.models import Competition, Entrant
+from tiltyard.league.events.models import Event
 
 pytestmark = pytest.mark.django_db
 
@@ -39,6 +45,14 @@ def all_patterns(patterns=None, prefix=""):
             yield route
 
 
+def body_of(response):
+    async def read():
+        return b"".join([part async for part in response])
+
+    raw = async_to_sync(read)() if response.streaming and response.is_async else response.getvalue()
+    return raw.decode(errors="replace")
+
+
 def request_as(user, route, world, *, with_csrf=True):
     """Returns the status and the text. Nothing that the request changes is kept."""
     cache.clear()
@@ -52,8 +66,7 @@ def request_as(user, route, world, *, with_csrf=True):
         response = getattr(client, route.method.lower())(
             route.url(world), *[body] * (body is not None), **options
         )
-        is_read = not (response.streaming and response.is_async)
-        text = response.getvalue().decode(errors="replace") if is_read else ""
+        text = "" if response.get("Content-Type") == "text/event-stream" else body_of(response)
         transaction.set_rollback(True)
     assert "default-src" in response["Content-Security-Policy"]
     if urlsplit(response.get("Location", "")).path in (reverse("account_login"), reverse("admin:login")):
@@ -76,6 +89,53 @@ def test_each_person_gets_what_the_table_says(table):
             forged, _ = request_as(world.organiser, route, world, with_csrf=False)
             wrong += [f"{name} takes a session without a CSRF token"] * (forged not in (403, 404, 405))
     assert not wrong, "\n".join(wrong)
+
+
+def hide_competitions(world):
+    """Makes each private, and points the world's games, entry and version into one. Returns a like world."""
+    run = Run(world.organiser, SWISS, slug="hush")
+    team = run.join(world.owner)
+    version = run.add_version(team)
+    run.enter(3)
+    over, live = run.begin()
+    run.finish(over)
+    for event in Event.objects.all():
+        event.values |= {"name": "Hush", "visibility": "private"}
+        event.save()
+        Competition.objects.filter(event=event).update(name="Hush", is_private=True)
+    Entrant.objects.filter(kind="team").update(name="Hush team")
+    hidden = copy.copy(world)
+    hidden.game, hidden.practice, hidden.rated = over.game, live.game, live.game
+    hidden.version, hidden.entry = version, team.entry
+    return hidden
+
+
+def leaks(route, world, hidden, outsider):
+    url = route.url(hidden)
+    is_about_it = url != route.url(world) or re.search(r"competition(s/|=)(cup|gcc)|/models/", url)
+    twin = re.sub(r"(?<=[/=])\d+", "999999", re.sub("cup|gcc", "none", url))
+    for role, user in (("stranger", None), ("outsider", outsider)):
+        status, text = request_as(user, route, hidden)
+        if re.search(
+            rf"Hush|The Cup|/competitions/hush|/games/({hidden.game.pk}|{hidden.rated.pk})/\"",
+            text.replace(url, ""),
+        ):
+            yield f"{route.method} {url} shows it to the {role}"
+        if is_about_it and status != request_as(user, replace(route, where=twin), hidden)[0]:
+            yield f"{route.method} {url} answers the {role} {status}, unlike {twin}"
+
+
+@pytest.mark.slow
+def test_no_route_shows_an_outsider_anything_of_a_private_competition(client):
+    wrong = []
+    for table in TABLES:
+        with transaction.atomic():
+            rows, world = load(table)
+            hidden, outsider = hide_competitions(world), make_user("outsider")
+            wrong += [leak for route in rows for leak in leaks(route, world, hidden, outsider)]
+            transaction.set_rollback(True)
+    assert not wrong, "\n".join(wrong)
+    test_every_route_is_in_a_table(client)
 
 
 def test_every_route_is_in_a_table(client):

@@ -23,7 +23,7 @@ _FROZEN_BY_PLAY = (
 )
 _LONG_TEXT = ("overview", "rules_text", "openings")
 # A change to these alone asks nobody to accept the rules again.
-_NOT_RULES = ("name", "overview")
+_NOT_RULES = ("name", "overview", "visibility")
 _SPENT = ("advance", "qualify", "rounds", "end")
 _ALL_ALIKE = "it has submissions, whose scores compare only if all are made alike"
 

@@ -78,6 +78,8 @@ class Plan(Table):
     format: Literal[1] = 1
     name: str = Field(min_length=1, max_length=100, pattern=ONE_LINE)
     game: str = "chess"
+    # On a site, a private one is seen only by its staff, its entrants, and those on its roster or invited.
+    visibility: Literal["public", "private"] = "public"
     timezone: str = "UTC"
     start: Moment
     # Markdown. Entrants accept the rules text together with the limits and the terms of entry.
@@ -106,6 +108,10 @@ class Plan(Table):
         plan = self.model_copy()
         plan._plugin = game if game.is_plugin else None
         return plan
+
+    @property
+    def is_private(self) -> bool:
+        return self.visibility == "private"
 
     @property
     def zone(self) -> ZoneInfo:

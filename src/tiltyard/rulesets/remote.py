@@ -1,6 +1,7 @@
 """The rule set of a competition on a site, from the address of any of its pages."""
 
 import json
+import os
 import re
 import time
 
@@ -32,11 +33,22 @@ def fetch_rules(address: str) -> RuleSet:
     return validate(RuleSet, values, shown)
 
 
-def _download(url: str, shown: str) -> bytes:
+def _download(url: str, shown: str, token: str = "") -> bytes:
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
     body, deadline = b"", time.monotonic() + _TIME_LIMIT_S
-    with httpx.stream("GET", url, timeout=_TIME_LIMIT_S, follow_redirects=True) as response:
+    with httpx.stream("GET", url, headers=headers, timeout=_TIME_LIMIT_S, follow_redirects=True) as response:
         if response.status_code == httpx.codes.NOT_FOUND:
-            raise InputError(f"{shown}: the site has no such competition. Check the address.")
+            # The token goes only to the site that it is said to be for.
+            site, own = (
+                os.environ.get("TILTYARD_SITE", "").strip().rstrip("/"),
+                os.environ.get("TILTYARD_TOKEN"),
+            )
+            if own and site and not token and url.startswith(f"{site}/"):
+                return _download(url, shown, own.strip())
+            raise InputError(
+                f"{shown}: the site has no such competition. Check the address. "
+                "For a private one, set TILTYARD_SITE and TILTYARD_TOKEN."
+            )
         for part in response.raise_for_status().iter_bytes():
             body += part
             if len(body) > _SIZE_LIMIT or time.monotonic() > deadline:

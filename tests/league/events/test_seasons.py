@@ -16,7 +16,7 @@ from tiltyard.league.accounts import hooks
 from tiltyard.league.entries import versions
 from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Version
-from tiltyard.league.events import judging, organising, registration, submissions
+from tiltyard.league.events import judging, organising, registration, roles, submissions
 from tiltyard.league.events.models import Flag
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.running import run_due_jobs
@@ -218,7 +218,7 @@ def flagged(organiser):
     run.enter(2)
     run.play_out()
     run.judge, run.game = make_user("judge"), run.event.fixtures.get().game
-    organising.set_judge(run.event, organiser, "judge", True, run.now)
+    roles.set_role(run.event, organiser, "judge", "judge", True, run.now)
     run.flag = judging.raise_flag(run.event, run.users[1], run.game, Colour.WHITE, "Too <good>.", run.now)
     return run
 
@@ -229,7 +229,9 @@ def test_only_those_who_take_part_flag_and_only_outsiders_judge(flagged):
     with pytest.raises(PermissionDenied):
         judging.decide(flagged.flag, flagged.users[0], Flag.Verdict.CLEARED, "Me.", flagged.now)
     with pytest.raises(RefusedError, match="takes part"):
-        organising.set_judge(flagged.event, flagged.organiser, flagged.users[1].username, True, flagged.now)
+        roles.set_role(
+            flagged.event, flagged.organiser, "judge", flagged.users[1].username, True, flagged.now
+        )
 
 
 def test_a_judge_reads_the_source_only_while_the_flag_is_open(flagged, client):
@@ -292,4 +294,4 @@ def test_a_player_who_withdrew_and_is_reinstated_takes_part_in_full(organiser):
     organising.reinstate(run.event, organiser, first, "A slip of the finger.", run.now)
     assert run.event.membership_of(run.users[0]).registration == first
     with pytest.raises(RefusedError, match="takes part"):
-        organising.set_judge(run.event, organiser, run.users[0].username, True, run.now)
+        roles.set_role(run.event, organiser, "judge", run.users[0].username, True, run.now)

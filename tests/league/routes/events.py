@@ -28,6 +28,7 @@ CUP, API = "/competitions/cup", "/api/competitions/cup"
 ORGANISERS_REDIRECTED = (SIGN_IN, 403, 403, 302)
 ORGANISERS_CALL, ORGANISERS_READ = (401, 403, 403, 204), (401, 403, 403, 200)
 REASON, ACCEPT = {"reason": "Because."}, {"rules_version": 1, "accept": "on"}
+ROSTER = {"text": "email,name,id\nowner@example.org,Olive Owner,007"}
 
 
 def post(path, statuses, data=None):
@@ -41,6 +42,7 @@ def call(path, statuses, json=None, method="POST"):
 ROUTES = [
     Route("events:list", PUBLIC),
     Route("/docs/competitions/cup/", PUBLIC),
+    Route("/docs/setup/?competition=cup", PUBLIC),
     *(Route(f"{CUP}/{page}", PUBLIC) for page in ("", "entrants/", "log/", "fixtures/{w.fixture.pk}/")),
     *(
         Route(f"{CUP}/stages/1/{page}", PUBLIC)
@@ -109,7 +111,15 @@ ROUTES = [
     call(f"{API}/amend", ORGANISERS_CALL, lambda w: {"text": w.run.text}),
     call(f"{API}/announce", ORGANISERS_CALL, {"text": "Hello."}),
     call(f"{API}/password", ORGANISERS_CALL, {"password": "sesame"}, "PUT"),
-    *(call(f"{API}/judges/spare", ORGANISERS_CALL, method=method) for method in ("PUT", "DELETE")),
+    *(
+        call(f"{API}/{role}/spare", ORGANISERS_CALL, method=method)
+        for role in ("organisers", "judges", "invited")
+        for method in ("PUT", "DELETE")
+    ),
+    Route(f"{CUP}/manage/roster/", ORGANISERS),
+    post(f"{CUP}/manage/roster/", ORGANISERS_REDIRECTED, ROSTER),
+    Route(f"{API}/roster", ORGANISERS_READ),
+    call(f"{API}/roster", ORGANISERS_READ, ROSTER, "PUT"),
     *(call(f"{API}/{act}", ORGANISERS_CALL, REASON) for act in ("pause", "resume", "cancel")),
     call(f"{API}/confirm", (401, 403, 403, 409)),
     call(API + "/entrants/{w.team.pk}", ORGANISERS_CALL, REASON | {"action": "withdraw"}),

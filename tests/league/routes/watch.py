@@ -9,6 +9,8 @@ _PUBLIC_PATHS = [
     "/games/about/chess/", "/games/about/chess/file",
     "/@/owner/", "/@/owner/games/", "/@/owner/games.pgn", "/@/owner/opponents/",
     "/@/organiser/", "/@/organiser/games/", "/@/organiser/opponents/",
+    "/games/?entry={w.entry.pk}", "/games/?kind=tournament", "/games.jsonl?entry={w.entry.pk}",
+    "/api/games?entry={w.entry.pk}", "/api/games?kind=tournament",
     "/docs/", *(f"/docs/{slug}/" for slug in PAGES),
 ]  # fmt: skip
 

@@ -1,6 +1,8 @@
 from datetime import datetime, timedelta
 from typing import ClassVar
 
+from allauth.account.models import EmailAddress
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser, UserManager
 from django.db import models
 from django.db.models.functions import Lower
@@ -9,6 +11,10 @@ from django.utils import timezone
 from tiltyard.league.accounts.names import country_choices
 
 ONLINE_FOR = timedelta(minutes=3)
+
+
+def verifies_addresses() -> bool:
+    return bool(settings.SITE.smtp.host)
 
 
 class Users(UserManager["User"]):
@@ -47,6 +53,12 @@ class User(AbstractUser):
     @property
     def is_organiser(self) -> bool:
         return self.is_active and self.is_staff
+
+    def addresses(self) -> list[str]:
+        """In small letters. Where the site can verify an address, only those that it has."""
+        verified = EmailAddress.objects.filter(user=self, verified=True).values_list("email", flat=True)
+        claimed = [] if verifies_addresses() or not self.email else [self.email]
+        return [address.lower() for address in (*verified, *claimed)]
 
     def unread_notices(self) -> int:
         return self.inbox.filter(is_read=False).count()

@@ -80,6 +80,6 @@ def versions(
 @router.get("/versions/{int:id}", response=CheckOut, summary="A version, with its check's progress and log")
 def version(request: HttpRequest, id: Id) -> Version:
     found = get_object_or_404(Version.objects.select_related("entry__entrant"), pk=id)
-    if not found.entry.entrant.is_open_to(caller(request)):
+    if not found.entry.is_open_to(caller(request)):
         raise Http404
     return found

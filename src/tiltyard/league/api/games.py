@@ -14,6 +14,7 @@ from tiltyard.games.picture import Shown
 from tiltyard.league.api.auth import optional
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit
 from tiltyard.league.catalogue import games as catalogue
+from tiltyard.league.entries.models import Viewer
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.records import view_of
 from tiltyard.league.play.watching import catch_up
@@ -87,26 +88,30 @@ class Wanted(Schema):
     opponent: Id | None = Field(None, description="An entry; needs `user` or `entry`")
     before: Id | None = None
 
-    def as_filter(self) -> queries.GameFilter:
+    def as_filter(self, viewer: Viewer) -> queries.GameFilter:
         entries = [self.entry] if self.entry else entry_ids(find_person(self.user)) if self.user else None
         return queries.GameFilter(
-            self.game and catalogue.find_known(self.game).name, self.kind, entries, self.opponent
+            self.game and catalogue.find_known(self.game).name,
+            self.kind,
+            entries,
+            self.opponent,
+            viewer=viewer,
         )
 
 
 @router.get("/games", response=GamePageOut, summary="Games that are over, newest first")
 def past(request: HttpRequest, wanted: Query[Wanted], limit: Limit = DEFAULT_LIMIT) -> queries.GamePage:
-    return queries.past_games(wanted.as_filter(), wanted.before, limit)
+    return queries.past_games(wanted.as_filter(request.user), wanted.before, limit)
 
 
 @router.get("/games.pgn", summary="The same games, as PGN")
 def export(request: HttpRequest, wanted: Query[Wanted]) -> HttpResponseBase:
-    return exports.export(request, wanted.as_filter(), wanted.before, "games")
+    return exports.export(request, wanted.as_filter(request.user), wanted.before, "games")
 
 
 @router.get("/games.jsonl", summary="The same games, as records")
 def records(request: HttpRequest, wanted: Query[Wanted]) -> HttpResponseBase:
-    return exports.export(request, wanted.as_filter(), wanted.before, "games", "jsonl")
+    return exports.export(request, wanted.as_filter(request.user), wanted.before, "games", "jsonl")
 
 
 @router.get("/game-types", response=list[GameTypeOut], summary="The games that the site offers")
@@ -116,7 +121,7 @@ def game_types(request: HttpRequest) -> list[PlayedGame]:
 
 @router.get("/games/live", response=list[GameOut], summary="Games that are running or waiting")
 def live(request: HttpRequest, limit: Limit = DEFAULT_LIMIT) -> list[Game]:
-    games = queries.live_games(limit)
+    games = queries.live_games(request.user, limit)
     catch_up(games)
     return games
 

@@ -83,14 +83,30 @@ class Entrant(models.Model):
     def is_owned_by(self, viewer: Viewer) -> bool:
         return viewer.is_authenticated and self.members.filter(pk=viewer.pk).exists()
 
-    def is_open_to(self, viewer: Viewer) -> bool:
-        """Whether the viewer may read its source and logs."""
-        return viewer.is_authenticated and (viewer.is_organiser or self.is_owned_by(viewer))
-
 
 class Competitions(models.Manager["Competition"]):
     def league(self) -> "Competition":
         return self.get_or_create(slug=LEAGUE_SLUG, defaults={"name": "Open league"})[0]
+
+    def hidden_from(self, viewer: Viewer | None) -> list[int]:
+        """The ids of the private ones that the viewer may not know of. Every page and list asks here."""
+        hidden = self.filter(is_private=True)
+        if viewer is not None and viewer.is_authenticated:
+            if viewer.is_organiser or not hidden.exists():
+                return []
+            for way_in in (
+                models.Q(organisers=viewer),
+                models.Q(event__judges=viewer),
+                models.Q(event__invited=viewer),
+                models.Q(event__registrations__entrant__members=viewer),
+                models.Q(event__registrations__invitations__user=viewer),
+                models.Q(event__roster__email__in=viewer.addresses()),
+            ):
+                hidden = hidden.exclude(pk__in=self.filter(way_in).values("pk"))
+        return list(hidden.values_list("pk", flat=True))
+
+    def visible_to(self, viewer: Viewer | None) -> models.QuerySet["Competition"]:
+        return self.exclude(pk__in=self.hidden_from(viewer))
 
 
 class Competition(models.Model):
@@ -100,6 +116,9 @@ class Competition(models.Model):
     rules = models.JSONField(null=True, blank=True)
     # The file of a plug-in's game that it began with. Until then, and in the league, the newest is played.
     game_key = models.CharField(max_length=LONGEST_KEY, blank=True, default="", db_default="")
+    is_private = models.BooleanField(default=False, db_default=False)
+    # Besides the site's own. They have no powers outside it.
+    organisers = models.ManyToManyField(User, blank=True, related_name="competitions_organised")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = Competitions()
@@ -110,6 +129,11 @@ class Competition(models.Model):
     @property
     def is_league(self) -> bool:
         return self.slug == LEAGUE_SLUG
+
+    def is_organised_by(self, viewer: Viewer) -> bool:
+        return viewer.is_authenticated and (
+            viewer.is_organiser or self.organisers.filter(pk=viewer.pk).exists()
+        )
 
     def rule_set(self) -> RuleSet:
         return RuleSet.model_validate(self.rules) if self.rules else site_rules(settings.SITE.league_rules)
@@ -182,6 +206,10 @@ class Entry(models.Model):
     @property
     def title(self) -> str:
         return title_for(self.rating)
+
+    def is_open_to(self, viewer: Viewer) -> bool:
+        """Whether the viewer may read its source and logs."""
+        return self.entrant.is_owned_by(viewer) or self.competition.is_organised_by(viewer)
 
     def rule_set(self) -> RuleSet:
         """What its versions are checked and limited by."""

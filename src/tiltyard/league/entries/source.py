@@ -1,4 +1,4 @@
-"""Reading a version's files. The caller has asked `Entrant.is_open_to` first."""
+"""Reading a version's files. The caller has asked `Entry.is_open_to` first."""
 
 import contextlib
 import zipfile

@@ -67,7 +67,7 @@ def upload(request: SignedIn, game_type: str) -> HttpResponse:
 
 def _readable(request: SignedIn, pk: int) -> Version:
     version = get_object_or_404(Version.objects.select_related("entry__entrant", "entry__competition"), pk=pk)
-    if not version.entry.entrant.is_open_to(request.user):
+    if not version.entry.is_open_to(request.user):
         raise Http404
     return version
 

@@ -61,7 +61,7 @@ def _launch(event: Event, pairing: core.Pairing, fixture: core.Fixture) -> None:
         kind=Game.Kind.TOURNAMENT,
         competition=event.competition,
         rules=plan.rules,
-        rated=not (event.is_season or has_anchor or fixture.armageddon),
+        rated=not (event.is_season or plan.is_private or has_anchor or fixture.armageddon),
         start_fen=fixture.opening,
         deal=row.deal,
         tags=tags_of(event, row.pairing),

@@ -10,9 +10,11 @@ from tiltyard.league.accounts.inbox import erase_from_notices
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.closing import close_entrant, rename
 from tiltyard.league.entries.models import Entrant
+from tiltyard.league.events import roster
 from tiltyard.league.events.jobs import discard_packages
 from tiltyard.league.events.leaving import set_status
 from tiltyard.league.events.models import AuditEntry, Event, Registration
+from tiltyard.league.events.roles import ROLES
 from tiltyard.league.events.waking import changed
 from tiltyard.league.play.forgetting import erase_name
 from tiltyard.league.play.jobs import forget_output
@@ -36,9 +38,10 @@ def forget_person(user: User, now: datetime) -> None:
             forget_output.enqueue(team.entrant_id)
         entrants = list(event.registrations.values_list("entrant__name", flat=True))
         _erase(event, Eraser(own_names, _NOBODY, spared=entrants))
+    about_roles = AuditEntry.objects.filter(action__in=[role.plural for role in ROLES.values()])
     for verb in ("Added", "Removed"):
-        about_judge = AuditEntry.objects.filter(action="judges", detail=f"{verb} {user.username}.")
-        about_judge.update(detail=f"{verb} {_NOBODY}.")
+        about_roles.filter(detail=f"{verb} {user.username}.").update(detail=f"{verb} {_NOBODY}.")
+    roster.rows_of(user).delete()
 
 
 def forget_entrant(entrant: Entrant, eraser: Eraser, now: datetime) -> None:

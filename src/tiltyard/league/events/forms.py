@@ -72,6 +72,22 @@ class AmendForm(FileForm):
     base = forms.CharField(max_length=64, required=False, widget=forms.HiddenInput)
 
 
+class RosterForm(forms.Form):
+    text = forms.CharField(
+        label="Paste or edit the roster",
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"rows": 10, "spellcheck": "false", "class": "source"}),
+        help_text="A row of headings, then a person on each row: email, name and ID, in any order.",
+    )
+    file = forms.FileField(
+        label="Or upload it",
+        required=False,
+        widget=forms.FileInput({"accept": ".csv,.tsv,.txt"}),
+        help_text="A file takes the place of the text above.",
+    )
+
+
 class ReasonForm(forms.Form):
     reason = _reason()
 

@@ -4,7 +4,6 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 from django.utils import timezone
 
-from tiltyard.league.accounts.models import User
 from tiltyard.league.events import audit, director, evidence, jobs, pins
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.models import Event, Fixture, Flag
@@ -49,7 +48,7 @@ def mail_about_postponement(fixture_id: int) -> None:
         f"Replay or score it.\n\nThe last fault: {fault or 'the game was stopped.'}"
     )
     page = reverse("events:fixture", args=[event.slug, fixture.pk])
-    audit.tell(User.objects.organisers(), event, headline, for_organisers, page)
+    audit.tell(event.organisers(), event, headline, for_organisers, page)
     players = audit.members_of(fixture.white_id, fixture.black_id)
     audit.tell(players, event, headline, f"{fixture}\n\n{POSTPONED} Nobody loses by it.")
 

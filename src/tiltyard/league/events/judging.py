@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from tiltyard.competitions.state import Status
@@ -63,7 +63,7 @@ def _raise(event: Event, user: User, flag: Flag, competition_id: int) -> Flag:
     flag.save()
     audit.record(event, user, "flagged", f"{flag}. {flag.reason}", flag.created_at, private=True)
     # Neither the reason nor the accused's name, which stay on the judges' pages.
-    judges = (User.objects.organisers() | User.objects.filter(pk__in=event.judges.all())).exclude(pk=user.pk)
+    judges = (event.organisers() | User.objects.filter(pk__in=event.judges.all())).exclude(pk=user.pk)
     audit.tell(
         judges, event, "a flagged game waits for a judge", path=reverse("events:flags", args=[event.slug])
     )
@@ -83,7 +83,8 @@ def may_read(viewer: Viewer, version: Version) -> bool:
     if not viewer.is_authenticated:
         return False
     undecided = version.flags.filter(verdict=Flag.Verdict.OPEN).exclude(event__phase=Event.Phase.CANCELLED)
-    return viewer.is_organiser or undecided.filter(event__judges=viewer).exists()
+    before_them = undecided.filter(Q(event__judges=viewer) | Q(event__competition__organisers=viewer))
+    return version.entry.competition.is_organised_by(viewer) or before_them.exists()
 
 
 def note_reading(flag: Flag, judge: User, now: datetime) -> None:

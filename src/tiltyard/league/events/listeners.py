@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import F
 from django.utils import timezone
 
 from tiltyard.league.accounts import hooks as account_hooks
@@ -7,7 +8,7 @@ from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries import hooks as entry_hooks
 from tiltyard.league.entries.models import Entrant
-from tiltyard.league.events import fixtures, forgetting, pins, submissions
+from tiltyard.league.events import fixtures, forgetting, pins, roster, submissions
 from tiltyard.league.events.models import Fixture, Flag
 from tiltyard.league.play import hooks as play_hooks
 from tiltyard.league.play.models import Game
@@ -54,6 +55,11 @@ def export_competitions(user: User) -> dict[str, Any]:
             }
             for each in user.event_memberships.all()
         ],
+        "rosters": list(
+            roster.rows_of(user).values(
+                "email", "name", "roster_id", competition=F("event__competition__name")
+            )
+        ),
         "flags": list(
             Flag.objects.filter(raised_by=user).values("game", "evaluation_game", "reason", "verdict")
         ),

@@ -23,6 +23,9 @@ class Events(models.QuerySet["Event"]):
     def live(self) -> "Events":
         return self.filter(phase__in=Event.LIVE)
 
+    def visible_to(self, viewer: Viewer) -> "Events":
+        return self.exclude(competition__in=Competition.objects.hidden_from(viewer))
+
     def locked(self, event_id: int) -> "Event":
         """Whoever changes an event, or what belongs to it, holds this lock until they commit."""
         return self.select_for_update(no_key=True).get(pk=event_id)
@@ -47,6 +50,8 @@ class Event(models.Model):
     rules_version = models.PositiveIntegerField(default=1)
     password_hash = models.CharField(max_length=200, blank=True)
     judges = models.ManyToManyField(User, blank=True, related_name="events_judged")
+    # They may see and join a private one without being on its roster.
+    invited = models.ManyToManyField(User, blank=True, related_name="events_invited_to")
 
     phase = models.CharField(max_length=12, choices=Phase, default=Phase.UPCOMING)
     paused = models.BooleanField(default=False)
@@ -102,8 +107,40 @@ class Event(models.Model):
             return None
         return self.memberships.filter(user=viewer).select_related("registration__entrant").first()
 
+    def is_organised_by(self, viewer: Viewer) -> bool:
+        return self.competition.is_organised_by(viewer)
+
     def is_judged_by(self, viewer: Viewer) -> bool:
-        return viewer.is_authenticated and (viewer.is_organiser or self.judges.filter(pk=viewer.pk).exists())
+        return self.is_organised_by(viewer) or self.judges.filter(pk=viewer.pk or 0).exists()
+
+    def has_on_staff(self, user: User) -> bool:
+        """Whether they were appointed to it, and so may not take part."""
+        return any(
+            people.filter(pk=user.pk).exists() for people in (self.judges, self.competition.organisers)
+        )
+
+    def organisers(self) -> models.QuerySet[User]:
+        """The site's and its own."""
+        return User.objects.organisers() | User.objects.filter(pk__in=self.competition.organisers.all())
+
+
+class RosterRow(models.Model):
+    """Someone who is expected, whether or not they have an account."""
+
+    event = models.ForeignKey(Event, models.CASCADE, related_name="roster")
+    # In small letters.
+    email = models.CharField(max_length=254, db_index=True)
+    name = models.CharField(max_length=200, blank=True)
+    roster_id = models.CharField(max_length=100, blank=True)
+    # Whoever joined with this address, in case they change theirs.
+    user = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="roster_rows")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["event", "email"], name="one_roster_row_per_address")]
+
+    def __str__(self) -> str:
+        return self.email
 
 
 class RulesVersion(models.Model):

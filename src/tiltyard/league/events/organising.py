@@ -37,15 +37,16 @@ _USUAL_ENTRANTS = 32
 _PAST = timedelta(minutes=10)
 
 
-def require_organiser(actor: User) -> None:
-    if not (actor.is_authenticated and actor.is_organiser):
+def require_organiser(actor: User, event: Event | None = None) -> None:
+    """With no event, only the site's own organisers will do."""
+    if not (event.is_organised_by(actor) if event else actor.is_authenticated and actor.is_organiser):
         raise PermissionDenied("Only organisers can do that.")
 
 
 @contextmanager
 def acting(event: Event, actor: User, *, even_when_final: bool = False) -> Iterator[Event]:
     """One organiser's act: yields the event, locked and fresh, and wakes the director afterwards."""
-    require_organiser(actor)
+    require_organiser(actor, event)
     with transaction.atomic():
         held = Event.objects.locked(event.pk)
         if held.is_final and not even_when_final:
@@ -113,7 +114,7 @@ def create_event(actor: User, slug: str, text: str, now: datetime, *, password: 
     try:
         with transaction.atomic():
             competition = Competition.objects.create(
-                slug=slug, name=plan.name, rules=values["rules"], created_at=now
+                slug=slug, name=plan.name, rules=values["rules"], is_private=plan.is_private, created_at=now
             )
             event = Event.objects.create(
                 competition=competition,
@@ -143,7 +144,9 @@ def amend(event: Event, actor: User, text: str, note: str, now: datetime, *, bas
                 number=held.rules_version, values=held.values, changes=changes, created_at=now
             )
         held.save()
-        Competition.objects.filter(pk=held.competition_id).update(name=new.name, rules=held.values["rules"])
+        Competition.objects.filter(pk=held.competition_id).update(
+            name=new.name, rules=held.values["rules"], is_private=new.is_private
+        )
         if old.entry.lock != new.entry.lock:
             choose_versions(held, held.registrations.entrants())
         if changes:
@@ -160,21 +163,6 @@ def set_password(event: Event, actor: User, password: str, now: datetime) -> Non
         held.password_hash = _hashed(password)
         held.save()
         audit.record(held, actor, "password", "Set a new one." if held.password_hash else "Removed it.", now)
-
-
-def set_judge(event: Event, actor: User, username: str, is_judge: bool, now: datetime) -> None:
-    with acting(event, actor) as held:
-        user = User.objects.named(username.strip()).filter(is_guest=False).first()
-        if user is None:
-            raise RefusedError(f"No full account is called “{username[:40]}”.")
-        if is_judge and held.membership_of(user):
-            raise RefusedError(
-                f"{user.username} takes part, and a judge reads rivals' code. Choose someone else."
-            )
-        (held.judges.add if is_judge else held.judges.remove)(user)
-        audit.record(held, actor, "judges", f"{'Added' if is_judge else 'Removed'} {user.username}.", now)
-        headline = "you are now a judge" if is_judge else "you are no longer a judge"
-        audit.tell(User.objects.filter(pk=user.pk).exclude(pk=actor.pk), held, headline)
 
 
 def pause(event: Event, actor: User, now: datetime) -> None:
@@ -198,7 +186,7 @@ def withdraw(event: Event, actor: User, registration: Registration, reason: str,
 
 def reinstate(event: Event, actor: User, registration: Registration, reason: str, now: datetime) -> None:
     """Forfeits stand unless they are replayed. The pinned copy plays, whatever its repo now holds."""
-    require_organiser(actor)
+    require_organiser(actor, event)
     missed = reinstating.stage_missed(event, registration, now)
     with acting(event, actor) as held:
         reinstating.bring_back(held, actor, registration, missed, reason, now)

@@ -152,8 +152,8 @@ def why_closed(event: Event, now: datetime) -> str | None:
 def _why_not_take_part(event: Event, user: User, now: datetime) -> str | None:
     if user.is_guest:
         return "Guests cannot enter competitions. Register a full account first."
-    if event.judges.filter(pk=user.pk).exists():
-        return "You are one of this competition's judges, so you cannot take part."
+    if event.has_on_staff(user):
+        return "You are one of this competition's judges or organisers, so you cannot take part."
     membership = event.membership_of(user)
     if membership and membership.registration.is_active:
         return "You have already joined."
@@ -213,6 +213,7 @@ def _add_member(event: Event, registration: Registration, user: User, now: datet
         user=user, registration=registration, rules_accepted=event.rules_version, accepted_at=now
     )
     registration.entrant.members.add(user)
+    event.roster.filter(email__in=user.addresses()).update(user=user)
     user.team_invitations.filter(registration__event=event).delete()
 
 

@@ -67,8 +67,8 @@ def _bring_back_player(event: Event, registration: Registration, now: datetime) 
     user = registration.entrant.user or registration.entrant.members.first()
     if user is None or event.membership_of(user):
         raise RefusedError(f"{registration} has no members left. They can start a new team.")
-    if event.judges.filter(pk=user.pk).exists():
-        raise RefusedError(f"{user.username} is now a judge, and a judge cannot take part.")
+    if event.has_on_staff(user):
+        raise RefusedError(f"{user.username} is now a judge or an organiser, who cannot take part.")
     event.memberships.create(
         user=user, registration=registration, rules_accepted=registration.rules_accepted, accepted_at=now
     )

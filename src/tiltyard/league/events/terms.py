@@ -28,7 +28,9 @@ def entry_terms(plan: Plan) -> list[str]:
             *terms,
             "Your agent is pinned when you join. A new upload or model commit while you are still in "
             "disqualifies you. If Hugging Face cannot be reached, the pinned copy plays.",
-            "Games change Elo ratings, except for void games, forfeits and armageddon.",
+            "Its games change no Elo rating."
+            if plan.is_private
+            else "Games change Elo ratings, except for void games, forfeits and armageddon.",
         ]
     return [
         *terms,

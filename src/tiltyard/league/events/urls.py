@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from tiltyard.league.events.pages import flags, following, managing, taking_part
+from tiltyard.league.events.pages import flags, following, managing, roster, taking_part
 
 app_name = "events"
 
@@ -29,6 +29,7 @@ _event: list[URLPattern | URLResolver] = [
     path("flags/<int:pk>/", flags.flag, name="flag"),
     path("manage/", managing.manage, name="manage"),
     path("manage/file/", managing.amend, name="amend"),
+    path("manage/roster/", roster.edit, name="roster"),
 ]
 urlpatterns = [
     path("competitions/", following.competitions, name="list"),

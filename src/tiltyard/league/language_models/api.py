@@ -14,8 +14,7 @@ from tiltyard.league.events import judging
 from tiltyard.league.events.api.managing import ReasonIn
 from tiltyard.league.events.api.schemas import FlagOut
 from tiltyard.league.events.models import Flag
-from tiltyard.league.events.organising import require_organiser
-from tiltyard.league.events.pages.common import find_event
+from tiltyard.league.events.pages.common import find_event, find_own_event
 from tiltyard.league.language_models import organising, reading, submitting
 from tiltyard.league.language_models.forms import SetAsideForm
 from tiltyard.league.language_models.models import Submission
@@ -61,7 +60,9 @@ class ModelOut(Schema):
 def submit_model(request: HttpRequest, slug: str, body: ModelIn) -> Status[Submission]:
     named = {"repo", "revision", "template"}
     arguments: dict[str, Any] = body.model_dump(include=named) | {"sampling": body.model_dump(exclude=named)}
-    return Status(202, submitting.submit(find_event(slug), caller(request), timezone.now(), **arguments))
+    return Status(
+        202, submitting.submit(find_event(request, slug), caller(request), timezone.now(), **arguments)
+    )
 
 
 @router.get("/models/{int:id}", response=ModelOut, summary="A submission of yours, with its score")
@@ -97,34 +98,28 @@ def list_models(
     offset: Offset = 0,
     limit: Limit = DEFAULT_LIMIT,
 ) -> QuerySet[Submission]:
-    require_organiser(caller(request))
-    found = find_event(slug).model_submissions.select_related("version__entry__entrant").order_by("-pk")
+    submissions = find_own_event(request, slug).model_submissions
+    found = submissions.select_related("version__entry__entrant").order_by("-pk")
     return (found.filter(status=status) if status else found)[offset : offset + limit]
 
 
 @router.post("/models/{int:id}/try-again", response=ModelOut, summary="Have a submission tried again")
 def try_again(request: HttpRequest, id: Id) -> Submission:
-    organising.try_again(_for_organiser(request, id), caller(request), timezone.now())
-    return _for_organiser(request, id)
+    organising.try_again(reading.find_for_organiser(id, caller(request)), caller(request), timezone.now())
+    return reading.find_for_organiser(id, caller(request))
 
 
 @router.post("/models/{int:id}/set-aside", response=ModelOut, summary="Stop a submission from counting")
 def set_aside(request: HttpRequest, id: Id, body: ReasonIn) -> Submission:
-    submission = _for_organiser(request, id)
+    submission = reading.find_for_organiser(id, caller(request))
     reason = checked(SetAsideForm, body).cleaned_data["reason"]
     organising.set_aside(submission, caller(request), reason, timezone.now())
-    return _for_organiser(request, id)
+    return reading.find_for_organiser(id, caller(request))
 
 
 @router.post(
     "/competitions/{slug}/score-again", response={204: None}, summary="Analyse every stored game again"
 )
 def score_again(request: HttpRequest, slug: str) -> Status[None]:
-    organising.score_again(find_event(slug), caller(request), timezone.now())
+    organising.score_again(find_event(request, slug), caller(request), timezone.now())
     return Status(204, None)
-
-
-def _for_organiser(request: HttpRequest, pk: int) -> Submission:
-    """Others are refused first, so that they cannot learn which submissions exist."""
-    require_organiser(caller(request))
-    return get_object_or_404(Submission, pk=pk)

@@ -107,7 +107,7 @@ def context(stage: Stage, request: HttpRequest) -> dict[str, Any]:
         "under_way": submissions.filter(status__in=Submission.UNDER_WAY).count(),
         "own": own.defer("version__manifest", "version__log").order_by("-pk")[:_MOST_SHOWN],
         "stuck": [(each, _why_stuck(stage, each)) for each in stuck.order_by("status", "pk")[:_MOST_SHOWN]]
-        if request.user.is_staff
+        if stage.event.is_organised_by(request.user)
         else [],
     }
 

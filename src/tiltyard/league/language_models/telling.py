@@ -13,7 +13,7 @@ from tiltyard.league.language_models.models import Submission
 @job(Queue.CHORES)
 def tell_organisers(submission_id: int) -> None:
     submission = Submission.objects.get(pk=submission_id)
-    organisers, event, page = User.objects.organisers(), submission.event, submission.get_absolute_url()
+    organisers, event, page = submission.event.organisers(), submission.event, submission.get_absolute_url()
     if submission.status == Submission.Status.HELD:
         text = f"{submission} is held up. {_effect_of_holding(submission)}\n\n{submission.note}"
         tell(organisers, event, "a submission is held up", f"{text}\n\nTry again, or set it aside.", page)
@@ -53,4 +53,4 @@ def _tell_all(submission: Submission, headline: str, text: str, undoing: str, or
     event, body = submission.event, f"{text}\n\n{submission.note}\n\n{undoing}"
     team = User.objects.filter(event_memberships__registration__entry=submission.version.entry_id)
     tell(team, event, headline, body, submission.get_absolute_url())
-    tell(User.objects.organisers(), event, headline, body, organisers_page)
+    tell(event.organisers(), event, headline, body, organisers_page)

@@ -11,7 +11,7 @@ from tiltyard.faults import RefusedError
 from tiltyard.inside.template_variables import NAMES
 from tiltyard.intake.llm import Sampling
 from tiltyard.intake.llm_template import read_template
-from tiltyard.league.accounts.access import SignedIn, organisers_only, signed_in
+from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.accounts.limits import spend_for_request
 from tiltyard.league.entries.models import Entry
 from tiltyard.league.events import judging
@@ -27,7 +27,7 @@ _DOWNLOADS_PER_MINUTE = 10
 
 @signed_in
 def submit(request: SignedIn, slug: str) -> HttpResponse:
-    event, now = find_event(slug), timezone.now()
+    event, now = find_event(request, slug), timezone.now()
     entry, stage, refusal = None, None, ""
     try:
         entry, index = submitting.require_open(event, request.user, now)
@@ -65,6 +65,7 @@ def show_submission(request: HttpRequest, version_id: int) -> HttpResponse:
     if submission.status == Submission.Status.SCORED:
         context["overview"] = reading.overview_of(submission, private)
         context["games"] = submission.games.defer("record", "positions")
+    context["is_organiser"] = submission.event.is_organised_by(request.user)
     context["team"] = submission.event.registrations.filter(entry=submission.version.entry_id).first()
     return render(request, "language_models/submission.html", context | {"set_aside_form": SetAsideForm()})
 
@@ -119,10 +120,10 @@ def download(request: SignedIn, version_id: int) -> HttpResponse:
     return HttpResponse(lines, "application/jsonl; charset=utf-8", headers=headers)
 
 
-@organisers_only
+@signed_in
 @require_POST
 def try_again(request: SignedIn, version_id: int) -> HttpResponse:
-    submission = get_object_or_404(Submission, pk=version_id)
+    submission = reading.find_for_organiser(version_id, request.user)
     try:
         organising.try_again(submission, request.user, timezone.now())
     except RefusedError as error:
@@ -130,10 +131,10 @@ def try_again(request: SignedIn, version_id: int) -> HttpResponse:
     return redirect(submission)
 
 
-@organisers_only
+@signed_in
 @require_POST
 def set_aside(request: SignedIn, version_id: int) -> HttpResponse:
-    submission, form = get_object_or_404(Submission, pk=version_id), SetAsideForm(request.POST)
+    submission, form = reading.find_for_organiser(version_id, request.user), SetAsideForm(request.POST)
     if not succeeds(
         form, lambda v: organising.set_aside(submission, request.user, v["reason"], timezone.now())
     ):
@@ -141,10 +142,10 @@ def set_aside(request: SignedIn, version_id: int) -> HttpResponse:
     return redirect(submission)
 
 
-@organisers_only
+@signed_in
 @require_POST
 def score_again(request: SignedIn, slug: str) -> HttpResponse:
-    event = find_event(slug)
+    event = find_event(request, slug)
     try:
         organising.score_again(event, request.user, timezone.now())
         messages.success(request, "The stored games are being scored again.")

@@ -8,7 +8,7 @@ from django.http import Http404
 from tiltyard.intake.contracts import Contract, all_contracts
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.entering import sparring_kind
-from tiltyard.league.entries.models import Competition, site_rules
+from tiltyard.league.entries.models import Competition, Viewer, site_rules
 from tiltyard.rulesets import RuleSet
 from tiltyard.sandbox.toolchains.described import toolchains
 
@@ -60,11 +60,12 @@ class Aim:
         return season + self.game_option
 
 
-def aim_of(slug: str, address: str) -> Aim:
+def aim_of(slug: str, address: str, viewer: Viewer) -> Aim:
     if not slug:
         league = site_rules(settings.SITE.league_rules)
         return Aim(league, league.name)
-    competition = Competition.objects.filter(slug=slug.replace("\0", ""), event__isnull=False).first()
+    visible = Competition.objects.visible_to(viewer)
+    competition = visible.filter(slug=slug.replace("\0", ""), event__isnull=False).first()
     if competition is None:
         raise Http404
     event, plan = competition.event, competition.event.plan

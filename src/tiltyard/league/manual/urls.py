@@ -32,7 +32,7 @@ def page(request: HttpRequest, slug: str) -> HttpResponse:
     league, guest = site_rules(settings.SITE.league_rules), site_rules(settings.SITE.guest_rules)
     address = request.build_absolute_uri("/").rstrip("/")
     context = {
-        "aim": aim_of(request.GET.get("competition", ""), address) if slug == "setup" else None,
+        "aim": aim_of(request.GET.get("competition", ""), address, request.user) if slug == "setup" else None,
         "pages": PAGES,
         "slug": slug,
         "title": PAGES[slug][0],

@@ -40,15 +40,16 @@ class StoredRules(models.Model):
 
 class GameQuerySet(models.QuerySet["Game"]):
     def kept(self) -> "GameQuerySet":
-        """The games that are public, and part of histories and exports."""
+        """The games that are part of histories and exports."""
         return self.exclude(kind=Game.Kind.PRACTICE)
 
     def visible_to(self, viewer: Viewer) -> "GameQuerySet":
+        games = self.exclude(competition__in=Competition.objects.hidden_from(viewer))
         if not viewer.is_authenticated:
-            return self.kept()
+            return games.kept()
         if viewer.is_organiser:
-            return self.all()
-        return self.filter(~models.Q(kind=Game.Kind.PRACTICE) | models.Q(created_by=viewer))
+            return games
+        return games.filter(~models.Q(kind=Game.Kind.PRACTICE) | models.Q(created_by=viewer))
 
     def unfinished(self) -> "GameQuerySet":
         return self.filter(status__in=(Game.Status.QUEUED, Game.Status.RUNNING))

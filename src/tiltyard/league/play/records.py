@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from django.db.models import Q
+
 from tiltyard.games import Colour, Result, Termination
 from tiltyard.games.picture import Shown
 from tiltyard.league.entries.models import Viewer
@@ -41,7 +43,7 @@ def own_colours(game: Game, viewer: Viewer | None) -> frozenset[Colour]:
         return frozenset()
     if viewer.is_organiser:
         return frozenset(Colour)
-    own = game.seats.filter(entry__entrant__members=viewer)
+    own = game.seats.filter(Q(entry__entrant__members=viewer) | Q(entry__competition__organisers=viewer))
     return frozenset(map(Colour, own.values_list("colour", flat=True)))
 
 

@@ -80,7 +80,7 @@ def respond(
     extension: str,
     write: Callable[[list[int], str], str] | None = None,
 ) -> StreamingHttpResponse:
-    """These games, in this order, as NAME.EXTENSION. The caller has made sure that they are public.
+    """These games, in this order, as NAME.EXTENSION. The caller has made sure that they may be seen.
 
     With `write`, the ids are of whatever that turns into text, given a few of them and the site's address.
     """

@@ -12,7 +12,7 @@ from tiltyard.games import GAMES
 from tiltyard.games.picture import Scene
 from tiltyard.league.accounts.models import User
 from tiltyard.league.catalogue import games as catalogue
-from tiltyard.league.entries.models import Entry
+from tiltyard.league.entries.models import Competition, Entry
 from tiltyard.league.entries.titles import TITLES
 from tiltyard.league.play.models import Game, GameEvent
 from tiltyard.league.play.watching import catch_up
@@ -28,8 +28,8 @@ _KINDS = {"lobby": "Lobby", "tournament": "Competitions", "evaluation": "Evaluat
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    live = queries.live_games(5)
-    recent = queries.past_games(queries.GameFilter(), None, 6).games
+    live = queries.live_games(request.user, 5)
+    recent = queries.past_games(queries.GameFilter(viewer=request.user), None, 6).games
     context = {
         "featured": next(iter(live + recent), None),
         "live": live[1:],
@@ -46,10 +46,11 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_safe
 def games(request: HttpRequest) -> HttpResponse:
     wanted, before = parameters.game_filter(request), parameters.number(request, "before")
+    entries = Entry.objects.exclude(competition__in=Competition.objects.hidden_from(request.user))
     context = {
         "wanted": wanted,
-        "entry": Entry.objects.filter(pk__in=wanted.entries or []).select_related("entrant__user").first(),
-        "live": [] if before else queries.live_games(15, wanted.entries),
+        "entry": entries.filter(pk__in=wanted.entries or []).select_related("entrant__user").first(),
+        "live": [] if before else queries.live_games(request.user, 15, wanted.entries),
         "page": queries.past_games(wanted, before, GAMES_PER_PAGE),
         "game_types": catalogue.known().values(),
         "kinds": _KINDS,

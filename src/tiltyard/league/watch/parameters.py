@@ -37,4 +37,5 @@ def game_filter(request: HttpRequest) -> GameFilter:
         kind=choice(request, "kind", Game.Kind.values),
         entries=[entry] if entry else None,
         opponent=number(request, "opponent"),
+        viewer=request.user,
     )

@@ -51,7 +51,7 @@ def overview(request: HttpRequest, username: str) -> HttpResponse:
         context |= {
             "rank": queries.ranked(entry.game_type, [entry])[0][0] if entry.listed else None,
             "graph": rating_graph(queries.rating_history(entry)),
-            "live": queries.live_games(5, [entry.pk]),
+            "live": queries.live_games(request.user, 5, [entry.pk]),
             "recent": queries.past_games(queries.GameFilter(entries=[entry.pk]), None, 8).games,
         }
     return render(request, "watch/profile.html", context)

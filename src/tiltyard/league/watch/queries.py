@@ -9,7 +9,7 @@ from typing import cast
 from django.db.models import Count, Q, QuerySet
 
 from tiltyard.games import GAMES
-from tiltyard.league.entries.models import Entry
+from tiltyard.league.entries.models import Competition, Entry, Viewer
 from tiltyard.league.entries.titles import Title
 from tiltyard.league.play.models import Game, Seat
 
@@ -25,6 +25,8 @@ class GameFilter:
     entries: list[int] | None = None
     opponent: int | None = None
     without_plugins: bool = False
+    # Whose private competitions to include.
+    viewer: Viewer | None = None
 
     @property
     def has_pgn(self) -> bool:
@@ -55,7 +57,7 @@ class Score:
 
 
 def past_game_ids(wanted: GameFilter, before: int | None, count: int) -> list[int]:
-    """Public games that are over, newest first."""
+    """Games that are over, newest first."""
     rows: QuerySet[Game] | QuerySet[Seat]
     if wanted.entries is None:
         rows, key, game = Game.objects.all(), "pk", ""
@@ -68,6 +70,8 @@ def past_game_ids(wanted: GameFilter, before: int | None, count: int) -> list[in
     # Written as exclusions, which keeps the database on the index that is already in order.
     rows = rows.exclude(**{f"{game}status__in": (Game.Status.QUEUED, Game.Status.RUNNING)})
     rows = rows.exclude(**{f"{game}kind": Game.Kind.PRACTICE})
+    if hidden := Competition.objects.hidden_from(wanted.viewer):
+        rows = rows.exclude(**{f"{game}competition__in": hidden})
     return list(rows.order_by(f"-{key}").values_list(key, flat=True)[:count])
 
 
@@ -77,10 +81,10 @@ def past_games(wanted: GameFilter, before: int | None, count: int) -> GamePage:
     return GamePage(games, ids[count - 1] if len(ids) > count else None)
 
 
-def live_games(count: int, entries: list[int] | None = None) -> list[Game]:
+def live_games(viewer: Viewer, count: int, entries: list[int] | None = None) -> list[Game]:
     """Those that are being played come before those that wait, and entrants' before the house's."""
     # Few games are unfinished, so they are found first and narrowed afterwards.
-    rows = Game.objects.unfinished().kept().values_list("pk", "status", "kind")
+    rows = Game.objects.visible_to(viewer).unfinished().kept().values_list("pk", "status", "kind")
     order = {pk: (status != Game.Status.RUNNING, kind == Game.Kind.HOUSE, pk) for pk, status, kind in rows}
     ids = sorted(order, key=order.__getitem__)
     if entries is not None:
@@ -128,9 +132,11 @@ def rating_history(entry: Entry) -> list[tuple[datetime, int]]:
 
 
 def scores_by_opponent(entry: Entry, start: int, count: int) -> list[Score]:
-    """The opponents met most often come first."""
+    """The opponents met most often come first. Private competitions are left out."""
+    seats = entry.seats.filter(score__isnull=False)
+    private = Competition.objects.filter(is_private=True, event__registrations__entry=entry)
     totals = (
-        entry.seats.filter(score__isnull=False)
+        (seats.exclude(game__competition__in=private) if private.exists() else seats)
         .values_list("opponent")
         .annotate(
             games=Count("score"),

@@ -2,8 +2,8 @@
 
 from ninja import Router
 
-from tiltyard.league.events.api import following, managing, taking_part
+from tiltyard.league.events.api import following, managing, roster, taking_part
 
 router = Router()
-for _part in (managing, following, taking_part):
+for _part in (managing, roster, following, taking_part):
     router.add_router("", _part.router)

@@ -79,21 +79,22 @@ class PairingOut(Schema):
 
 @router.get("/competitions", response=list[CompetitionOut], summary="Competitions, newest first")
 def competitions(request: HttpRequest, offset: Offset = 0, limit: Limit = DEFAULT_LIMIT) -> QuerySet[Event]:
-    return Event.objects.select_related("competition").order_by("-pk")[offset : offset + limit]
+    events = Event.objects.visible_to(request.user).select_related("competition")
+    return events.order_by("-pk")[offset : offset + limit]
 
 
 @router.get(
     "/competitions/{slug}", response=CompetitionDetailOut, summary="One competition, with its rule set"
 )
 def competition(request: HttpRequest, slug: str) -> Event:
-    return find_event(slug)
+    return find_event(request, slug)
 
 
 @router.get(
     "/competitions/{slug}/rules", response=list[RulesOut], summary="Its rules' versions, newest first"
 )
 def rules(request: HttpRequest, slug: str, offset: Offset = 0, limit: Limit = 10) -> QuerySet[RulesVersion]:
-    return find_event(slug).rules_versions.order_by("-number")[offset : offset + limit]
+    return find_event(request, slug).rules_versions.order_by("-number")[offset : offset + limit]
 
 
 @router.get(
@@ -102,7 +103,7 @@ def rules(request: HttpRequest, slug: str, offset: Offset = 0, limit: Limit = 10
 def entrants(
     request: HttpRequest, slug: str, offset: Offset = 0, limit: Limit = DEFAULT_LIMIT
 ) -> list[Placing]:
-    event = find_event(slug)
+    event = find_event(request, slug)
     rows = event.registrations.listed().select_related("entrant", "version").order_by("pk")
     return placings(event, rows.prefetch_related("memberships__user")[offset : offset + limit])
 
@@ -111,12 +112,12 @@ def entrants(
 def log(
     request: HttpRequest, slug: str, offset: Offset = 0, limit: Limit = DEFAULT_LIMIT
 ) -> QuerySet[AuditEntry]:
-    return audit.visible_to(find_event(slug), request.user)[offset : offset + limit]
+    return audit.visible_to(find_event(request, slug), request.user)[offset : offset + limit]
 
 
 @router.get("/competitions/{slug}/stages/{int:stage}", response=StageOut, summary="A stage's standings")
 def standings(request: HttpRequest, slug: str, stage: Number) -> dict[str, Any]:
-    found = find_stage(slug, stage)
+    found = find_stage(request, slug, stage)
     seen = snapshot(found.event)
     return {
         "name": str(found),
@@ -135,7 +136,7 @@ def standings(request: HttpRequest, slug: str, stage: Number) -> dict[str, Any]:
     summary="A round's pairings and results, in board order",
 )
 def round_pairings(request: HttpRequest, slug: str, stage: Number, number: Number) -> list[dict[str, Any]]:
-    found = find_stage(slug, stage)
+    found = find_stage(request, slug, stage)
     state = snapshot(found.event).state
     rounds = state.stages[found.index].rounds
     if number > len(rounds):
@@ -151,4 +152,4 @@ def round_pairings(request: HttpRequest, slug: str, stage: Number, number: Numbe
 def download(
     request: HttpRequest, slug: str, stage: Number, extension: Literal["pgn", "jsonl", "csv", "json", "trf"]
 ) -> HttpResponseBase:
-    return exports.respond(request, find_stage(slug, stage), extension)
+    return exports.respond(request, find_stage(request, slug, stage), extension)

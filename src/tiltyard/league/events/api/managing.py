@@ -12,7 +12,7 @@ from tiltyard.competitions.loading import FILE_LIMIT, preset_names, preset_text
 from tiltyard.games import Result
 from tiltyard.league.api.auth import caller, optional
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit, Offset
-from tiltyard.league.events import arbitrating, evidence, judging, organising
+from tiltyard.league.events import arbitrating, evidence, judging, organising, roles
 from tiltyard.league.events.api.schemas import CompetitionDetailOut, FlagOut, Text, Word
 from tiltyard.league.events.models import Event, Flag
 from tiltyard.league.events.pages.common import find_event
@@ -105,14 +105,14 @@ def create(request: HttpRequest, body: CreateIn) -> Status[Event]:
 @router.post("/competitions/{slug}/amend", response=_NO_BODY, summary="Amend its file, and announce that")
 def amend(request: HttpRequest, slug: str, body: AmendIn) -> Status[None]:
     organising.amend(
-        find_event(slug), caller(request), body.text, body.note or "", timezone.now(), base=body.base
+        find_event(request, slug), caller(request), body.text, body.note or "", timezone.now(), base=body.base
     )
     return DONE
 
 
 @router.post("/competitions/{slug}/announce", response=_NO_BODY, summary="Make an announcement")
 def announce(request: HttpRequest, slug: str, body: AnnouncementIn) -> Status[None]:
-    organising.announce(find_event(slug), caller(request), body.text, timezone.now())
+    organising.announce(find_event(request, slug), caller(request), body.text, timezone.now())
     return DONE
 
 
@@ -120,43 +120,52 @@ def announce(request: HttpRequest, slug: str, body: AnnouncementIn) -> Status[No
     "/competitions/{slug}/password", response=_NO_BODY, summary="Set the join password; empty removes it"
 )
 def password(request: HttpRequest, slug: str, body: PasswordIn) -> Status[None]:
-    organising.set_password(find_event(slug), caller(request), body.password, timezone.now())
+    organising.set_password(find_event(request, slug), caller(request), body.password, timezone.now())
     return DONE
 
 
-@router.put("/competitions/{slug}/judges/{username}", response=_NO_BODY, summary="Add a judge")
-def add_judge(request: HttpRequest, slug: str, username: Word) -> Status[None]:
-    organising.set_judge(find_event(slug), caller(request), username, True, timezone.now())
-    return DONE
+def _add_routes(name: str, role: roles.Role) -> None:
+    path = f"/competitions/{{slug}}/{role.plural}/{{username}}"
+
+    def add(request: HttpRequest, slug: str, username: Word) -> Status[None]:
+        roles.set_role(find_event(request, slug), caller(request), name, username, True, timezone.now())
+        return DONE
+
+    def remove(request: HttpRequest, slug: str, username: Word) -> Status[None]:
+        roles.set_role(find_event(request, slug), caller(request), name, username, False, timezone.now())
+        return DONE
+
+    for route, view in ((router.put, add), (router.delete, remove)):
+        summary = f"{view.__name__.capitalize()} someone who is {role.holder}"
+        view.__name__ += f"_{name}"
+        route(path, response=_NO_BODY, summary=summary)(view)
 
 
-@router.delete("/competitions/{slug}/judges/{username}", response=_NO_BODY, summary="Remove a judge")
-def remove_judge(request: HttpRequest, slug: str, username: Word) -> Status[None]:
-    organising.set_judge(find_event(slug), caller(request), username, False, timezone.now())
-    return DONE
+for _name, _role in roles.ROLES.items():
+    _add_routes(_name, _role)
 
 
 @router.post("/competitions/{slug}/pause", response=_NO_BODY, summary="Start no further games")
 def pause(request: HttpRequest, slug: str) -> Status[None]:
-    organising.pause(find_event(slug), caller(request), timezone.now())
+    organising.pause(find_event(request, slug), caller(request), timezone.now())
     return DONE
 
 
 @router.post("/competitions/{slug}/resume", response=_NO_BODY, summary="Go on after a pause")
 def resume(request: HttpRequest, slug: str) -> Status[None]:
-    organising.resume(find_event(slug), caller(request), timezone.now())
+    organising.resume(find_event(request, slug), caller(request), timezone.now())
     return DONE
 
 
 @router.post("/competitions/{slug}/confirm", response=_NO_BODY, summary="Make the results final")
 def confirm(request: HttpRequest, slug: str) -> Status[None]:
-    organising.confirm(find_event(slug), caller(request), timezone.now())
+    organising.confirm(find_event(request, slug), caller(request), timezone.now())
     return DONE
 
 
 @router.post("/competitions/{slug}/cancel", response=_NO_BODY, summary="Cancel it for good")
 def cancel(request: HttpRequest, slug: str, body: ReasonIn) -> Status[None]:
-    organising.cancel(find_event(slug), caller(request), body.reason, timezone.now())
+    organising.cancel(find_event(request, slug), caller(request), body.reason, timezone.now())
     return DONE
 
 
@@ -164,7 +173,7 @@ def cancel(request: HttpRequest, slug: str, body: ReasonIn) -> Status[None]:
     "/competitions/{slug}/entrants/{int:id}", response=_NO_BODY, summary="Withdraw, disqualify or reinstate"
 )
 def change_status(request: HttpRequest, slug: str, id: Id, body: StatusIn) -> Status[None]:
-    event = find_event(slug)
+    event = find_event(request, slug)
     found = get_object_or_404(event.registrations.entrants(), pk=id)
     organising.STATUS_CHANGES[body.action](event, caller(request), found, body.reason, timezone.now())
     return DONE
@@ -174,7 +183,7 @@ def change_status(request: HttpRequest, slug: str, id: Id, body: StatusIn) -> St
     "/competitions/{slug}/fixtures/{int:id}/result", response=_NO_BODY, summary="Score or correct a game"
 )
 def score(request: HttpRequest, slug: str, id: Id, body: ResultIn) -> Status[None]:
-    event = find_event(slug)
+    event = find_event(request, slug)
     fixture = get_object_or_404(event.fixtures.all(), pk=id)
     arbitrating.score(event, caller(request), fixture, body.result, body.reason, timezone.now())
     return DONE
@@ -184,7 +193,7 @@ def score(request: HttpRequest, slug: str, id: Id, body: ResultIn) -> Status[Non
     "/competitions/{slug}/fixtures/{int:id}/replay", response=_NO_BODY, summary="Have a game played again"
 )
 def replay(request: HttpRequest, slug: str, id: Id, body: ReasonIn) -> Status[None]:
-    event = find_event(slug)
+    event = find_event(request, slug)
     fixture = get_object_or_404(event.fixtures.all(), pk=id)
     arbitrating.replay(event, caller(request), fixture, body.reason, timezone.now())
     return DONE
@@ -194,7 +203,7 @@ def replay(request: HttpRequest, slug: str, id: Id, body: ReasonIn) -> Status[No
 def flags(
     request: HttpRequest, slug: str, offset: Offset = 0, limit: Limit = DEFAULT_LIMIT
 ) -> QuerySet[Flag]:
-    return judging.flags_for(find_event(slug), caller(request))[offset : offset + limit]
+    return judging.flags_for(find_event(request, slug), caller(request))[offset : offset + limit]
 
 
 @router.get(
@@ -217,14 +226,14 @@ def file(request: HttpRequest, slug: str, id: Id, name: str, part: str = "source
 
 @router.post("/competitions/{slug}/flags/{int:id}/verdict", response=_NO_BODY, summary="Clear or disqualify")
 def decide(request: HttpRequest, slug: str, id: Id, body: VerdictIn) -> Status[None]:
-    flag = get_object_or_404(judging.flags_for(find_event(slug), caller(request)), pk=id)
+    flag = get_object_or_404(judging.flags_for(find_event(request, slug), caller(request)), pk=id)
     judging.decide(flag, caller(request), Flag.Verdict(body.verdict), body.finding, timezone.now())
     return DONE
 
 
 def _readable(request: HttpRequest, slug: str, pk: int) -> Flag:
     judge = caller(request)
-    flag = get_object_or_404(judging.flags_for(find_event(slug), judge), pk=pk)
+    flag = get_object_or_404(judging.flags_for(find_event(request, slug), judge), pk=pk)
     if not judging.may_read(judge, flag.version):
         raise PermissionDenied("This flag is no longer before a judge, so its files are closed again.")
     judging.note_reading(flag, judge, timezone.now())

@@ -19,6 +19,7 @@ class CompetitionOut(Schema):
     slug: str
     name: str = Field(alias="plan.name")
     game: str = Field(alias="plan.game")
+    visibility: str = Field(alias="plan.visibility")
     mode: str = Field(alias="plan.entry.mode")
     start: datetime = Field(alias="plan.start")
     phase: str = Field(description="upcoming, running, provisional, confirmed or cancelled")

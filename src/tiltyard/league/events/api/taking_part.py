@@ -70,7 +70,7 @@ class PlaceOut(Schema):
 
 @router.get("/competitions/{slug}/me", response=PlaceOut, summary="Your place in it, or why you cannot join")
 def place(request: HttpRequest, slug: str) -> dict[str, Any]:
-    event, user, now = find_event(slug), caller(request), timezone.now()
+    event, user, now = find_event(request, slug), caller(request), timezone.now()
     membership = event.membership_of(user)
     team = membership.registration if membership and event.is_season else None
     return {
@@ -86,25 +86,25 @@ def place(request: HttpRequest, slug: str) -> dict[str, Any]:
 
 @router.post("/competitions/{slug}/join", response={201: EntrantOut}, summary="Accept the rules, and join")
 def join(request: HttpRequest, slug: str, body: JoinIn) -> Status[Placing]:
-    joined = registration.join(find_event(slug), caller(request), timezone.now(), **body.dict())
-    return Status(201, placing_of(find_event(slug), joined))
+    joined = registration.join(find_event(request, slug), caller(request), timezone.now(), **body.dict())
+    return Status(201, placing_of(find_event(request, slug), joined))
 
 
 @router.post("/competitions/{slug}/accept", response={204: None}, summary="Accept amended rules")
 def accept(request: HttpRequest, slug: str, body: AcceptIn) -> Status[None]:
-    registration.accept_rules(find_event(slug), caller(request), body.rules_version, timezone.now())
+    registration.accept_rules(find_event(request, slug), caller(request), body.rules_version, timezone.now())
     return Status(204, None)
 
 
 @router.post("/competitions/{slug}/leave", response={204: None}, summary="Leave your team, or withdraw")
 def leave(request: HttpRequest, slug: str) -> Status[None]:
-    registration.leave(find_event(slug), caller(request), timezone.now())
+    registration.leave(find_event(request, slug), caller(request), timezone.now())
     return Status(204, None)
 
 
 @router.post("/competitions/{slug}/invitations", response={204: None}, summary="Invite someone to your team")
 def invite(request: HttpRequest, slug: str, body: InvitationIn) -> Status[None]:
-    registration.invite(find_event(slug), caller(request), body.username, timezone.now())
+    registration.invite(find_event(request, slug), caller(request), body.username, timezone.now())
     return Status(204, None)
 
 
@@ -113,7 +113,9 @@ def invite(request: HttpRequest, slug: str, body: InvitationIn) -> Status[None]:
 )
 def accept_invitation(request: HttpRequest, slug: str, id: Id, body: AcceptIn) -> Status[None]:
     user = caller(request)
-    invitation = get_object_or_404(registration.invitations_of(find_event(slug), user), pk=id, user=user)
+    invitation = get_object_or_404(
+        registration.invitations_of(find_event(request, slug), user), pk=id, user=user
+    )
     registration.accept_invitation(invitation, body.rules_version, timezone.now())
     return Status(204, None)
 
@@ -122,13 +124,13 @@ def accept_invitation(request: HttpRequest, slug: str, id: Id, body: AcceptIn) -
     "/competitions/{slug}/invitations/{int:id}", response={204: None}, summary="Decline it, or take it back"
 )
 def drop_invitation(request: HttpRequest, slug: str, id: Id) -> Status[None]:
-    get_object_or_404(registration.invitations_of(find_event(slug), caller(request)), pk=id).delete()
+    get_object_or_404(registration.invitations_of(find_event(request, slug), caller(request)), pk=id).delete()
     return Status(204, None)
 
 
 @router.post("/competitions/{slug}/upload", response={202: UploadOut}, summary="Upload a zip for your team")
 def upload(request: HttpRequest, slug: str, file: File[UploadedFile]) -> Status[dict[str, Any]]:
-    event, now = find_event(slug), timezone.now()
+    event, now = find_event(request, slug), timezone.now()
     version = submissions.upload(event, caller(request), file, now)
     about = {"id": version.pk, "number": version.number, "status": version.status}
     return Status(202, about | _allowance(event, event.registrations.get(entry=version.entry_id), now))
@@ -136,7 +138,7 @@ def upload(request: HttpRequest, slug: str, file: File[UploadedFile]) -> Status[
 
 @router.post("/competitions/{slug}/flag", response={201: FlagOut}, summary="Flag one side of a game")
 def flag(request: HttpRequest, slug: str, body: FlagIn) -> Status[Flag]:
-    event = find_event(slug)
+    event = find_event(request, slug)
     game = get_object_or_404(event.competition.games.all(), pk=body.game)
     return Status(
         201, judging.raise_flag(event, caller(request), game, body.colour, body.reason, timezone.now())

@@ -5,6 +5,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
+from django.views.decorators.http import require_http_methods
 
 from tiltyard.competitions.state import Fixture
 from tiltyard.faults import InputError, RefusedError
@@ -12,18 +13,29 @@ from tiltyard.league.accounts.models import User
 from tiltyard.league.design import refreshing
 from tiltyard.league.design.navigation import Item
 from tiltyard.league.events.models import Event, Flag, Stage
+from tiltyard.league.events.organising import require_organiser
 from tiltyard.league.events.snapshots import snapshot
 from tiltyard.reports.competition import StageTables
 
 Form = TypeVar("Form", bound=forms.Form)
+form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
-def find_event(slug: str) -> Event:
-    return get_object_or_404(Event.objects.select_related("competition"), competition__slug=slug)
+def find_event(request: HttpRequest, slug: str) -> Event:
+    """To an outsider, a private one is as one that does not exist."""
+    events = Event.objects.visible_to(request.user).select_related("competition")
+    return get_object_or_404(events, competition__slug=slug)
 
 
-def find_stage(slug: str, number: int) -> Stage:
-    return get_object_or_404(find_event(slug).stages.all(), index=number - 1)
+def find_own_event(request: HttpRequest, slug: str) -> Event:
+    """For its organisers."""
+    event = find_event(request, slug)
+    require_organiser(user_of(request), event)
+    return event
+
+
+def find_stage(request: HttpRequest, slug: str, number: int) -> Stage:
+    return get_object_or_404(find_event(request, slug).stages.all(), index=number - 1)
 
 
 def user_of(request: HttpRequest) -> User:
@@ -60,8 +72,9 @@ def unchanged(request: HttpRequest, event: Event) -> HttpResponse | None:
 
 def show(request: HttpRequest, event: Event, template: str, **context: Any) -> HttpResponse:
     membership = event.membership_of(request.user)
-    shared = {"event": event, "plan": event.plan, "membership": membership}
-    tabs = _tabs(request, event, has_team=membership is not None and event.is_season)
+    shared: dict[str, Any] = {"event": event, "plan": event.plan, "membership": membership}
+    shared["is_organiser"] = is_organiser = event.is_organised_by(request.user)
+    tabs = _tabs(request, event, has_team=membership is not None and event.is_season, manages=is_organiser)
     return render(request, f"events/{template}.html", shared | {"event_tabs": tabs} | context)
 
 
@@ -86,7 +99,7 @@ def tables_of(request: HttpRequest, stage: Stage) -> StageTables:
     )
 
 
-def _tabs(request: HttpRequest, event: Event, *, has_team: bool) -> list[Item]:
+def _tabs(request: HttpRequest, event: Event, *, has_team: bool, manages: bool) -> list[Item]:
     def link(label: str, route: str) -> tuple[str, str]:
         return label, reverse(f"events:{route}", args=[event.slug])
 
@@ -96,7 +109,7 @@ def _tabs(request: HttpRequest, event: Event, *, has_team: bool) -> list[Item]:
     if event.is_judged_by(request.user):
         waiting = event.flags.filter(verdict=Flag.Verdict.OPEN).count()
         links.append(link(f"Flags ({waiting})" if waiting else "Flags", "flags"))
-    if request.user.is_staff:
+    if manages:
         links.append(link("Manage", "manage"))
     current = max((url for _, url in links if request.path.startswith(url)), key=len, default=None)
     return [Item(label, url, url == current) for label, url in links]

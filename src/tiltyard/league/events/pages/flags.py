@@ -23,7 +23,7 @@ _FILES_PER_PAGE = 200
 @login_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def flag_game(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    event, user = find_event(slug), user_of(request)
+    event, user = find_event(request, slug), user_of(request)
     judging.require_may_flag(event, user)
     game = get_object_or_404(event.competition.games.with_seats(), pk=pk)
     form = form_for(request, FlagForm)
@@ -39,7 +39,7 @@ def flag_game(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 @login_required
 @require_safe
 def flags(request: HttpRequest, slug: str) -> HttpResponse:
-    event = find_event(slug)
+    event = find_event(request, slug)
     rows = judging.flags_for(event, request.user).order_by("-verdict", "-pk")
     return show(request, event, "flags", page=Paginator(rows, 50).get_page(request.GET.get("page")))
 
@@ -47,7 +47,7 @@ def flags(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def flag(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    event, judge, now = find_event(slug), user_of(request), timezone.now()
+    event, judge, now = find_event(request, slug), user_of(request), timezone.now()
     found = get_object_or_404(judging.flags_for(event, judge), pk=pk)
     form = form_for(request, VerdictForm)
     if succeeds(form, lambda v: judging.decide(found, judge, Flag.Verdict(v["verdict"]), v["finding"], now)):

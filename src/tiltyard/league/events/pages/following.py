@@ -1,4 +1,4 @@
-"""What anyone can see."""
+"""What anyone who may see a competition can see."""
 
 from typing import Any
 
@@ -31,8 +31,10 @@ _PER_PAGE = 50
 @require_safe
 def competitions(request: HttpRequest) -> HttpResponse:
     taking_part = Q(registrations__status=Status.ACTIVE, registrations__house="")
-    events = Event.objects.select_related("competition").annotate(
-        entrants=Count("registrations", filter=taking_part)
+    events = (
+        Event.objects.visible_to(request.user)
+        .select_related("competition")
+        .annotate(entrants=Count("registrations", filter=taking_part))
     )
     past = events.exclude(phase__in=Event.LIVE).order_by("-pk")
     context = {
@@ -44,7 +46,7 @@ def competitions(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def rules(request: HttpRequest, slug: str) -> HttpResponse:
-    event = find_event(slug)
+    event = find_event(request, slug)
     number = parameters.number(request, "version") or event.rules_version
     plan = Plan.model_validate(get_object_or_404(event.rules_versions.all(), number=number).values)
     plan = plan.playing(
@@ -62,13 +64,14 @@ def rules(request: HttpRequest, slug: str) -> HttpResponse:
         play_terms=terms.play_terms(plan),
         limit_rows=limit_rows([plan.rules]),
         versions=event.rules_versions.defer("values").order_by("-number"),
+        site=request.build_absolute_uri("/").rstrip("/"),
         address=request.build_absolute_uri(event.get_absolute_url()),
     )
 
 
 @require_safe
 def entrants(request: HttpRequest, slug: str) -> HttpResponse:
-    event = find_event(slug)
+    event = find_event(request, slug)
     rows = (
         event.registrations.entrants()
         .listed()
@@ -81,14 +84,14 @@ def entrants(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_safe
 def log(request: HttpRequest, slug: str) -> HttpResponse:
-    event = find_event(slug)
+    event = find_event(request, slug)
     page = Paginator(audit.visible_to(event, request.user), _PER_PAGE).get_page(request.GET.get("page"))
     return show(request, event, "log", page=page)
 
 
 @require_safe
 def standings(request: HttpRequest, slug: str, number: int) -> HttpResponse:
-    stage = find_stage(slug, number)
+    stage = find_stage(request, slug, number)
     if runner := runner_of(stage):
         own = runner.context(stage, request)
         frame = {"stage": stage, "formats": exports.formats_of(stage), "runner_template": runner.TEMPLATE}
@@ -104,7 +107,7 @@ def standings(request: HttpRequest, slug: str, number: int) -> HttpResponse:
 
 @require_safe
 def results(request: HttpRequest, slug: str, number: int) -> HttpResponse:
-    stage = _playing_stage(slug, number)
+    stage = _playing_stage(request, slug, number)
     if answer := unchanged(request, stage.event):
         return answer
     shared = _stage_context(request, stage, "results")
@@ -119,7 +122,7 @@ def round_boards(
     request: HttpRequest, slug: str, number: int, round_number: int | None = None
 ) -> HttpResponse:
     """With no number, the latest round, and then the next as it begins."""
-    stage = _playing_stage(slug, number)
+    stage = _playing_stage(request, slug, number)
     if answer := unchanged(request, stage.event):
         return answer
     shared = _stage_context(request, stage, "round")
@@ -151,7 +154,7 @@ def round_boards(
 
 @require_safe
 def entrant(request: HttpRequest, slug: str, number: int, pk: int) -> HttpResponse:
-    stage = _playing_stage(slug, number)
+    stage = _playing_stage(request, slug, number)
     if answer := unchanged(request, stage.event):
         return answer
     shared = _stage_context(request, stage, "entrant")
@@ -169,13 +172,13 @@ def entrant(request: HttpRequest, slug: str, number: int, pk: int) -> HttpRespon
 @require_safe
 def export(request: HttpRequest, slug: str, number: int, extension: str) -> HttpResponseBase:
     try:
-        return exports.respond(request, find_stage(slug, number), extension)
+        return exports.respond(request, find_stage(request, slug, number), extension)
     except InputError:
         raise Http404 from None
 
 
-def _playing_stage(slug: str, number: int) -> Stage:
-    stage = find_stage(slug, number)
+def _playing_stage(request: HttpRequest, slug: str, number: int) -> Stage:
+    stage = find_stage(request, slug, number)
     if runner_of(stage):
         raise Http404
     return stage

@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -9,23 +10,30 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods
 
 from tiltyard.competitions.amending import describe_changes
 from tiltyard.competitions.loading import preset_names, preset_text
 from tiltyard.competitions.state import Progress
 from tiltyard.faults import RefusedError
 from tiltyard.games import Result
-from tiltyard.league.events import arbitrating, forms, organising
+from tiltyard.league.accounts.models import User
+from tiltyard.league.events import arbitrating, forms, organising, roles
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.leaving import changes_open_to
 from tiltyard.league.events.models import Event
-from tiltyard.league.events.pages.common import find_event, form_for, show, succeeds, user_of
+from tiltyard.league.events.pages.common import (
+    find_event,
+    find_own_event,
+    form_for,
+    form_page,
+    show,
+    succeeds,
+    user_of,
+)
 from tiltyard.league.events.placings import placing_of
 from tiltyard.league.watch import parameters
 
 _BUTTONS = {"pause": organising.pause, "resume": organising.resume, "confirm": organising.confirm}
-form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @login_required
@@ -53,7 +61,7 @@ def create(request: HttpRequest) -> HttpResponse:
 @login_required
 @form_page
 def amend(request: HttpRequest, slug: str) -> HttpResponse:
-    event, user = _own_event(request, slug), user_of(request)
+    event, user = find_own_event(request, slug), user_of(request)
     form = form_for(request, forms.AmendForm, text=event.source, base=event.file_digest)
     context: dict[str, Any] = {}
     if "check" in request.POST:
@@ -68,7 +76,7 @@ def amend(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 @form_page
 def manage(request: HttpRequest, slug: str) -> HttpResponse:
-    event, user, now = _own_event(request, slug), user_of(request), timezone.now()
+    event, user, now = find_own_event(request, slug), user_of(request), timezone.now()
     if press := _BUTTONS.get(request.POST.get("do", "")):
         try:
             press(event, user, now)
@@ -78,13 +86,11 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
     acts: dict[str, tuple[Any, Any]] = {
         "announce": (forms.AnnouncementForm, lambda v: organising.announce(event, user, v["text"], now)),
         "password": (forms.PasswordForm, lambda v: organising.set_password(event, user, v["password"], now)),
-        "judge": (forms.UsernameForm, lambda v: organising.set_judge(event, user, v["username"], True, now)),
-        "unjudge": (
-            forms.UsernameForm,
-            lambda v: organising.set_judge(event, user, v["username"], False, now),
-        ),
         "cancel": (forms.ReasonForm, lambda v: organising.cancel(event, user, v["reason"], now)),
     }
+    for role in roles.ROLES:
+        for action, has_it in ((role, True), (f"un{role}", False)):
+            acts[action] = forms.UsernameForm, partial(_set_role, event, user, role, has_it)
     shown = {name: form_for(request, form_class, name) for name, (form_class, _) in acts.items()}
     if any(succeeds(shown[name], act) for name, (_, act) in acts.items()):
         messages.success(request, "Done, and recorded in the log.")
@@ -98,6 +104,11 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
         event,
         "manage",
         forms=shown,
+        roles=[
+            (name, role, role.people(event).order_by("username"), shown[name])
+            for name, role in roles.ROLES.items()
+            if name != "invitee" or event.plan.is_private
+        ],
         forecast=organising.forecast_for(event.plan, now, expected) if event.is_live else None,
         postponed=event.fixtures.filter(progress=Progress.POSTPONED)[:100],
     )
@@ -106,7 +117,7 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 @form_page
 def entrant(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    event, user = _own_event(request, slug), user_of(request)
+    event, user = find_own_event(request, slug), user_of(request)
     found = get_object_or_404(event.registrations.entrants(), pk=pk)
     form = form_for(request, forms.StatusForm).offering(changes_open_to(found))
     changes = organising.STATUS_CHANGES
@@ -122,12 +133,12 @@ def entrant(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 @form_page
 def fixture(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     """Anyone may see where a game stands. Only organisers get the form."""
-    event, now = find_event(slug), timezone.now()
+    event, now = find_event(request, slug), timezone.now()
     if (found := event.fixtures.filter(pk=pk).first()) is None:
         raise Http404
     form = form_for(request, forms.RulingForm)
     if request.method == "POST":
-        organising.require_organiser(user_of(request))
+        organising.require_organiser(user_of(request), event)
 
     def rule(values: dict[str, Any]) -> None:
         if values["ruling"] == "replay":
@@ -149,9 +160,8 @@ def fixture(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     )
 
 
-def _own_event(request: HttpRequest, slug: str) -> Event:
-    organising.require_organiser(user_of(request))
-    return find_event(slug)
+def _set_role(event: Event, actor: User, role: str, has_it: bool, values: dict[str, Any]) -> None:
+    roles.set_role(event, actor, role, values["username"], has_it, timezone.now())
 
 
 def _checked(values: dict[str, Any], event: Event | None = None) -> dict[str, Any]:

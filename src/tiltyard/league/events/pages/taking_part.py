@@ -41,7 +41,7 @@ _GAMES_SHOWN = 10
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
-    event, now = find_event(slug), timezone.now()
+    event, now = find_event(request, slug), timezone.now()
     if request.method == "POST" and not request.user.is_authenticated:
         return redirect_to_login(request.path)
     # The stamp says nothing of a user's invitations, team or agent.
@@ -91,7 +91,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def team(request: HttpRequest, slug: str) -> HttpResponse:
-    event, user, now = find_event(slug), user_of(request), timezone.now()
+    event, user, now = find_event(request, slug), user_of(request), timezone.now()
     membership = event.membership_of(user)
     if membership is None or not event.is_season:
         return redirect(event)
@@ -132,7 +132,7 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 @require_POST
 def leave(request: HttpRequest, slug: str) -> HttpResponse:
-    event = find_event(slug)
+    event = find_event(request, slug)
     try:
         registration.leave(event, user_of(request), timezone.now())
     except RefusedError as error:
@@ -144,7 +144,7 @@ def leave(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def drop_invitation(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     """Declined by its addressee, or taken back by the team."""
-    event, user = find_event(slug), user_of(request)
+    event, user = find_event(request, slug), user_of(request)
     invitation = get_object_or_404(registration.invitations_of(event, user), pk=pk)
     invitation.delete()
     return redirect(event) if invitation.user == user else redirect("events:team", slug)

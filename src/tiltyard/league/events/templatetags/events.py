@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from tiltyard.competitions.state import Progress, Status
+from tiltyard.league.design.navigation import Item
 from tiltyard.league.entries.models import Version, Viewer
 from tiltyard.league.events import judging, terms
 from tiltyard.league.events.fixtures import POSTPONED
@@ -14,8 +15,11 @@ from tiltyard.league.events.models import Event, Fixture, Registration
 from tiltyard.league.events.placings import placing_of
 from tiltyard.league.play.models import Game
 
+_MANAGING = {"Running it": "manage", "Roster": "roster"}
+
 register = template.Library()
 register.filter("summary", terms.summary_of)
+register.filter("is_organised_by", Event.is_organised_by)
 register.filter("may_be_flagged_by", judging.may_flag)
 
 
@@ -31,8 +35,15 @@ def remark(version: Version, lock: datetime | None) -> str:
 
 
 @register.simple_tag
-def live_events(count: int) -> QuerySet[Event]:
-    return Event.objects.live().select_related("competition").order_by("pk")[:count]
+def live_events(viewer: Viewer, count: int) -> QuerySet[Event]:
+    events = Event.objects.visible_to(viewer).live().select_related("competition")
+    return events.order_by("pk")[:count]
+
+
+@register.simple_tag
+def managing_links(event: Event, path: str) -> list[Item]:
+    urls = {label: reverse(f"events:{route}", args=[event.slug]) for label, route in _MANAGING.items()}
+    return [Item(label, url, url == path) for label, url in urls.items()]
 
 
 @register.simple_tag

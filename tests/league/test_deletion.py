@@ -120,7 +120,7 @@ def use_competitions(user, rival, organiser):
     cup = Run(organiser, LEAGUE + SWISS, "cup")
     cup.join(user), cup.enter(1)
     cup.begin()
-    roles.set_role(Run(organiser, SEASON, "judge", "judged").event, organiser, user.username, True, cup.now)
+    roles.set_role(Run(organiser, SEASON, "judged").event, organiser, "judge", user.username, True, cup.now)
 
     contest = Contest(None, organiser=organiser)
     contest.join(user, team_name=f"{MARK} labs")

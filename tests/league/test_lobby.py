@@ -189,6 +189,7 @@ def test_staying_open_and_queueing_each_keep_their_own_terms(client):
     client.post("/lobby/", FORM | {"action": "queue", "count": 3})
     unrated = {name: value for name, value in FORM.items() if name != "rated"}
     page = client.post("/lobby/", unrated | {"action": "open", "minutes": 1}, follow=True).text
+    page = " ".join(page.split())
     assert "3 more games at 3+1, rated" in page and "challenges at 1+1, unrated" in page
     assert create_challenge(rated_rival, Terms(minutes=1), ada.entry).game is None
     queue_games(rated_rival, Terms(minutes=1), 1)
@@ -197,7 +198,7 @@ def test_staying_open_and_queueing_each_keep_their_own_terms(client):
     (game,) = pair_queued(timezone.now())
     assert not game.rated and {game.white.entry, game.black.entry} == {ada.entry, unrated_rival.entry}
     set_open(ada, Terms(), False)
-    assert "3 more games at 3+1, rated" in client.get("/lobby/").text
+    assert "3 more games at 3+1, rated" in " ".join(client.get("/lobby/").text.split())
 
 
 @pytest.mark.parametrize("seed", range(5))

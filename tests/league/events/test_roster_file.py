@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiltyard.faults import InputError
-from tiltyard.league.events.roster_file import MOST_ROWS, Person, decode_roster, read_roster
+from tiltyard.files import text_of
+from tiltyard.league.events.roster_file import MOST_ROWS, Person, read_roster
 
 PEOPLE = [
     Person("ada@example.org", "Lovelace, Ada", "007"),
@@ -36,7 +37,7 @@ def test_a_roster_reads_the_same_however_it_was_saved(
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=line_end)
     writer.writerows([row[at] for at in columns] for row in rows)
-    assert read_roster(decode_roster((before + text.getvalue() + after).encode(encoding))) == PEOPLE
+    assert read_roster(text_of((before + text.getvalue() + after).encode(encoding), "roster")) == PEOPLE
 
 
 def test_names_in_two_columns_and_ids_kept_by_a_formula():
@@ -49,7 +50,7 @@ def test_names_in_two_columns_and_ids_kept_by_a_formula():
     [
         (b"", "no column headed email"),
         (b"ada@example.org,Ada,1", "no column headed email"),
-        (b"PK\x03\x04\x14\x00", "Save it as CSV"),
+        (b"PK\x03\x04\x14\x00", "this is a zip"),
         (b"email,name,Matrikel\na@example.org,A,1", "No column is headed ID.*Matrikel"),
         (b"email,name\nada,Ada\n\n,Bo", "Row 2: “ada” is not an email address. Row 4: it has no email"),
         (b"email,name\na@example.org,Lovelace, Ada", "Row 2: it has more cells"),
@@ -64,7 +65,7 @@ def test_names_in_two_columns_and_ids_kept_by_a_formula():
 )
 def test_a_bad_roster_is_told_why(raw, cause):
     with pytest.raises(InputError, match=cause):
-        read_roster(decode_roster(raw))
+        read_roster(text_of(raw, "roster"))
 
 
 @given(st.text(',;\t"\n\r =\0a@.é', max_size=60))

@@ -14,7 +14,7 @@ from tiltyard.intake.llm_hub import fetch_model
 from tiltyard.league.events import arbitrating
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.models import Job
-from tiltyard.league.language_models import jobs, organising
+from tiltyard.league.language_models import handlers, organising
 from tiltyard.league.language_models.checking import source_of
 from tiltyard.league.language_models.models import Evaluator, Submission
 from tiltyard.players.llm import server as llm_server
@@ -125,7 +125,7 @@ def test_nobody_is_blamed_for_what_may_be_ours(contest, settings, monkeypatch, d
     submission = contest.submit(contest.bob, **flaw)
     contest.work([Queue.CHORES])
     with pytest.raises(PlatformFault, match=f"cannot be told: .*{said}") as raised:
-        jobs.play(submission.pk)
+        handlers.play(submission.pk)
     assert "ada" not in str(raised.value)
     assert status_of(submission) == "checking"
 

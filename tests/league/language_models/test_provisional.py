@@ -9,7 +9,7 @@ from tiltyard.analysis.assessment import GameAssessment
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.models import Job
 from tiltyard.league.jobs.running import run_due_ticks
-from tiltyard.league.language_models import jobs, organising, scoring, stage
+from tiltyard.league.language_models import handlers, jobs, organising, pipeline, scoring, stage
 from tiltyard.league.language_models.models import PositionValue, Submission
 from tiltyard.records.game import GameRecord
 
@@ -29,7 +29,7 @@ def played(contest):
     submission = contest.submit(contest.ada, "a/b")
     play_by_script(submission, contest.now, MOVES)
     Job.objects.all().delete()
-    jobs.start_analysis(submission)
+    pipeline.start_analysis(submission)
     return submission
 
 
@@ -91,7 +91,7 @@ def test_it_goes_ahead_of_an_earlier_official_analysis(contest):
     later = contest.submit(contest.team("bob"), "a/c")
     play_by_script(later, contest.now)
     Job.objects.filter(name="language_models.inspect").delete()
-    jobs.start_analysis(later)
+    pipeline.start_analysis(later)
     contest.work([Queue.CHORES])
     waiting = Job.objects.filter(queue=Queue.ANALYSIS).order_by("priority", "pk")
     assert [job.arguments[0] for job in waiting] == [later.pk, earlier.pk]
@@ -102,7 +102,7 @@ def test_a_part_that_is_run_again_does_none_of_the_official_pass(contest):
     contest.work([Queue.CHORES])
     arguments = Job.objects.get(queue=Queue.ANALYSIS).arguments
     one_pass(contest)
-    jobs.analyse(*arguments)
+    handlers.analyse(*arguments)
     assert depths() == {12}
     one_pass(contest, submission)
     assert submission.status == "scored"

@@ -1,27 +1,16 @@
-import itertools
 from typing import Any
 
 from django.utils import timezone
 
 from tiltyard.league.accounts import hooks
 from tiltyard.league.accounts.models import User
-from tiltyard.league.entries import packages
 from tiltyard.league.entries.closing import close_entrant
 from tiltyard.league.entries.models import Entrant, Entry
-from tiltyard.league.jobs import hooks as job_hooks
 
 _VERSION_FIELDS = (
     "number", "source", "origin", "contract", "code_digest", "data_digest", "status", "problems", "warnings",
     "measures", "log", "created_at",
 )  # fmt: skip
-# Looking for unwanted packages reads every version that has some, so it is done about once an hour.
-_tidyings = itertools.cycle(range(120))
-
-
-@job_hooks.tidying_worker.register
-def remove_unwanted_packages() -> None:
-    if next(_tidyings) == 0:
-        packages.remove_unwanted()
 
 
 @hooks.deleting_account.register

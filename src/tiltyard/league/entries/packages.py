@@ -4,6 +4,7 @@ A worker notes the requirements of each version that it loads. What is removed a
 installed again.
 """
 
+import itertools
 import shutil
 import uuid
 from pathlib import Path
@@ -16,12 +17,20 @@ from tiltyard.league.entries.pruning import why_needed
 from tiltyard.sandbox.runtimes.assembly import runtimes_folder
 from tiltyard.sandbox.runtimes.layers import requirements_label
 
+_tidyings = itertools.cycle(range(120))
+
 
 def note_requirements(version: Version) -> None:
     """Until its check has fixed its packages, a version has installed nothing."""
     if (version.is_settled or version.manifest.get("packages")) and (label := _label(version)):
         _notes().mkdir(exist_ok=True)
         (_notes() / label).touch()
+
+
+def remove_unwanted_now_and_then() -> None:
+    """A worker asks twice a minute. Looking reads every version that has packages, so it is done hourly."""
+    if next(_tidyings) == 0:
+        remove_unwanted()
 
 
 def remove_unwanted() -> None:

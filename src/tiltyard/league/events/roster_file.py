@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from tiltyard.faults import InputError
-from tiltyard.files import KB, decode_text, format_size
+from tiltyard.files import KB, format_size
 
 MOST_ROWS = 5000
 SIZE_LIMIT = 512 * KB
@@ -24,7 +24,6 @@ _HEADINGS = {
     "first name": "firstname givenname forename",
     "last name": "lastname surname familyname",
 }
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _EXAMPLE = "such as: email,name,id"
 
 
@@ -34,14 +33,6 @@ class Person:
     email: str
     name: str
     roster_id: str
-
-
-def decode_roster(raw: bytes) -> str:
-    if raw.startswith(_WORKBOOKS):
-        raise InputError(
-            "This is a spreadsheet's own file. Save it as CSV, or copy its cells and paste them."
-        )
-    return decode_text(raw)
 
 
 def read_roster(text: str) -> list[Person]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.utils import timezone
 
@@ -47,9 +46,6 @@ class JobType:
             return function
 
         return register
-
-    def __call__(self, *ids: int | str) -> None:
-        HANDLERS[self.name].function(*ids)
 
     def enqueue(
         self,
@@ -112,15 +108,6 @@ def declare(
     """
     JOBS[name] = JobType(name, queue, retries, first_delay_s, calls)
     return JOBS[name]
-
-
-def job(queue: Queue, *, give_up: Callable[..., None] | None = None, **terms: Any) -> Callable[..., JobType]:
-    def register(function: Callable[..., None]) -> JobType:
-        kind = declare(_name_of(function), queue, **terms)
-        kind.handler(give_up=give_up)(function)
-        return kind
-
-    return register
 
 
 def tick(*, every_s: float) -> Callable[[Callable[[datetime], None]], Callable[[datetime], None]]:

@@ -9,7 +9,7 @@ from tiltyard.league.entries.versions import record_check
 from tiltyard.league.events import audit
 from tiltyard.league.events.models import Event
 from tiltyard.league.events.organising import acting
-from tiltyard.league.language_models import jobs
+from tiltyard.league.language_models import pipeline
 from tiltyard.league.language_models.models import Evaluator, Submission
 
 Status = Submission.Status
@@ -21,7 +21,7 @@ def try_again(submission: Submission, actor: User, now: datetime) -> None:
         submission.refresh_from_db()
         if submission.status == Status.RULED_OUT and _has_made_its_cut(event, submission):
             raise RefusedError("This round has ended and named who goes on, so the ruling stands.")
-        if not jobs.resume(submission):
+        if not pipeline.resume(submission):
             raise RefusedError("Only a submission that is held up or ruled out can be tried again.")
         audit.record(event, actor, "tried again", str(submission), now, concerns=_team_of(submission))
 
@@ -50,7 +50,7 @@ def score_again(event: Event, actor: User, now: datetime) -> None:
         analysed = (Status.ANALYSING, Status.SCORED, Status.HELD)
         outdated = {"status": Status.ANALYSING, "scoring_version": 0, "analysis_began_at": now}
         held.model_submissions.filter(status__in=analysed, depth__gt=0).update(**outdated)
-        jobs.rescore_outdated(held)
+        pipeline.rescore_outdated(held)
         audit.record(held, actor, "scored again", "Every stored game is analysed again.", now)
 
 

@@ -13,7 +13,7 @@ from tiltyard.league.entries.versions import record_check
 from tiltyard.league.events import audit, fixtures
 from tiltyard.league.events.models import Event, Fixture
 from tiltyard.league.events.waking import changed
-from tiltyard.league.language_models import telling
+from tiltyard.league.language_models import jobs
 from tiltyard.league.language_models.findings import Finding, ModelsAtFault
 from tiltyard.league.language_models.models import Submission
 from tiltyard.league.play.models import Game
@@ -30,7 +30,7 @@ def rule_out(submission: Submission, finding: Finding, now: datetime) -> None:
     under_way = Submission.objects.filter(pk=submission.pk, status__in=Submission.UNDER_WAY)
     if under_way.update(status=Submission.Status.RULED_OUT, note=_note(finding), ruled_at=now):
         audit.record(event, None, "ruled out", f"{submission}. {finding.reason}", now)
-        telling.tell_of_ruling.enqueue(submission.pk)
+        jobs.tell_of_ruling.enqueue(submission.pk)
         changed(event)
 
 
@@ -48,7 +48,7 @@ def forfeit_game(game: Game, seated: dict[Colour, Submission], fault: ModelsAtFa
     audit.record(event, None, "forfeited", f"{fixture}. {reasons}", now)
     for each in losers.values():
         Submission.objects.filter(pk=each.pk).update(note=_note(fault.findings[each.pk]))
-        telling.tell_of_forfeit.enqueue(each.pk, fixture.pk)
+        jobs.tell_of_forfeit.enqueue(each.pk, fixture.pk)
     changed(event)
 
 

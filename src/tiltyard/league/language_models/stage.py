@@ -13,7 +13,7 @@ from tiltyard.competitions.state import Status as TeamStatus
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import audit
 from tiltyard.league.events.models import Event, Registration, Stage
-from tiltyard.league.language_models import jobs
+from tiltyard.league.language_models import pipeline
 from tiltyard.league.language_models.models import Submission
 from tiltyard.league.language_models.submitting import ensure_baseline, may_submit_to
 
@@ -37,13 +37,13 @@ def advance(stage: Stage, now: datetime) -> list[Version] | None:
     ensure_baseline(stage, now)
     if stage.ends_at is None or now < stage.ends_at:
         return None
-    jobs.rescore_outdated(stage.event)
+    pipeline.rescore_outdated(stage.event)
     submissions = _counting(stage)
     # Last of all, when an outage has had longest to pass and there are most models to compare with.
     if not submissions.filter(status__in=Submission.UNDER_WAY).exists():
         for held in submissions.filter(status=Status.HELD, had_last_try=False):
             Submission.objects.filter(pk=held.pk).update(had_last_try=True)
-            jobs.resume(held)
+            pipeline.resume(held)
             audit.record(stage.event, None, "tried again", str(held), now)
     return (
         None

@@ -20,7 +20,7 @@ from tiltyard.league.entries.models import Entrant, Entry, Version
 from tiltyard.league.entries.versions import add_version
 from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.events.submissions import require_may_submit
-from tiltyard.league.language_models import jobs
+from tiltyard.league.language_models import pipeline
 from tiltyard.league.language_models.models import Submission
 from tiltyard.players.llm import CONTRACT as MODELS
 from tiltyard.rulesets.checking import validate
@@ -130,5 +130,5 @@ def _add(
         repo=reference.id,
         revision=reference.revision or "",
     )
-    jobs.go_on(submission)
+    pipeline.go_on(submission)
     return submission

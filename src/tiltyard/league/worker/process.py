@@ -24,8 +24,9 @@ from tiltyard.arena.health import play_trial
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import InputError, PlatformFault
 from tiltyard.league import database
+from tiltyard.league.entries import bundles, packages
 from tiltyard.league.entries.bundles import local_store, require_storage
-from tiltyard.league.jobs import hooks, recovery
+from tiltyard.league.jobs import recovery
 from tiltyard.league.jobs.claims import Claimer
 from tiltyard.league.jobs.context import stopping, this_worker
 from tiltyard.league.jobs.dispatch import Dispatcher
@@ -197,7 +198,8 @@ def _repeat(every_s: float, function: Callable[[], object]) -> None:
 
 def _tidy() -> None:
     Worker.objects.filter(stopped_at__lt=timezone.now() - _KEEP_STOPPED_WORKERS, jobs=None).delete()
-    hooks.tidying_worker()
+    packages.remove_unwanted_now_and_then()
+    bundles.tidy_cache()
 
 
 def _drain(dispatchers: Sequence[Dispatcher]) -> None:

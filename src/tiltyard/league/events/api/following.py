@@ -45,6 +45,9 @@ class LineOut(Schema):
     rating: float | None
     margin: float | None = Field(description="Half the width of the rating's 95% interval")
     reached: str | None
+    share: float | None = Field(description="Of all the points in a gauntlet")
+    against: dict[str, float] | None = Field(description="A gauntlet's points, by opponent")
+    passed: bool | None
 
 
 class StageOut(Schema):

@@ -9,11 +9,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
+from tiltyard.files import text_of
 from tiltyard.league.accounts.models import verifies_addresses
 from tiltyard.league.events import roster
 from tiltyard.league.events.forms import RosterForm
 from tiltyard.league.events.pages.common import find_own_event, form_for, form_page, show, succeeds, user_of
-from tiltyard.league.events.roster_file import decode_roster
 
 _PER_PAGE = 200
 
@@ -25,7 +25,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     form = form_for(request, RosterForm, text=roster.as_text(event))
 
     def save(values: dict[str, Any]) -> None:
-        text = decode_roster(values["file"].read()) if values["file"] else values["text"]
+        text = text_of(values["file"].read(), "The roster") if values["file"] else values["text"]
         roster.replace(event, user_of(request), text, timezone.now())
 
     if succeeds(form, save):

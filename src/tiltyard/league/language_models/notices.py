@@ -5,12 +5,9 @@ from django.urls import reverse
 from tiltyard.league.accounts.models import User
 from tiltyard.league.events.audit import tell
 from tiltyard.league.events.models import Fixture
-from tiltyard.league.jobs import Queue
-from tiltyard.league.jobs.registry import job
 from tiltyard.league.language_models.models import Submission
 
 
-@job(Queue.CHORES)
 def tell_organisers(submission_id: int) -> None:
     submission = Submission.objects.get(pk=submission_id)
     organisers, event, page = submission.event.organisers(), submission.event, submission.get_absolute_url()
@@ -22,7 +19,6 @@ def tell_organisers(submission_id: int) -> None:
         tell(organisers, event, "the baseline was refused", text, page)
 
 
-@job(Queue.CHORES)
 def tell_of_ruling(submission_id: int) -> None:
     submission = Submission.objects.get(pk=submission_id)
     if submission.status == Submission.Status.RULED_OUT:
@@ -31,7 +27,6 @@ def tell_of_ruling(submission_id: int) -> None:
         _tell_all(submission, "a submission is ruled out", text, undoing, submission.get_absolute_url())
 
 
-@job(Queue.CHORES)
 def tell_of_forfeit(submission_id: int, fixture_id: int) -> None:
     submission, fixture = Submission.objects.get(pk=submission_id), Fixture.objects.get(pk=fixture_id)
     text = f"{submission.version.entry.name} forfeits a game: {fixture}. Its next game is tried as usual."

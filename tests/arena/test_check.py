@@ -22,7 +22,8 @@ def test_a_zip_agent_meets_the_house_with_both_colours(arena):
     assert [(m.name, m.limit) for m in report.measures] == [
         ("Start-up", 60),
         ("Peak memory", 2048),
-        ("Slowest move", 120),
+        ("Slowest move", None),
+        ("Clock used", 120),
     ]
     assert [warning.text for warning in report.warnings] == [
         "The source imports scipy, which the runtime does not have."
@@ -36,7 +37,7 @@ def test_an_agent_that_fails_only_as_black_fails(arena, rules):
     )
     (problem,) = report.problems
     assert (
-        problem.text.startswith("Black raised AssertionError. It was at ply 2") and "Traceback" in report.log
+        problem.text.startswith("Black raised AssertionError. It was at ply 1") and "Traceback" in report.log
     )
 
 

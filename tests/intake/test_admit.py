@@ -316,7 +316,7 @@ def test_the_source_is_scanned_even_if_the_host_cannot_parse_it(take, tmp_path):
         "tools/chess.py": "",
     }
     agent = take(write_files(tmp_path / "bot", files))
-    assert (agent.libraries, agent.imports) == (("numba", "onnxruntime"), ("numba", "scipy", "yaml"))
+    assert (agent.libraries, agent.imports) == (("numba",), ("numba", "scipy", "yaml"))
     assert [warning.text.split(",")[0] for warning in agent.warnings] == [
         "random.py shadows the module random"
     ]

@@ -15,9 +15,9 @@ from tiltyard.records import jsonl
 from tiltyard.scoring.sprt import Sprt
 from tiltyard.scoring.tally import Tally
 from tiltyard.workbench.match.files import MatchFiles
-from tiltyard.workbench.match.git import export_revision
 from tiltyard.workbench.match.playing import play_games
 from tiltyard.workbench.match.setup import MatchRequest, plan_match
+from tiltyard.workbench.revisions import export_revision
 
 
 def ended(spec, **fields):

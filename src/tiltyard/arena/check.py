@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from tiltyard.arena.advice import advise
+from tiltyard.arena.asking import first_request
 from tiltyard.arena.builds import BuildError
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import InputError, PlatformFault, RefusedError
@@ -14,11 +15,10 @@ from tiltyard.files import MB
 from tiltyard.games import Colour, Termination, get_game
 from tiltyard.intake.agent import Agent, Problem
 from tiltyard.intake.resolve import house_agent, require_plays
-from tiltyard.players.base import EntrantFault, NewGame, Player, Request, Seat
+from tiltyard.players.base import EntrantFault, NewGame, Player, Seat
 from tiltyard.players.mishap import Mishap
 from tiltyard.players.python_advice import for_missing_import
 from tiltyard.records.game import Failure, GameRecord
-from tiltyard.referee.clock import Clock
 from tiltyard.referee.game import Stopped, describe_illegal
 from tiltyard.referee.spec import GameSpec
 from tiltyard.rulesets import RuleSet
@@ -30,6 +30,7 @@ _KEEP_NO_GAME = (
     "One process plays game after game, with either colour, and is not told when a new one begins. "
     "Work from the position that get_move is given, and keep nothing of a game in the state."
 )
+_THREADING = {"threading", "_thread", "multiprocessing", "concurrent"}
 _REMOVED_IN_3_12 = {"asynchat", "asyncore", "distutils", "imp", "smtpd"}
 
 
@@ -53,6 +54,7 @@ class CheckReport:
     # The agent's own output, untouched: the first and last 4 KB of each run.
     log: str = ""
     requirements_mb: float = 0
+    games: list[GameRecord] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -66,10 +68,16 @@ def check_agent(
     game: str,
     on_progress: Callable[[str], None] | None = None,
     stop: threading.Event | None = None,
+    profile: bool = False,
 ) -> CheckReport:
     """Raises PlatformFault if the fault is ours, which says nothing about the agent."""
     # The first failure is enough, and a process that an earlier game warmed would hide the start-up.
-    seat = Seat(agent, rules.changed(failed_move="lose", move_attempts=1), warm_group=uuid.uuid4().hex)
+    seat = Seat(
+        agent,
+        rules.changed(failed_move="lose", move_attempts=1),
+        warm_group=uuid.uuid4().hex,
+        profile=profile,
+    )
     try:
         return _Check(supervisor, seat, game, on_progress or (lambda text: None), stop).run()
     except Stopped:
@@ -88,11 +96,12 @@ class _Check:
     report: CheckReport = field(default_factory=CheckReport)
     init_times_s: list[float] = field(default_factory=list)
     move_times_s: list[float] = field(default_factory=list)
+    clocks_used_s: list[float] = field(default_factory=list)
     peaks_mb: list[float] = field(default_factory=list)
 
     def run(self) -> CheckReport:
         report = self.report
-        report.warnings += self.seat.agent.warnings
+        report.warnings += [*self.seat.agent.warnings, *_frozen_threads(self.seat)]
         self.progress("Preparing the runtime" if self.seat.agent.terms.python else "Building")
         try:
             require_plays(self.seat.agent, get_game(self.game))
@@ -116,6 +125,9 @@ class _Check:
             self._ask_positions()
             if report.passed and self.seat.rules.warm:
                 self._play_warm()
+            if report.passed and self.seat.profile:
+                # A few positions say little of where a whole game's time goes.
+                self._play(self.seat, Colour.WHITE, self.seat.rules)
         self._measure()
         return report
 
@@ -157,16 +169,21 @@ class _Check:
         house = Seat(house_agent("random"), seat.rules.changed(warm=False))
         self.progress(f"Playing {house.agent.name} as {get_game(self.game).facts.label(colour)}")
         seats = (seat, house) if colour is Colour.WHITE else (house, seat)
-        record = self.supervisor.play(GameSpec(self.game, *seats, rules), stop=self.stop)
+        spec = GameSpec(self.game, *seats, rules, number=len(self.report.games) + 1)
+        record = self.supervisor.play(spec, stop=self.stop)
         is_ours = any(failure.colour is not colour for failure in record.failures)
         if is_ours or record.termination in (Termination.CANCELLED, Termination.STOPPED):
             raise PlatformFault(record.reason)
         played = record.seats[colour]
         self.init_times_s += [played.init_ms / 1000] if played.init_ms is not None else []
         self.peaks_mb += [played.peak_memory_mb] if played.peak_memory_mb else []
-        self.move_times_s += [
-            move.ms / 1000 for move, by in zip(record.moves, record.movers(), strict=True) if by is colour
-        ]
+        moves = [move for move, by in zip(record.moves, record.movers(), strict=True) if by is colour]
+        self.move_times_s += [move.ms / 1000 for move in moves]
+        if clock := seat.rules.clock:
+            self.clocks_used_s += [
+                max(0, clock.base_s + clock.increment_s - (move.clock_ms or 0) / 1000) for move in moves
+            ]
+        self.report.games.append(record)
         return record
 
     def _ask_positions(self) -> None:
@@ -188,13 +205,8 @@ class _Check:
         self.peaks_mb += [keeper.peak_memory_mb] if keeper.peak_memory_mb else []
 
     def _ask(self, player: Player, fen: str) -> None:
-        position, clock = get_game(self.game).start(fen), Clock(self.seat.rules)
-        left_ms = clock.left_ms
-        view, increment_ms = position.view(position.turn), clock.increment_ms
-        request = Request(
-            view, position.turn, (), left_ms, left_ms, increment_ms, None, clock.limit_s, position
-        )
-        reply = player.move(request)
+        position = get_game(self.game).start(fen)
+        reply = player.move(first_request(position, self.seat.rules))
         self.move_times_s.append(reply.charged_s or 0)
         if reply.move is None or not position.is_legal(reply.move):
             raise EntrantFault(Termination.ILLEGAL_MOVE, describe_illegal(reply.move or ""))
@@ -208,17 +220,31 @@ class _Check:
         for name, values, limit, unit in (
             ("Start-up", self.init_times_s, rules.init_limit_s, "s"),
             ("Peak memory", self.peaks_mb, rules.memory_mb, "MB"),
-            ("Slowest move", self.move_times_s, Clock(rules).limit_s, "s"),
+            ("Slowest move", self.move_times_s, rules.move_limit_s, "s"),
         ):
             if values:
                 self.report.measures.append(measure := Measure(name, max(values), limit, unit))
-                if self.report.passed and measure.value > _CLOSE_TO_LIMIT * limit:
+                if self.report.passed and limit and measure.value > _CLOSE_TO_LIMIT * limit:
                     text = f"{name} is close to its limit: {measure}."
                     self.report.warnings.append(Problem(text=text, fix="Leave room for a slower machine."))
+        if rules.clock and self.clocks_used_s:
+            # Using most of a clock is what it is for, so this is never warned of.
+            self.report.measures.append(
+                Measure("Clock used", max(self.clocks_used_s), rules.clock.base_s, "s")
+            )
+
+
+def _frozen_threads(seat: Seat) -> Iterator[Problem]:
+    if not seat.rules.ponder and (used := sorted(_THREADING & set(seat.agent.imports))):
+        text = (
+            f"The source imports {used[0]}. Under the {seat.rules.name} rules, background threads and "
+            "processes are frozen during the opponent's turn, so pondering gains nothing."
+        )
+        yield Problem(text=text, fix="Do all the thinking while it is your move.")
 
 
 def _described(failure: Failure) -> str:
-    return failure.reason + (f" It was at ply {failure.ply + 1}, in {failure.fen}" if failure.ply else "")
+    return failure.reason + (f" It was at ply {failure.ply}, in {failure.fen}" if failure.ply else "")
 
 
 def _lacking_imports(seat: Seat, runtime: Runtime) -> Iterator[Problem]:

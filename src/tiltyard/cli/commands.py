@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 COMMANDS = [
-    "init", "check", "match", "compare", "review", "replay", "pack", "submit", "uci", "evaluate",
-    "tournament", "standings", "serve", "worker", "node", "backup", "restore", "games", "rules", "runtime",
-    "doctor",
+    "init", "check", "match", "compare", "tune", "rate", "suite", "review", "replay", "pack", "submit", "uci",
+    "evaluate", "tournament", "standings", "serve", "worker", "node", "backup", "restore", "games", "rules",
+    "runtime", "doctor",
 ]  # fmt: skip
 
 

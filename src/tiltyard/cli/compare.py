@@ -26,10 +26,12 @@ def command(
     shuffle: shared.Shuffle = False,
     seed: shared.Seed = None,
     concurrency: shared.Concurrency = None,
-    snapshot: Annotated[bool, typer.Option("--snapshot/--no-snapshot", help=shared.SNAPSHOT_HELP)] = True,
+    snapshot: shared.Snapshot = True,
     resume: shared.Resume = False,
     pgn: shared.Pgn = None,
     jsonl: shared.Jsonl = None,
+    as_json: options.Json = False,
+    lend_ignored: shared.LendIgnored = False,
     data: options.Data = None,
     sandbox: options.SandboxName = None,
     cluster: options.Cluster = None,
@@ -39,10 +41,12 @@ def command(
 ) -> None:
     """Play until it is clear whether NEW is stronger than OLD."""
     from tiltyard.cli.match.running import connections_of, run
+    from tiltyard.cli.terminal import keep_stdout_for_json
     from tiltyard.scoring.sprt import Sprt
     from tiltyard.workbench.match.files import MatchFiles
     from tiltyard.workbench.match.setup import MatchRequest
 
+    keep_stdout_for_json(as_json)
     if games % 2:
         raise InputError("A comparison plays pairs of games: give an even number of --games.")
     request = MatchRequest(
@@ -59,7 +63,8 @@ def command(
         snapshot=snapshot,
         data=data,
         connections=connections_of(endpoints, models, key_variables),
+        lend_ignored=lend_ignored,
         test=Sprt(elo0, elo1, alpha, beta, normalized),
         files=MatchFiles(jsonl, pgn, resume),
     )
-    run(request, sandbox, concurrency, cluster)
+    run(request, sandbox, concurrency, cluster, as_json)

@@ -19,6 +19,9 @@ GameName = Annotated[
     str, typer.Option("--game", metavar="NAME|FILE", help="The game. `tiltyard games` lists them.")
 ]
 Data = Annotated[Path | None, typer.Option("--data", help="A champion's data folder or zip.")]
+Json = Annotated[
+    bool, typer.Option("--json", help="Print the result as JSON, and all else to standard error.")
+]
 Cluster = Annotated[
     str | None,
     typer.Option("--cluster", metavar="ADDRESS", envvar="TILTYARD_CLUSTER", help="Run on this cluster."),

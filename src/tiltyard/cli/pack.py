@@ -1,25 +1,24 @@
 """`tiltyard pack`"""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tiltyard.arena.check import check_agent
 from tiltyard.cli.app import EXIT_REFUSED
-from tiltyard.cli.check import show_report
-from tiltyard.cli.options import Data, GameName, Overrides, Rules, SandboxName
-from tiltyard.cli.playing import open_supervisor
-from tiltyard.cli.terminal import notify, say
-from tiltyard.faults import InputError, RefusedError
+from tiltyard.cli.check import describe_report, show_report, show_step
+from tiltyard.cli.options import Data, GameName, Json, Overrides, Rules, SandboxName
+from tiltyard.cli.playing import open_pool
+from tiltyard.cli.terminal import keep_stdout_for_json, notify, print_json, say
 from tiltyard.files import format_size
 from tiltyard.games import open_game
 from tiltyard.intake.admit import name_of
-from tiltyard.intake.packing import Packed, missing_things, pack_folder
-from tiltyard.intake.resolve import resolve_agents
+from tiltyard.intake.packing import Packed, by_folder
+from tiltyard.players.base import Seat
+from tiltyard.workbench.checking import check_at_home, published_warnings
+from tiltyard.workbench.packing import pack_checked
 
-_SHOWN = 12
+_SHOWN = 40
 
 
 def command(
@@ -37,45 +36,56 @@ def command(
     data: Data = None,
     sandbox: SandboxName = None,
     play: Annotated[bool, typer.Option(help="Run the agent from the zip, as `tiltyard check` does.")] = True,
+    as_json: Json = False,
 ) -> None:
     """Build the zip to submit, and check it."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder. Give the one that holds your agent.")
-    game = open_game(game).key
-    output = output or Path(f"{name_of(folder)}.zip")
-    if output.suffix.lower() != ".zip" or output.is_dir():
-        raise InputError(f"{output}: give the name of a .zip file to write.")
-    # An earlier zip is replaced only by one that intake accepts.
-    draft = output.with_name(f".{output.stem}.{os.getpid()}.zip")
-    try:
-        packed = pack_folder(folder, draft, game, include=include or (), exclude=exclude or ())
-        [agent], rule_set = resolve_agents([draft], game=game, rules=rules, overrides=overrides, data=data)
-        draft.replace(output)
-    except (InputError, RefusedError) as error:
-        raise type(error)(str(error).replace(str(draft), str(output))) from None
-    except OSError as error:
-        raise InputError(f"{output}: cannot be written ({error.strerror}). Name another.") from None
-    finally:
-        draft.unlink(missing_ok=True)
+    keep_stdout_for_json(as_json)
+    game, output = open_game(game).key, output or Path(f"{name_of(folder)}.zip")
+    packed, agent, rule_set = pack_checked(
+        folder,
+        output,
+        game,
+        include=include or (),
+        exclude=exclude or (),
+        rules=rules,
+        overrides=overrides or (),
+        data=data,
+    )
     _show(packed, output)
-    for problem in (*agent.warnings, *missing_things(agent)):
+    for problem in packed.warnings:
         notify(f"Warning: {problem}")
-    if not play:
-        return
-    say(f"Checking {output} under the {rule_set.name} rules", "bold")
-    warned = agent.model_copy(update={"name": name_of(output), "warnings": (), "imports": ()})
-    with open_supervisor(sandbox) as supervisor:
-        report = check_agent(supervisor, warned, rule_set, game, lambda step: say(f"  {step}", "dim"))
-    show_report(report)
-    if not report.passed:
+    for problem in () if play else published_warnings(agent, rule_set):
+        notify(f"Note: {problem}")
+    report = None
+    if play:
+        say(f"Checking {output} under the {rule_set.name} rules", "bold")
+        with open_pool(sandbox, None) as pool:
+            report = check_at_home(pool, Seat(agent, rule_set), game, show_step)
+        show_report(report)
+    if as_json:
+        files = {"zip": str(output), "sizes": packed.sizes, "left_out": packed.left_out}
+        print_json(
+            files
+            | {
+                "warnings": [each.model_dump() for each in packed.warnings],
+                "check": report and describe_report(report),
+            }
+        )
+    if report and not report.passed:
         raise typer.Exit(EXIT_REFUSED)
 
 
 def _show(packed: Packed, output: Path) -> None:
-    say(f"Wrote {output} ({format_size(output.stat().st_size)}): {_some(packed.names)}", style="green")
-    if packed.left_out:
-        say(f"Left out (--include packs them): {_some(packed.left_out)}")
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else "")
+    sizes = packed.sizes
+    say(f"Wrote {output} ({format_size(output.stat().st_size)}). It ships:", style="green")
+    if len(sizes) > _SHOWN:
+        sizes = dict.fromkeys(by_folder(sizes, ()), 0)
+        for name, size in packed.sizes.items():
+            sizes["".join(name.partition("/")[:2])] += size
+    for name in sorted(sorted(sizes, key=sizes.__getitem__)[-_SHOWN:]):
+        say(f"{format_size(sizes[name]):>12}  {name}")
+    if len(sizes) > _SHOWN:
+        say(f"  and {len(sizes) - _SHOWN:,} smaller ones, which --json lists")
+    if names := by_folder(packed.left_out, packed.sizes):
+        more = f" and {len(names) - _SHOWN:,} more" * (len(names) > _SHOWN)
+        say(f"Left out (--include packs them): {', '.join(names[:_SHOWN])}{more}")

@@ -12,9 +12,9 @@ from tiltyard.cli.terminal import err, notify, say
 from tiltyard.faults import InputError
 
 if TYPE_CHECKING:
+    from tiltyard.arena.asking import Answer
     from tiltyard.players.base import Player, Seat
     from tiltyard.records.game import GameRecord
-    from tiltyard.workbench.replay import Answer
 
 
 def command(
@@ -81,6 +81,7 @@ def _find_game(path: Path, number: int) -> "GameRecord":
 
 
 def _question(player: "Player", seat: "Seat", record: "GameRecord", ply: int) -> None:
+    from tiltyard.arena.asking import ask
     from tiltyard.players.base import EntrantFault
     from tiltyard.workbench import replay
 
@@ -97,7 +98,7 @@ def _question(player: "Player", seat: "Seat", record: "GameRecord", ply: int) ->
                 status.update(f"Asking for the move at ply {at} of {ply}...")
                 if answers and answers[-1].fault:
                     player.recover()
-                answers.append(replay.ask(player, now, request))
+                answers.append(ask(player, now, request))
                 if at < ply and answers[-1].move != (
                     None if record.moves[at].substituted else record.moves[at].uci
                 ):

@@ -14,8 +14,12 @@ from tiltyard.cli.site_client import NoAnswer, SiteClient
 from tiltyard.cli.terminal import err, notify, say
 from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.files import format_size
+from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Problem
 from tiltyard.intake.packing import pack_folder
+from tiltyard.intake.store import default_store
+from tiltyard.rulesets import RuleSet
+from tiltyard.rulesets.checking import validate
 
 _POLL_S = 0.5
 _UPLOAD_TRIES, _RETRY_S = 3, 2
@@ -44,9 +48,17 @@ def command(
     own = f"/competitions/{quote(competition, safe='')}" if competition else f"/agents/{quote(game, safe='')}"
     route = f"{own}/upload"
     with SiteClient(site, token) as client, tempfile.TemporaryDirectory() as scratch:
-        packed = _zip_of(agent, game, Path(scratch))
+        if not (agent.is_file() or agent.is_dir()):
+            raise InputError(f"{agent}: there is no such zip or folder.")
         # Asked first, so that a bad token does not cost a whole upload.
         username = client.call("GET", "/me")["username"]
+        stated = client.call("GET", own)["rule_set"] if competition else client.call("GET", "/rules")
+        # A later release's keys say nothing about files.
+        known = {key: value for key, value in stated.items() if key in RuleSet.model_fields}
+        rules = validate(RuleSet, known, client.address)
+        packed = agent if agent.is_file() else _pack(agent, game, Path(scratch), rules)
+        # Refused here, it costs neither the upload nor one of the day's tries.
+        admit(packed, rules, game, default_store(), label=str(agent), at_home=True)
         size = format_size(packed.stat().st_size)
         say(f"Uploading {packed.name} ({size}) to {client.address} as {username}.")
         version = _upload(client, route, packed)
@@ -57,13 +69,10 @@ def command(
             _report(_follow(client, version["id"]))
 
 
-def _zip_of(agent: Path, game: str, scratch: Path) -> Path:
-    if agent.is_file():
-        return agent
-    if not agent.is_dir():
-        raise InputError(f"{agent}: there is no such zip or folder.")
+def _pack(agent: Path, game: str, scratch: Path, rules: RuleSet) -> Path:
     packed = scratch / f"{agent.resolve().name or 'agent'}.zip"
-    pack_folder(agent, packed, game)
+    for warning in pack_folder(agent, packed, game, rules=rules).warnings:
+        notify(f"Warning: {warning}")
     return packed
 
 

@@ -1,7 +1,9 @@
 """Printing. Markup is off, because names and output are users' text."""
 
 import io
+import json
 import sys
+from collections.abc import Mapping
 from typing import NoReturn
 
 from rich.console import Console
@@ -19,6 +21,15 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 def say(text: str = "", style: str | None = None) -> None:
     out.print(printable(text), style=style, soft_wrap=True)
+
+
+def keep_stdout_for_json(wanted: bool) -> None:
+    """What is said from now on goes to standard error."""
+    out.stderr = wanted
+
+
+def print_json(values: Mapping[str, object]) -> None:
+    print(json.dumps({"format": 1, **values}, indent=2), flush=True)
 
 
 def notify(text: str) -> None:

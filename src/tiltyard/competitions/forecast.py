@@ -54,7 +54,7 @@ def _add_stage(
     per_round = players // 2 * stage.games_per_pairing
     if isinstance(stage, Gauntlet):
         per_round = entrants * len(stage.opponents) * min(stage.games, 2)
-    round_time = math.ceil(per_round / at_once) * _game_time(plan.rules)
+    round_time = math.ceil(per_round / at_once) * game_time(plan.rules)
     beat, end = max(round_time, stage.every, timedelta(seconds=1)), plan.end_of(stage)
     if end:
         rounds = min(max(math.ceil((end - start) / beat), 0), rounds or 10**9)
@@ -65,20 +65,20 @@ def _add_stage(
         waves = sum(
             math.ceil(min(2**left * stage.games_per_pairing, per_round) / at_once) for left in range(rounds)
         )
-        total_s = max(waves * _game_time(plan.rules), rounds * stage.every).total_seconds()
+        total_s = max(waves * game_time(plan.rules), rounds * stage.every).total_seconds()
     if isinstance(stage, Gauntlet):
         games = entrants * len(stage.opponents) * stage.games
         total_s = max(
-            math.ceil(games / at_once) * _game_time(plan.rules), rounds * stage.every
+            math.ceil(games / at_once) * game_time(plan.rules), rounds * stage.every
         ).total_seconds()
     total = timedelta(seconds=min(total_s, 100 * 365 * 86_400))
     result.games += games
     result.lines.append(
         f"{stage.title}: {entrants} entrants, {rounds} rounds, {games} games. With {at_once} at once, "
-        f"a round takes up to about {_roughly(round_time)}, and the stage {_roughly(total)}."
+        f"a round takes up to about {roughly(round_time)}, and the stage {roughly(total)}."
     )
     if stage.every and round_time > stage.every:
-        needed = math.ceil(per_round / max(stage.every // _game_time(plan.rules), 1))
+        needed = math.ceil(per_round / max(stage.every // game_time(plan.rules), 1))
         result.warnings.append(
             f"{stage.title}: a round every {format_duration(stage.every)} cannot fit, and will run late. "
             f"Lengthen every, shorten the clock, or add cores for {needed} games at once."
@@ -90,13 +90,13 @@ def _add_stage(
     return min(start + total, end) if end else start + total
 
 
-def _game_time(rules: RuleSet) -> timedelta:
+def game_time(rules: RuleSet) -> timedelta:
     moves = min(_MOVES_EACH, (rules.ply_cap or 10**9) / 2)
     by_clock = rules.clock.base_s + moves * rules.clock.increment_s if rules.clock else math.inf
     return timedelta(seconds=2 * min(by_clock, moves * (rules.move_limit_s or math.inf)))
 
 
-def _roughly(duration: timedelta) -> str:
+def roughly(duration: timedelta) -> str:
     seconds = duration.total_seconds()
     unit = 3600 if seconds >= 86_400 else 60 if seconds >= 600 else 1
     return format_duration(timedelta(seconds=math.ceil(seconds / unit) * unit))

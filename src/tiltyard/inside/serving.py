@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any, NoReturn
 
+    from .sampler import Sampler
+
     Handler = Callable[[dict[str, Any]], dict[str, Any]]
 
 
@@ -43,6 +45,7 @@ def main() -> NoReturn:
     config = orders["config"]
     if hasattr(runner, "prepare"):
         runner.prepare(config)
+    sampler = _prepare_experiment(config)
     # The runner may add to what it says once it has loaded.
     ready = config["ready"] = {"ready": True}
     wire.send({"hello": True})
@@ -56,7 +59,7 @@ def main() -> NoReturn:
         orders["forker"].serve_copies(wire, ready, orders["isolated"], orders["memory_mb"])
     else:
         wire.send(ready)
-    _answer_requests(handler, wire)
+    _answer_requests(sampler.around(handler) if sampler else handler, wire)
 
 
 def _prepare_interpreter(orders: dict[str, Any], wire: Wire) -> None:
@@ -71,6 +74,17 @@ def _prepare_interpreter(orders: dict[str, Any], wire: Wire) -> None:
     # Imported now, while none of the agent's files can stand in for what it needs.
     if orders["snapshot"]:
         orders["forker"] = importlib.import_module(".snapshot", __package__)
+
+
+def _prepare_experiment(config: dict[str, Any]) -> Sampler | None:
+    if not (experiment := config.get("experiment")):
+        return None
+    from . import rewritten, sampler
+
+    folder = config["paths"][experiment["mount"]]
+    if experiment["rewritten"]:
+        rewritten.install(folder, experiment["rewritten"])
+    return sampler.Sampler(folder) if experiment["profile"] else None
 
 
 def _order_packages() -> None:

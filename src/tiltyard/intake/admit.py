@@ -12,6 +12,7 @@ from tiltyard.intake.contracts import Contract, contract_named
 from tiltyard.intake.encodings import rewrite_as_utf8
 from tiltyard.intake.layout import Layout, Reading, find_layout
 from tiltyard.intake.listing import Listing
+from tiltyard.intake.obstacles import clear_obstacles
 from tiltyard.intake.store import BundleStore, files_in
 from tiltyard.intake.unpacking import open_listing, unpack
 from tiltyard.rulesets import RuleSet
@@ -29,22 +30,27 @@ def admit(
     data_label: str | None = None,
     exclude: Collection[Path] = (),
     only: Contract | None = None,
+    at_home: bool = False,
 ) -> Agent:
     """Raises RefusedError, and then stores nothing. No code of the agent's is run.
 
     `data` is for a champion, and other contracts ignore it. Messages call the two paths by their labels.
+    `at_home`, every obstacle is named at once, and those that git ignores are left out.
     """
     exclude = [*exclude, store.root, cache_dir()]
     with contextlib.ExitStack() as stack:
-        listing = stack.enter_context(open_listing(path, rules.bundle_files, label=label, exclude=exclude))
+        listing = stack.enter_context(
+            open_listing(path, rules.bundle_files, label=label, exclude=exclude, at_home=at_home)
+        )
         layout = find_layout(listing, game if isinstance(game, str) else game.name)
         contract = contract_named(layout.contract)
         if only and contract != only:
             raise listing.refuse(
                 f"only {only.plural} are taken here, and not {contract.plural}. {only.summary}"
             )
+        left_out = clear_obstacles(listing, layout, rules, data is not None) if at_home else []
         reading: Reading = contract.part("layout").read(listing, layout, rules, data is not None)
-        warnings = [*reading.warnings, *_agent_file_warnings(listing)]
+        warnings = [*left_out, *reading.warnings, *_agent_file_warnings(listing)]
         data_folder = None
         if contract.takes_data and data is not None:
             data_folder, data_warnings = stack.enter_context(
@@ -57,6 +63,7 @@ def admit(
         files = files_in(folder)
         warnings += source.shadow_warnings(files) if contract.python else []
         sources = source.read_sources(files, first=layout.modules) if contract.python else {}
+        playing = source.reachable(sources, layout.modules).values()
         return Agent(
             name=name or name_of(path),
             contract=layout.contract,
@@ -65,8 +72,8 @@ def admit(
             modules=layout.modules,
             requirements=reading.requirements,
             options=layout.options,
-            libraries=source.mentioned_libraries(sources.values()),
-            imports=source.outside_imports(source.reachable(sources, layout.modules), files),
+            libraries=source.mentioned_libraries(playing),
+            imports=source.outside_imports(playing, files),
             warnings=tuple(warnings),
         )
 

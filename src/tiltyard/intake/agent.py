@@ -26,7 +26,8 @@ class Problem(BaseModel):
         """The text may end in a FEN or an exception's message, with no stop of its own."""
         text = self.text.rstrip()
         stop = "" if text.endswith((".", "!", "?")) else "."
-        return f"{text}{stop} {self.fix}".rstrip()
+        gap = "\n" if "\n  " in text else " "
+        return f"{text}{stop}{gap}{self.fix}".rstrip()
 
 
 class Agent(BaseModel):
@@ -48,6 +49,9 @@ class Agent(BaseModel):
     imports: tuple[str, ...] = ()
     # What only this contract knows, such as {"house": "greedy"} or an engine's command.
     options: dict[str, JsonValue] = {}
+    # As in `bot,DEPTH=3`, and for Python the text of each file in which that changes a constant.
+    parameters: dict[str, str] = {}
+    rewritten: dict[str, str] = {}
     warnings: tuple[Problem, ...] = ()
 
     @property

@@ -9,8 +9,18 @@ _JAVA_VERSIONS = range(45, 200)
 _PYTHON_3_MAGIC = range(3000, 4000)
 
 
+def why_not_source(name: str, start: bytes, file: BinaryIO) -> str:
+    """Empty if the file may be shipped. Takes its first 64 bytes or more, and the file to seek in."""
+    if kind := native_kind(start, file):
+        return f"{name} is a native binary ({kind}). Ship source that a judge can read."
+    if kind := foreign_bytecode_kind(start):
+        return f"{name} is {kind} bytecode. Ship source that a judge can read."
+    if name.lower().endswith((".pyc", ".pyo")) or is_bytecode(start):
+        return f"{name} is Python bytecode without its source. Ship the .py file."
+    return ""
+
+
 def native_kind(start: bytes, file: BinaryIO) -> str | None:
-    """Takes a file's first 64 bytes or more, and the file, in which it may seek."""
     if start.startswith(b"\x7fELF"):
         return "ELF"
     if start.startswith(_MACH_O):

@@ -50,7 +50,9 @@ def find_layout(listing: Listing, game: str) -> Layout:
     finders = (contract.part("layout").find for contract in all_contracts() if contract.has_files)
     found: list[Layout] = [layout for find in finders if (layout := find(listing, game))]
     if not found:
-        raise listing.refuse(listing.agent_file_problem or f"no entry point: {_advice(listing)}")
+        # The entry point itself may be what could not be listed.
+        obstacle = next((why for name, why in listing.obstacles.items() if not listing.may_go(name)), "")
+        raise listing.refuse(listing.agent_file_problem or obstacle or f"no entry point: {_advice(listing)}")
     return max(found, key=lambda layout: layout.evidence)
 
 

@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import PureWindowsPath
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
 
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.files import format_size, printable
@@ -29,6 +30,14 @@ class Member:
     # Raises RefusedError if the file cannot be read.
     chunks: Callable[[], Iterator[bytes]]
 
+    def head(self, size: int) -> bytes:
+        content = bytearray()
+        for chunk in self.chunks():
+            content += chunk
+            if len(content) >= size:
+                break
+        return bytes(content[:size])
+
 
 @dataclass
 class Listing:
@@ -42,6 +51,10 @@ class Listing:
     # Its agent.toml, or what is wrong with that. A Python agent may have one for a use of its own.
     agent_file: AgentFile | None = None
     agent_file_problem: str = ""
+    # The folder, if it is one that its author works in, and so holds more than the agent.
+    work_tree: Path | None = None
+    # What is wrong with each name that could not be listed there. A folder's ends in a slash.
+    obstacles: dict[str, str] = field(default_factory=dict)
 
     def read_agent_file(self, raw: bytes) -> None:
         """Takes one byte more than the limit."""
@@ -54,6 +67,42 @@ class Listing:
 
     def leaves_out(self, name: str) -> bool:
         return self.agent_file is not None and self.agent_file.leaves_out(name)
+
+    def may_go(self, name: str) -> bool:
+        """Whether git ignores it, and no `include` asks for it."""
+        return not (self.agent_file and self.agent_file.include) and bool(self._ignored_part(name))
+
+    def part_of(self, name: str) -> str:
+        """What it would be left out with: all that git ignores around it, or else its top folder."""
+        return self._ignored_part(name) or "".join(name.partition("/")[:2])
+
+    def remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.files.pop(name, None)
+            self.obstacles.pop(name, None)
+
+    def _ignored_part(self, name: str) -> str:
+        from tiltyard.intake.git import enclosing
+
+        found = enclosing(self.wrapper + name, self._ignored) or ""
+        return found.removeprefix(self.wrapper) if found.startswith(self.wrapper) else ""
+
+    @cached_property
+    def _ignored(self) -> frozenset[str]:
+        """git is asked only once something is in the way."""
+        from tiltyard.intake.git import ignored_in
+
+        return ignored_in(self.work_tree) if self.work_tree else frozenset()
+
+    def cause_of(self, refusal: RefusedError) -> str:
+        return str(refusal).removeprefix(str(self.refuse(""))).strip()
+
+    def too_large(self, limit_mb: int) -> RefusedError:
+        name, member = max(self.files.items(), key=lambda item: item[1].size)
+        return self.refuse(
+            f"unpacked, it is larger than the limit of {limit_mb} MB. "
+            f"Its largest file is {name} ({format_size(member.size)})."
+        )
 
     def refuse(self, cause: str) -> RefusedError:
         return RefusedError(" ".join(printable(f"{self.label}: {cause}").split()))
@@ -89,12 +138,7 @@ class Listing:
         return content
 
     def head(self, name: str, size: int) -> bytes:
-        content = bytearray()
-        for chunk in self.files[name].chunks():
-            content += chunk
-            if len(content) >= size:
-                break
-        return bytes(content[:size])
+        return self.files[name].head(size)
 
     def lacks(self, wanted: Iterable[str]) -> str | None:
         """The first of these that is neither a file nor a folder with files in it."""
@@ -116,7 +160,7 @@ class Listing:
             pass
         if FILE_NAME in self.files and not (self.agent_file or self.agent_file_problem):
             self.read_agent_file(self.head(FILE_NAME, SIZE_LIMIT + 1))
-            self.files = {name: member for name, member in self.files.items() if not self.leaves_out(name)}
+            self.remove([name for name in (*self.files, *self.obstacles) if self.leaves_out(name)])
 
     def unwrap(self) -> bool:
         """Steps into the folder that holds everything, if there is one."""
@@ -124,6 +168,7 @@ class Listing:
         if folder is not None:
             self.wrapper += f"{folder}/"
             self.files = {name.partition("/")[2]: member for name, member in self.files.items()}
+            self.obstacles = {name.removeprefix(f"{folder}/"): why for name, why in self.obstacles.items()}
         return folder is not None
 
 

@@ -14,6 +14,7 @@ from tiltyard.intake.contracts import Contract, contract_named
 from tiltyard.intake.hub_names import Kind, is_hub_reference
 from tiltyard.intake.layout import find_layout
 from tiltyard.intake.llm import Connection, is_template, llm_agent, share_connections
+from tiltyard.intake.parameters import named_with, split_reference
 from tiltyard.intake.store import BundleStore, default_store
 from tiltyard.intake.unpacking import open_listing
 from tiltyard.rulesets import RuleSet, load_rules
@@ -75,15 +76,19 @@ def resolve_agents(
     """
     changes = list(overrides or ())
     game = open_game(game) if isinstance(game, str) else game
-    chosen = None if rules is None else _load(rules, changes)
+    chosen = None if rules is None else choose_rules(rules, changes)
     # Until the contract is known, the roomiest default bounds what is read and fetched.
     bounds = chosen or load_rules(_ROOMIEST_RULES, _size_changes(changes))
     resolver = _Resolver(game, data, store or default_store(), exclude, on_download, bounds)
-    pending = _seat_models([resolver.recognise(reference) for reference in references], connections)
+    split = [split_reference(each) if isinstance(each, str) else (each, {}) for each in references]
+    pending = _seat_models([resolver.recognise(reference) for reference, _ in split], connections)
     if chosen is None:
         defaults = (resolver.contract_of(item).default_rules for item in pending)
-        chosen = load_rules(next(filter(None, defaults), _USUAL_RULES), changes)
-    agents = [resolver.finish(item, chosen) for item in pending]
+        chosen = choose_rules(next(filter(None, defaults), None), changes)
+    agents = [
+        named_with(resolver.finish(item, chosen), values)
+        for item, (_, values) in zip(pending, split, strict=True)
+    ]
     for agent in agents:
         require_plays(agent, game)
     if data is not None and not any(agent.terms.takes_data for agent in agents):
@@ -93,8 +98,10 @@ def resolve_agents(
     return agents, chosen
 
 
-def _load(rules: RuleSet | Path | str, changes: list[str]) -> RuleSet:
-    return override(rules, changes) if isinstance(rules, RuleSet) else load_rules(rules, changes)
+def choose_rules(rules: RuleSet | Path | str | None, changes: Sequence[str]) -> RuleSet:
+    if isinstance(rules, RuleSet):
+        return override(rules, changes)
+    return load_rules(_USUAL_RULES if rules is None else rules, changes)
 
 
 def _size_changes(changes: list[str]) -> list[str]:
@@ -141,7 +148,9 @@ class _Resolver:
         if isinstance(item, Agent):
             return item.terms
         exclude = [*self.exclude, self.store.root, cache_dir()]
-        with open_listing(item.path, self.bounds.bundle_files, label=item.name, exclude=exclude) as listing:
+        with open_listing(
+            item.path, self.bounds.bundle_files, label=item.name, exclude=exclude, at_home=not item.name
+        ) as listing:
             return contract_named(find_layout(listing, self.game.name).contract)
 
     def finish(self, item: Agent | _Files, rules: RuleSet) -> Agent:
@@ -160,6 +169,7 @@ class _Resolver:
             label=item.name,
             data_label=data.name if data else None,
             exclude=self.exclude,
+            at_home=not item.name,
         )
 
     def _fetch(self, reference: str, kind: Kind) -> _Files:

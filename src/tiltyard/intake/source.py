@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from tiltyard.files import MB
 from tiltyard.intake.agent import Problem
@@ -17,11 +17,11 @@ from tiltyard.intake.encodings import decode_source
 HEAVY_LIBRARIES = ("numba", "onnxruntime", "torch")
 PROVIDED = frozenset({"chess", "numpy", *HEAVY_LIBRARIES})
 FILE_SCAN_BYTES = 2 * MB
-_TOTAL_SCAN_BYTES = 16 * MB
+TOTAL_SCAN_BYTES = 16 * MB
 _IMPORTS_KEPT = 200
 
 # Every branch may end at the end of its line or of the text, so none ever backtracks.
-_COMMENT_OR_STRING = re.compile(
+COMMENT_OR_STRING = re.compile(
     r"#[^\n]*+"
     r"|(?P<long>\"\"\"|''')(?:[^\\\"']++|\\.?|(?!(?P=long))[\"'])*+(?:(?P=long)|\Z)"
     r"|(?P<quote>[\"'])(?P<text>(?:[^\\\n\"']++|\\.?|(?!(?P=quote))[\"'])*+)(?P=quote)?",
@@ -50,7 +50,7 @@ class Source:
                 strings.append(found["text"])
             return " "
 
-        code = _COMMENT_OR_STRING.sub(blank, decode_source(raw)[0])
+        code = COMMENT_OR_STRING.sub(blank, decode_source(raw)[0])
         return Source(code.replace("\\\n", " "), tuple(strings))
 
     def imports(self) -> set[str]:
@@ -63,6 +63,10 @@ class Source:
 
     def imported_words(self) -> set[str]:
         return {word for found in _IMPORT.finditer(self.code) for word in re.findall(r"\w+|\*", found[0])}
+
+    def path_words(self) -> set[str]:
+        """Its strings, with each path in its parts."""
+        return {part for text in self.strings for part in re.split(r"[/\\]", text)}
 
     def may_define(self, name: str) -> bool:
         defined = re.search(rf"^[ \t]*+def[ \t]++{name}\b|^{name}\b", self.code, re.MULTILINE)
@@ -81,7 +85,7 @@ class Source:
 
 def read_sources(files: Mapping[str, Path], first: Collection[str]) -> dict[str, Source]:
     sources = {}
-    budget = _TOTAL_SCAN_BYTES
+    budget = TOTAL_SCAN_BYTES
     for name in sorted(files, key=lambda name: (name not in first, name.count("/"))):
         if name.endswith(".py") and budget > 0:
             with files[name].open("rb") as file:
@@ -91,20 +95,36 @@ def read_sources(files: Mapping[str, Path], first: Collection[str]) -> dict[str,
     return sources
 
 
-def reachable(sources: Mapping[str, Source], entry_points: Iterable[str]) -> list[Source]:
-    """The files that the entry points may import. A training script beside them is not one."""
-    by_module: dict[str, list[str]] = {}
+def reachable(sources: Mapping[str, Source], entry_points: Iterable[str]) -> dict[str, Source]:
+    """The files that the entry points may import. A training script or a teammate's agent is not one."""
+    # By module: the files of that name that are not yet reached, and the folders that each lies in.
+    waiting: dict[str, dict[str, set[str]]] = {}
     for name in sources:
-        path = PurePosixPath(name)
-        by_module.setdefault(path.parent.name if path.stem == "__init__" else path.stem, []).append(name)
+        *folders, module = name.removesuffix(".py").removesuffix("/__init__").split("/")
+        waiting.setdefault(module, {})[name] = set(folders)
     pending = [name for name in entry_points if name in sources]
-    reached = {}
+    reached: dict[str, Source] = {}
+    # A folder is in sight once it is named, as a package or as a path.
+    in_sight: set[str] = set()
+    found = {*PROVIDED, *sys.stdlib_module_names}
     while pending:
-        name = pending.pop()
-        reached[name] = sources[name]
-        for word in sources[name].imported_words():
-            pending += by_module.pop(word, [])
-    return list(reached.values())
+        if (name := pending.pop()) in reached:
+            continue
+        source = reached[name] = sources[name]
+        in_sight |= {*name.split("/")[:-1], *source.imported_words(), *source.path_words()}
+        # Strings count, for the sake of importlib.
+        named = {word for text in source.path_words() for word in text.split(".")}
+        imported = source.imports()
+        for module in (source.imported_words() | named) & waiting.keys():
+            files = waiting[module]
+            near = [file for file, folders in files.items() if folders <= in_sight]
+            # One that is nowhere in sight must be on a path that was built at run time.
+            taken = near or (list(files) if module in imported and module not in found else [])
+            found.update([module] if taken else [])
+            for file in taken:
+                del files[file]
+            pending += taken
+    return reached
 
 
 def mentioned_libraries(sources: Iterable[Source]) -> tuple[str, ...]:

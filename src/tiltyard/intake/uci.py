@@ -4,6 +4,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import chess.engine
@@ -14,7 +15,15 @@ from tiltyard.intake.agent import Agent
 from tiltyard.intake.uci_engine import ENGINE_ERRORS, Witness, find_engine, find_stockfish, start_engine
 from tiltyard.rulesets.checking import suggest, validate
 
-__all__ = ["EngineSettings", "engine_agent", "find_stockfish", "uci_agent"]
+__all__ = [
+    "EngineSettings",
+    "engine_agent",
+    "find_stockfish",
+    "introduce",
+    "setting_of",
+    "uci_agent",
+    "with_settings",
+]
 
 _LIMITS = ("depth", "nodes", "movetime")
 _SHORT_NAMES = {"skill": "skill level"}
@@ -47,19 +56,48 @@ def uci_agent(reference: str) -> Agent:
     limits = {key: values.pop(key) for key in _LIMITS if key in values}
     command = _parse_command(program)
     settings = validate(EngineSettings, {"command": command, **limits}, reference[:200])
-    witness = Witness()
-    try:
-        with start_engine(command, witness) as engine:
-            declared, title = engine.options, engine.id.get("name") or Path(command[0]).stem
-    except ENGINE_ERRORS as error:
-        cause = str(error) or "no answer to `uci`"
-        if isinstance(error, chess.engine.EngineTerminatedError):
-            cause = f"it {witness.describe_death()}"
-        raise RefusedError(f"{program[:200]} did not start as a UCI engine: {cause}.\n{witness}") from None
+    title, declared = introduce(tuple(command))
     options = dict(_check_option(key, value, declared) for key, value in values.items())
     details = ", ".join(f"{key} {value}" for key, value in (options | limits).items())
     name = name or (f"{title} ({details})" if details else title)
     return engine_agent(name[:100], settings.model_copy(update={"options": options}))
+
+
+@cache
+def introduce(command: tuple[str, ...]) -> tuple[str, Mapping[str, chess.engine.Option]]:
+    """The engine's name, and the options that it declares."""
+    witness = Witness()
+    try:
+        with start_engine(command, witness) as engine:
+            return engine.id.get("name") or Path(command[0]).stem, engine.options
+    except ENGINE_ERRORS as error:
+        cause = str(error) or "no answer to `uci`"
+        if isinstance(error, chess.engine.EngineTerminatedError):
+            cause = f"it {witness.describe_death()}"
+        program = " ".join([Path(command[0]).name, *command[1:]])
+        raise RefusedError(f"{program[:200]} did not start as a UCI engine: {cause}.\n{witness}") from None
+
+
+def with_settings(agent: Agent, values: Mapping[str, str]) -> Agent:
+    settings = EngineSettings.model_validate(agent.options)
+    declared = introduce(tuple(settings.command))[1]
+    limits = {key.lower(): value for key, value in values.items() if key.lower() in _LIMITS}
+    options = (
+        _check_option(key.lower(), value, declared)
+        for key, value in values.items()
+        if key.lower() not in _LIMITS
+    )
+    changed = settings.model_dump() | limits | {"options": settings.options | dict(options)}
+    return engine_agent(agent.name, validate(EngineSettings, changed, agent.name))
+
+
+def setting_of(agent: Agent, name: str) -> str:
+    """As it was set, or else the engine's default."""
+    settings, key = EngineSettings.model_validate(agent.options), name.lower()
+    if key in _LIMITS:
+        return str(getattr(settings, key))
+    option = _find_option(key, introduce(tuple(settings.command))[1])
+    return settings.options.get(option.name, str(option.default))
 
 
 def _parse_setting(text: str) -> tuple[str, str]:
@@ -81,11 +119,16 @@ def _parse_command(text: str) -> list[str]:
     return [str(find_engine(program)), *arguments]
 
 
-def _check_option(key: str, value: str, declared: Mapping[str, chess.engine.Option]) -> tuple[str, str]:
+def _find_option(key: str, declared: Mapping[str, chess.engine.Option]) -> chess.engine.Option:
     option = declared.get(key) or declared.get(_SHORT_NAMES.get(key, key))
     if option is None:
         choices = [name.lower() for name in (*declared, *_LIMITS, "name")]
         raise InputError(f"The engine has no option {key[:80]!r}.{suggest(key, choices)}")
+    return option
+
+
+def _check_option(key: str, value: str, declared: Mapping[str, chess.engine.Option]) -> tuple[str, str]:
+    option = _find_option(key, declared)
     if option.is_managed():
         raise InputError(f"The referee sets {option.name}. Leave it out.")
     if option.type == "check":

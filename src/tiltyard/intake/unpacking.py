@@ -5,10 +5,10 @@ import errno
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
-from tiltyard.faults import InputError, RefusedError
-from tiltyard.files import KB, MB, format_size
+from tiltyard.faults import InputError
+from tiltyard.files import KB, MB
 from tiltyard.intake.agent import Problem
-from tiltyard.intake.binaries import foreign_bytecode_kind, is_bytecode, native_kind
+from tiltyard.intake.binaries import why_not_source
 from tiltyard.intake.folders import list_folder
 from tiltyard.intake.listing import Listing
 from tiltyard.intake.zips import list_zip
@@ -24,13 +24,16 @@ def open_listing(
     label: str | None = None,
     exclude: Collection[Path] = (),
     is_data: bool = False,
+    at_home: bool = False,
 ) -> Iterator[Listing]:
+    """`at_home`, a folder's obstacles are only noted, for `clear_obstacles`."""
     listing = Listing(label or str(path), max_files)
     try:
         is_folder, is_file = path.is_dir(), path.is_file()
     except OSError as error:
         raise InputError(f"{listing.label[:200]}: cannot be read ({error.strerror}).") from None
     if is_folder:
+        listing.work_tree = path if at_home else None
         list_folder(path, listing, exclude, obeys_agent_file=not is_data)
         yield listing
     elif is_file:
@@ -44,7 +47,7 @@ def open_listing(
 def unpack(listing: Listing, folder: Path, limit_mb: int, *, admitted: bool = False) -> list[Problem]:
     """Files that were `admitted` once are not inspected again, since we may refuse more by now."""
     if sum(member.size for member in listing.files.values()) > limit_mb * MB:
-        raise _too_large(listing, limit_mb)
+        raise listing.too_large(limit_mb)
     make_folders(listing, folder)
     written = 0
     warnings = []
@@ -56,7 +59,7 @@ def unpack(listing: Listing, folder: Path, limit_mb: int, *, admitted: bool = Fa
                 for chunk in member.chunks():
                     written += len(chunk)
                     if written > limit_mb * MB:
-                        raise _too_large(listing, limit_mb)
+                        raise listing.too_large(limit_mb)
                     file.write(chunk)
         except OSError as error:
             if error.errno not in (errno.EEXIST, errno.EISDIR):
@@ -76,23 +79,11 @@ def make_folders(listing: Listing, folder: Path) -> None:
         (folder / path).mkdir(exist_ok=True)
 
 
-def _too_large(listing: Listing, limit_mb: int) -> RefusedError:
-    name, member = max(listing.files.items(), key=lambda item: item[1].size)
-    return listing.refuse(
-        f"unpacked, it is larger than the limit of {limit_mb} MB. "
-        f"Its largest file is {name} ({format_size(member.size)})."
-    )
-
-
 def _inspect(path: Path, name: str, listing: Listing) -> list[Problem]:
     with path.open("rb") as file:
         start = file.read(KB)
-        if kind := native_kind(start, file):
-            raise listing.refuse(f"{name} is a native binary ({kind}). Ship source that a judge can read.")
-    if kind := foreign_bytecode_kind(start):
-        raise listing.refuse(f"{name} is {kind} bytecode. Ship source that a judge can read.")
-    if name.lower().endswith((".pyc", ".pyo")) or is_bytecode(start):
-        raise listing.refuse(f"{name} is Python bytecode without its source. Ship the .py file.")
+        if cause := why_not_source(name, start, file):
+            raise listing.refuse(cause)
     if start.startswith(_LFS_POINTER):
         return [Problem(text=f"{name} is a Git LFS pointer, not the file itself.", fix="Run `git lfs pull`.")]
     return []

@@ -21,6 +21,8 @@ class Seat:
     snapshot: bool = False
     # Seats share a warm process only with others that have the same.
     warm_group: str = ""
+    # Sample where a Python agent spends its time.
+    profile: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class Player(ABC):
     practises = False
     # How long `recover` may take. The referee sets it.
     restart_limit_s = math.inf
+    # Milliseconds by call stack, if its seat is profiled.
+    profile: dict[str, float] | None = None
 
     @abstractmethod
     def move(self, request: Request) -> Reply:

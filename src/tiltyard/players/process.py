@@ -16,6 +16,7 @@ from tiltyard.files import KB, format_size, printable
 from tiltyard.games import Termination
 from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
 from tiltyard.players.connection import Connection, Garbled, HungUp, Silence
+from tiltyard.players.experiments import SAMPLES_BYTES, add_samples
 from tiltyard.players.launch import Host, Loan
 from tiltyard.players.output import Output
 from tiltyard.sandbox.spec import describe_exit
@@ -40,6 +41,7 @@ class ProcessPlayer(Player):
         self.seat = seat
         self.host = host
         self.delay_s = 0.0
+        self.profile = {} if seat.profile and seat.agent.terms.python else None
         # Whether the runner asks for whole turns, as it does for `choose_move`.
         self.takes_turns = False
         self._output = Output()
@@ -75,7 +77,12 @@ class ProcessPlayer(Player):
         """It did not answer in time, and will be ended."""
 
     def move(self, request: Request) -> Reply:
-        return self.read_reply(*self.exchange(self.message(request), request.limit_s))
+        reply = self.read_reply(*self.exchange(self.message(request), request.limit_s))
+        if self.profile is not None:
+            # Off the clock, and after every move, so that a game which ends in a failure has one too.
+            samples, _ = self.exchange({"profile": True}, self.seat.rules.init_limit_s, SAMPLES_BYTES)
+            add_samples(self.profile, samples.get("stacks"))
+        return reply
 
     def exchange(
         self, message: Mapping[str, object], limit_s: float, limit_bytes: int | None = None

@@ -80,6 +80,9 @@ class SeatRecord(Record):
     peak_memory_mb: float | None = None
     # The first and last 4 KB. Only for the agent's owner.
     output: str = ""
+    parameters: dict[str, str] | None = _optional()
+    # Milliseconds by call stack, which has a function on each line, outermost first.
+    profile: dict[str, float] | None = _optional()
 
 
 class GameRecord(Record):

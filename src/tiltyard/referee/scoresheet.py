@@ -81,4 +81,6 @@ class Scoresheet:
             data_bundle=seat.agent.data and seat.agent.data.digest,
             init_ms=None if init_s is None else round(init_s * 1000, 3),
             output=self.last_words(colour, player.all_output()) if player else "",
+            parameters=seat.agent.parameters or None,
+            profile=player.profile if player else None,
         )

@@ -61,11 +61,16 @@ def rating_graph(history: Sequence[tuple[datetime, float]]) -> Markup:
     return line_graph("Rating", [rating for _, rating in history], columns=columns)
 
 
-def line_graph(title: str, values: Sequence[float], *, columns: Sequence[Tick] = ()) -> Markup:
-    """Evenly spaced values. A column is a label, and its distance from the left as a percentage."""
+def line_graph(
+    title: str, values: Sequence[float], *, columns: Sequence[Tick] = (), span: Sequence[float] = ()
+) -> Markup:
+    """Evenly spaced values. A column is a label, and its distance from the left as a percentage.
+
+    The scale takes in the values, and also those in `span`.
+    """
     if len(values) < 2:
         return Markup()
-    ticks = _round_ticks(min(values), max(values))
+    ticks = _round_ticks(min(*values, *span), max(*values, *span))
 
     def height(value: float) -> float:
         return 100 * (ticks[-1] - value) / (ticks[-1] - ticks[0])

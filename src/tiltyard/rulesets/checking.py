@@ -49,6 +49,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
         return tomllib.loads(text)
     except ValueError as error:
         hint = ' Use straight quotes (").' if set(syntax) & set(_CURLY_QUOTES) else ""
+        hint += " Remove the ``` lines around it." * ("```" in syntax)
         raise InputError(f"{source}: not valid TOML: {error}.{hint}") from None
 
 

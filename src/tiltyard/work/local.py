@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import PlatformFault
-from tiltyard.work.orders import Analyse, Check, Order, Play, Prepare
+from tiltyard.work.orders import Analyse, Ask, Check, Order, Play, Prepare
 from tiltyard.work.pool import Node, Pool
 from tiltyard.work.speed import measure_speed
 
@@ -39,7 +39,13 @@ class LocalPool(Pool):
             case Check(seat, game):
                 from tiltyard.arena.check import check_agent
 
-                return check_agent(self.supervisor, seat.agent, seat.rules, game, on_event, stop)
+                return check_agent(
+                    self.supervisor, seat.agent, seat.rules, game, on_event, stop, seat.profile
+                )
+            case Ask(seat, game, fen):
+                from tiltyard.arena.asking import ask_afresh
+
+                return ask_afresh(self.supervisor, seat, game, fen, stop)
             case Analyse():
                 return self._analyse(order, stop or threading.Event())
         raise PlatformFault(f"This version of Tiltyard has no order called {type(order).__name__}.")

@@ -105,6 +105,13 @@ class Check(_ForSeat):
 
 
 @dataclass(frozen=True)
+class Ask(_ForSeat):
+    """A fresh copy of the agent moves in this position. The result is an Answer."""
+
+    fen: str
+
+
+@dataclass(frozen=True)
 class Analyse(Order):
     """The result is Stockfish's name and its Evaluation. With no position, it is only the name."""
 

@@ -1,34 +1,22 @@
 """Putting a recorded game's requests to an agent again."""
 
 import random
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from tiltyard.faults import InputError
-from tiltyard.games import Colour, Game, Position, Termination, get_game, open_game
+from tiltyard.games import Colour, Game, Position, get_game, open_game
 from tiltyard.games.game_files import OPENSPIEL
 from tiltyard.games.registry import game_names
 from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Agent
+from tiltyard.intake.parameters import with_parameters
 from tiltyard.intake.resolve import house_agent
 from tiltyard.intake.store import default_store
 from tiltyard.players import house
-from tiltyard.players.base import EntrantFault, NewGame, Player, Request
-from tiltyard.records.game import GameRecord, Notes
+from tiltyard.players.base import NewGame, Request
+from tiltyard.records.game import GameRecord
 from tiltyard.referee.clock import Clock
-from tiltyard.referee.game import describe_illegal
 from tiltyard.rulesets import RuleSet
-
-
-@dataclass(frozen=True)
-class Answer:
-    # None if the agent failed or resigned; `fault` then says how.
-    move: str | None
-    fault: str
-    ms: float
-    output: str
-    notes: Notes
 
 
 def needs_file(record: GameRecord) -> bool:
@@ -80,7 +68,8 @@ def recorded_agent(record: GameRecord, colour: Colour) -> Agent:
             f"The files that played as {name} are not on this machine. Name the agent with --agent."
         )
     data = store.get(seat.data_bundle).path if seat.data_bundle else None
-    return admit(store.get(seat.bundle).path, seat.rules, record.game, store, data=data, name=name)
+    agent = admit(store.get(seat.bundle).path, seat.rules, record.game, store, data=data, name=name)
+    return with_parameters(agent, seat.parameters or {})
 
 
 def new_game(record: GameRecord, colour: Colour) -> NewGame:
@@ -122,21 +111,3 @@ def turns(record: GameRecord, rules: RuleSet, last_ply: int) -> Iterator[tuple[P
                 clocks_ms[position.turn] = move.clock_ms
             position.push(move.uci)
             history.append(move.uci)
-
-
-def ask(player: Player, position: Position, request: Request) -> Answer:
-    """One request outside a game, where a failure has no consequence."""
-    began = time.perf_counter()
-    try:
-        reply = player.move(request)
-        if reply.move is None:
-            raise EntrantFault(Termination.RESIGNATION, "resigned", reply.notes, reply.charged_s)
-        if not position.is_legal(reply.move):
-            raise EntrantFault(
-                Termination.ILLEGAL_MOVE, describe_illegal(reply.move), reply.notes, reply.charged_s
-            )
-        move, fault, notes, charged_s = reply.move, "", reply.notes, reply.charged_s
-    except EntrantFault as failure:
-        move, fault, notes, charged_s = None, failure.reason, failure.notes, failure.charged_s
-    taken_s = time.perf_counter() - began if charged_s is None else charged_s
-    return Answer(move, fault, 1000 * taken_s, player.take_output(), notes)

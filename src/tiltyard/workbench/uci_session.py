@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
+from tiltyard.arena.asking import ask
 from tiltyard.faults import InputError
 from tiltyard.files import printable
 from tiltyard.games import Colour, Position
 from tiltyard.games.chess import CHESS
 from tiltyard.players.base import EntrantFault, NewGame, Player, Request, Seat
 from tiltyard.referee.clock import Clock
-from tiltyard.workbench.replay import ask
 
 _COMMANDS = (
     "uci",

@@ -1,5 +1,6 @@
 """`tiltyard match`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,6 +28,10 @@ def command(
     resume: shared.Resume = False,
     pgn: shared.Pgn = None,
     jsonl: shared.Jsonl = None,
+    as_json: options.Json = False,
+    profile: shared.Profile = False,
+    page: shared.ProfilePage = Path("profile.html"),
+    lend_ignored: shared.LendIgnored = False,
     data: options.Data = None,
     sandbox: options.SandboxName = None,
     cluster: options.Cluster = None,
@@ -36,9 +41,12 @@ def command(
 ) -> None:
     """Play games between two agents."""
     from tiltyard.cli.match.running import connections_of, run
+    from tiltyard.cli.pages import lab_files
+    from tiltyard.cli.terminal import keep_stdout_for_json
     from tiltyard.workbench.match.files import MatchFiles
     from tiltyard.workbench.match.setup import MatchRequest
 
+    keep_stdout_for_json(as_json)
     request = MatchRequest(
         first=first,
         second=second,
@@ -54,6 +62,8 @@ def command(
         snapshot=snapshot,
         data=data,
         connections=connections_of(endpoints, models, key_variables),
-        files=MatchFiles(jsonl, pgn, resume),
+        lend_ignored=lend_ignored,
+        profile=profile,
+        files=lab_files(jsonl, pgn, resume, page) if profile else MatchFiles(jsonl, pgn, resume),
     )
-    run(request, sandbox, concurrency, cluster)
+    run(request, sandbox, concurrency, cluster, as_json, page if profile else None)

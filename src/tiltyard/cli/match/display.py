@@ -1,28 +1,20 @@
 """What the terminal shows while a match runs."""
 
 import os
-import time
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 from typing import Self
 
-from rich.console import Group, RenderableType
-from rich.live import Live
-from rich.progress_bar import ProgressBar
-from rich.table import Table
-from rich.text import Text
-
 from tiltyard.cli.match import text as match_text
+from tiltyard.cli.progress import Progress
 from tiltyard.cli.terminal import notify, out, say
 from tiltyard.games import Colour, Termination
 from tiltyard.records.events import Event
 from tiltyard.records.game import GameRecord
-from tiltyard.scoring.tally import Tally, first_colour
-from tiltyard.workbench.match.playing import Match
+from tiltyard.scoring.tally import first_colour
+from tiltyard.workbench.match.session import Session
 
 _FAILURES_SHOWN = 3
-_LOG_EVERY_S = 10
 # Below this, an import is not worth a remark.
 _SLOW_START_MS = 500
 
@@ -30,26 +22,22 @@ _SLOW_START_MS = 500
 class Display:
     """On a terminal, a board for one game and a bar for more. Elsewhere, plain lines."""
 
-    def __init__(self, match: Match, tally: Tally, records: Path | None) -> None:
-        self._match, self._tally, self._records = match, tally, records
-        self._began = self._logged = time.monotonic()
-        self._resumed = tally.games
-        self._score = match_text.running_score(tally)
+    def __init__(self, session: Session, detail: Callable[[Session], str]) -> None:
+        self._session, self._detail = session, detail
+        self._match = match = session.match
+        self._tally, self._records = session.tally, session.request.files.jsonl
+        self._resumed = self._tally.games
         self._failures: Counter[tuple[bool, Termination]] = Counter()
         self._starting_ms = self._thinking_ms = 0.0
         self._may_suggest_snapshot = not match.first.snapshot and hasattr(os, "fork") and match.games > 1
+        self._progress = Progress("games", self._resumed, session.games_left, is_estimate=bool(match.test))
         self._board = None
         if out.is_terminal and match.games == 1:
             # The painter is slow to import, and most matches show no board.
             from tiltyard.cli.match.live_board import LiveBoard
 
             self._board = LiveBoard(match.spec(1))
-        self._live = Live(
-            console=out,
-            get_renderable=self._board.render if self._board else self._render_bar,
-            refresh_per_second=8 if self._board else 2,
-            transient=True,
-        )
+            self._progress.render = self._board.render
 
     @property
     def listener(self) -> Callable[[Event], None] | None:
@@ -57,30 +45,26 @@ class Display:
         return self._board.follow if self._board else None
 
     def __enter__(self) -> Self:
-        if out.is_terminal:
-            self._live.start(refresh=True)
+        self._progress.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._live.stop()
+        self._progress.__exit__()
 
     def show_game(self, record: GameRecord) -> None:
-        self._score = match_text.running_score(self._tally)
         if self._board:
-            self._live.stop()
+            self._progress.__exit__()
             out.print(self._board.render())
-        if not self._match.test:
+        if not self._match.is_a_measurement:
             say(match_text.game_line(record))
-        elif not out.is_terminal and time.monotonic() > self._logged + _LOG_EVERY_S:
-            self._logged = time.monotonic()
-            say(f"{match_text.count(self._tally.games, 'game')}: {self._score}")
+        self._progress.update(self._tally.games, self._session.games_left, self._detail(self._session))
         for colour in Colour:
             self._show_failures(record, colour)
         self._suggest_snapshot(record)
         if (
-            self._match.test
+            self._match.is_a_measurement
             and not record.facts.chance
-            and record.number == 2 * len(self._match.openings) + 1
+            and record.number == self._match.first_repeat
         ):
             notify("The openings now repeat. If the agents repeat their games too, the verdict is too sure.")
 
@@ -119,24 +103,3 @@ class Display:
                 f"Starting takes {self._starting_ms / games / 1000:.1f} s a game, longer than playing. "
                 "With --snapshot, each agent is imported only once."
             )
-
-    def _render_bar(self) -> RenderableType:
-        tally, test = self._tally, self._match.test
-        elapsed = time.monotonic() - self._began
-        if test:
-            bar = ProgressBar(1, tally.llr / (test.upper if tally.llr > 0 else test.lower), width=24)
-            bar.complete_style = "green" if tally.llr > 0 else "red"
-            status = f"{match_text.count(tally.games, 'game')}  {_duration(elapsed)}"
-        else:
-            bar = ProgressBar(self._match.games, tally.games, width=24)
-            status = f"{tally.games:,}/{self._match.games:,}  {_duration(elapsed)}"
-            if played := tally.games - self._resumed:
-                status += f", about {_duration(elapsed / played * (self._match.games - tally.games))} left"
-        row = Table.grid(padding=(0, 1))
-        row.add_row(bar, Text(status))
-        return Group(row, Text(self._score))
-
-
-def _duration(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"

@@ -1,4 +1,4 @@
-"""Options that `match` and `compare` share."""
+"""Options that the commands which play games share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -25,3 +25,11 @@ Jsonl = Annotated[
     Path | None, typer.Option("--jsonl", metavar="FILE", help="Write a JSON line for each game.")
 ]
 SNAPSHOT_HELP = "Import each agent once, and fork a fresh copy for each game."
+Snapshot = Annotated[bool, typer.Option("--snapshot/--no-snapshot", help=SNAPSHOT_HELP)]
+LendIgnored = Annotated[
+    bool, typer.Option("--lend-ignored", help="Give git:REV the work tree's ignored files, such as weights.")
+]
+Profile = Annotated[
+    bool, typer.Option("--profile", help="Show where the time, the clock and the memory went.")
+]
+ProfilePage = Annotated[Path, typer.Option("--out", metavar="FILE", help="The page of --profile.")]

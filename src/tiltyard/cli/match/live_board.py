@@ -66,7 +66,7 @@ class LiveBoard:
             scene = self._shown.spectator
             return Group(
                 self._player(Colour.BLACK),
-                *(_lines(scene.picture) if scene.picture else [Text(printable(scene.view))]),
+                *(board_lines(scene.picture) if scene.picture else [Text(printable(scene.view))]),
                 self._player(Colour.WHITE),
                 Text(self._status or self._last_moves(), style="dim"),
             )
@@ -90,7 +90,7 @@ class LiveBoard:
         return Text(line, style="bold" if to_move else "")
 
 
-def _lines(picture: Picture) -> list[Text]:
+def board_lines(picture: Picture) -> list[Text]:
     pieces = pieces_of(picture)
     has_colour = not out.no_color and out.color_system and out.encoding.startswith("utf")
     names = [piece.text for piece in pieces.values()] if has_colour else [*pieces]

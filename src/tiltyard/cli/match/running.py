@@ -1,19 +1,22 @@
-"""Running a match or a comparison in the terminal."""
+"""Running a match, or a command that is built on one, in the terminal."""
 
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiltyard.cli.match import text as match_text
 from tiltyard.cli.match.display import Display
 from tiltyard.cli.playing import open_pool
-from tiltyard.cli.terminal import fail, notify, say
+from tiltyard.cli.terminal import fail, notify, print_json, say
 from tiltyard.faults import PlatformFault
-from tiltyard.games import Termination
-from tiltyard.scoring.tally import Tally
-from tiltyard.workbench.match.playing import Match, fingerprint, play_games, prepare
+from tiltyard.intake.agent import Agent
+from tiltyard.workbench.match.outcome import Comparison
+from tiltyard.workbench.match.playing import Match, fingerprint
+from tiltyard.workbench.match.session import Session
 from tiltyard.workbench.match.setup import MatchRequest, plan_match
 
 if TYPE_CHECKING:
@@ -32,73 +35,101 @@ def connections_of(*options: list[str] | None) -> Sequence["Connection"]:
 
 
 def run(
-    request: MatchRequest, sandbox: str | None, concurrency: int | None, cluster: str | None = None
+    request: MatchRequest,
+    sandbox: str | None,
+    concurrency: int | None,
+    cluster: str | None,
+    as_json: bool,
+    profile_page: Path | None = None,
 ) -> None:
-    match = plan_match(request, _show_download)
-    files, tally, stop, cancelled = request.files, Tally(match.test), threading.Event(), None
-    with files.claimed(), open_pool(sandbox, cluster) as pool:
-        fitting = prepare(pool, match)
+    match = plan_match(request, show_download)
+    if match.test and fingerprint(match.first) == fingerprint(match.second):
+        notify("The two agents are the same, byte for byte. Is your change saved, and not yet in OLD?")
+
+    def conclude(session: Session) -> None:
+        tally, warning = session.tally, session.failure_warning
+        for line in match_text.summary(match, tally):
+            say(line)
+        if match.test:
+            say(match_text.verdict(match, match.test, tally), style="bold")
+            if warning:
+                say(warning, style="bold red")
+        if profile_page:
+            from tiltyard.cli.match.profiles import show_profiles
+
+            show_profiles(session.profiles, profile_page)
+        if as_json:
+            names = {"first": match.first.agent.name, "second": match.second.agent.name, "games": tally.games}
+            profiles = {"profiles": list(map(asdict, session.profiles.summaries()))} if profile_page else {}
+            print_json(names | asdict(Comparison.of(session)) | profiles)
+
+    def score(session: Session) -> str:
+        return match_text.running_score(session.tally)
+
+    title = " vs ".join(match.side_names)
+    play(request, match, title, score, conclude, sandbox=sandbox, concurrency=concurrency, cluster=cluster)
+
+
+def play(
+    request: MatchRequest,
+    match: Match,
+    title: str,
+    detail: Callable[[Session], str],
+    conclude: Callable[[Session], None],
+    *,
+    sandbox: str | None,
+    concurrency: int | None,
+    cluster: str | None,
+) -> None:
+    """`detail` is shown under the bar. `conclude` is called even if the games were cut short."""
+    stop, fault = threading.Event(), None
+    show_warnings(match.first.agent, match.second.agent)
+    with request.files.claimed(), open_pool(sandbox, cluster) as pool:
+        session = Session(request, match, pool, notify)
+        fitting = session.fitting
         if concurrency and min(concurrency, match.games) > fitting and not cluster:
             notify(f"This machine has the cores and memory for {match_text.count(fitting, 'game')} at once.")
         at_once = min(concurrency or fitting, fitting, match.games)
-        played = files.begin(match, pool.sandbox_name, tally.add, notify)
-        say(match_text.heading(match, at_once), style="bold")
-        if played:
-            say(f"Resuming after {match_text.count(len(played), 'game')}.")
-        _advise(request, match)
-        if not tally.verdict:
-            with _stopped_by_signals(stop), Display(match, tally, files.jsonl) as display:
-                games = play_games(
-                    pool,
-                    match,
-                    concurrency=None if cluster and not concurrency else at_once,
-                    stop=stop,
-                    played=played,
-                    on_event=display.listener,
+        say(match_text.heading(title, match, at_once), style="bold")
+        if session.tally.games:
+            say(f"Resuming after {match_text.count(session.tally.games, 'game')}.")
+        if match.is_a_measurement and not session.is_over:
+            say(match_text.forecast(match, session.tally, at_once))
+            if request.clock is None and match.rules.clock and match.rules.clock.base_s >= _SLOW_CLOCK_S:
+                notify(f"That is a lot of games at {match.rules.clock}. --tc 5+0.05 is far quicker.")
+        try:
+            with stopped_by_signals(stop), Display(session, detail) as display:
+                games = session.games(
+                    None if cluster and not concurrency else at_once, stop, display.listener
                 )
                 with closing(games):
                     for record in games:
-                        files.write(record)
-                        if record.termination is Termination.CANCELLED:
-                            cancelled = record
-                            continue
-                        tally.add(record)
                         display.show_game(record)
-                        if tally.verdict:
-                            break
-    for line in match_text.summary(match, tally):
-        say(line)
-    if match.test:
-        say(match_text.verdict(match, match.test, tally), style="bold")
-    if tally.verdict or tally.games == match.games:
-        return
-    way_on = " Add --resume to go on." if files.jsonl else ""
-    if cancelled:
-        raise PlatformFault(
-            f"game {cancelled.number} was cancelled, and nobody lost it. {cancelled.reason}{way_on}"
-        )
-    fail(f"Stopped after {match_text.count(tally.games, 'game')}.{way_on}", EXIT_INTERRUPTED)
+        except PlatformFault as error:
+            fault = error
+    conclude(session)
+    if fault:
+        raise fault
+    if not session.is_over:
+        way_on = " Add --resume to go on." if request.files.jsonl else ""
+        fail(f"Stopped after {match_text.count(session.tally.games, 'game')}.{way_on}", EXIT_INTERRUPTED)
 
 
-def _show_download(what: str, done: int, total: int) -> None:
-    from tiltyard.cli.downloads import show_download
+def show_warnings(*agents: Agent) -> None:
+    for text in dict.fromkeys(
+        f"Warning: {agent.name}: {each}" for agent in agents for each in agent.warnings
+    ):
+        notify(text)
 
-    show_download(what, done, total)
 
+def show_download(what: str, done: int, total: int) -> None:
+    from tiltyard.cli import downloads
 
-def _advise(request: MatchRequest, match: Match) -> None:
-    if not match.test:
-        return
-    if fingerprint(match.first) == fingerprint(match.second):
-        notify("The two agents are the same, byte for byte. Is your change saved, and not yet in OLD?")
-    if request.clock is None and match.rules.clock and match.rules.clock.base_s >= _SLOW_CLOCK_S:
-        notify(
-            f"A verdict often takes hundreds of games. --tc 5+0.05 is far quicker than {match.rules.clock}."
-        )
+    downloads.show_download(what, done, total)
 
 
 @contextmanager
-def _stopped_by_signals(stop: threading.Event) -> Iterator[None]:
+def stopped_by_signals(stop: threading.Event) -> Iterator[None]:
     """Ctrl-C asks the games to stop, so that it cannot fall between two writes. A second one insists."""
 
     def ask(*_: object) -> None:

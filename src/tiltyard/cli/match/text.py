@@ -1,5 +1,6 @@
 """What a match says, in words."""
 
+import math
 import os
 import shlex
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 from tiltyard.games import Colour, get_game
 from tiltyard.records.game import Failure, GameRecord
 from tiltyard.scoring.sprt import Sprt, Verdict
+from tiltyard.scoring.sprt_length import games_left
 from tiltyard.scoring.tally import Tally
 from tiltyard.workbench.match.playing import Match
 from tiltyard.workbench.replay import needs_file, position_at
@@ -24,14 +26,26 @@ def quoted(path: Path) -> str:
     return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
 
 
-def heading(match: Match, concurrency: int) -> str:
+def heading(title: str, match: Match, concurrency: int) -> str:
     clock = match.rules.clock or "no clock"
     games = f"{'up to ' if match.test else ''}{count(match.games, 'game')} of {get_game(match.game).title}"
     at_once = f", {concurrency} at once" if concurrency > 1 else ""
-    return (
-        f"{match.first.agent.name} vs {match.second.agent.name}: {games}{at_once} "
-        f"({match.rules.name} rules, {clock}, seed {match.seed})"
-    )
+    return f"{title}: {games}{at_once} ({match.rules.name} rules, {clock}, seed {match.seed})"
+
+
+def forecast(match: Match, tally: Tally, at_once: int) -> str:
+    """Before any game there is only the clock to go by."""
+    from tiltyard.competitions.forecast import game_time, roughly
+
+    games, expected = match.games - tally.games, ""
+    if match.test:
+        needed, more = games_left(match.test, tally.pairs, tally.llr), " more" * bool(tally.games)
+        expected = (
+            f"Expect about {needed:,}{more} games for a verdict, and fewer if the difference is large. "
+        )
+        games = min(games, needed)
+    time = roughly(math.ceil(games / at_once) * game_time(match.rules))
+    return f"{expected}If the agents use their whole clocks, {games:,} games take about {time}."
 
 
 def game_line(record: GameRecord) -> str:

@@ -13,7 +13,9 @@ def command(
     agents: Annotated[
         list[str],
         typer.Argument(
-            metavar="AGENTS...", help="Folders, zips, house:NAME, or a folder of zips. Top seed first."
+            metavar="AGENTS...",
+            help="Folders, zips, house:NAME, or a folder of zips. Top seed first. "
+            "In a gauntlet, the first plays each of the others.",
         ),
     ],
     competition: Annotated[
@@ -21,12 +23,18 @@ def command(
         typer.Option(metavar="PRESET|FILE", help="Take the stages and rules from a competition file."),
     ] = None,
     format_name: Annotated[
-        Literal["swiss", "round-robin", "knockout", "ladder"] | None,
+        Literal["swiss", "round-robin", "knockout", "ladder", "gauntlet"] | None,
         typer.Option("--format", help="Default: a round robin for up to 8 agents, otherwise a Swiss."),
     ] = None,
     rounds: Annotated[int | None, typer.Option(metavar="N", help="Rounds of a Swiss or a ladder.")] = None,
     games_per_pairing: Annotated[
         int | None, typer.Option(metavar="1|2", help="Two, the default, share an opening and swap colours.")
+    ] = None,
+    games: Annotated[
+        int | None, typer.Option(metavar="N", help="In a gauntlet, against each opponent. Default: 2.")
+    ] = None,
+    pass_mark: Annotated[
+        str | None, typer.Option(metavar="SHARE", help="Of a gauntlet's points, such as 0.6.")
     ] = None,
     tiebreaks: Annotated[str | None, typer.Option(help="In order, from DE, BH, SB, WIN and SUB.")] = None,
     openings: Annotated[
@@ -38,7 +46,12 @@ def command(
     game: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="Default: chess.")] = None,
     seed: match_options.Seed = None,
     concurrency: match_options.Concurrency = None,
-    snapshot: Annotated[bool, typer.Option("--snapshot", help=match_options.SNAPSHOT_HELP)] = False,
+    snapshot: Annotated[
+        bool | None,
+        typer.Option(
+            "--snapshot/--no-snapshot", help=f"{match_options.SNAPSHOT_HELP} Default: in a gauntlet."
+        ),
+    ] = None,
     folder: Annotated[
         Path, typer.Option("--out", metavar="FOLDER", help="For the games and the report.")
     ] = Path("tournament"),
@@ -46,17 +59,25 @@ def command(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check everything, and say how long it takes.")
     ] = False,
+    as_json: options.Json = False,
+    lend_ignored: match_options.LendIgnored = False,
     sandbox: options.SandboxName = None,
     cluster: options.Cluster = None,
 ) -> None:
-    """Run a Swiss, round robin, knockout or ladder between local agents, and write a report."""
-    from tiltyard.cli.tournament.running import plan_tournament, run
+    """Run a Swiss, round robin, knockout, ladder or gauntlet between local agents, and write a report."""
+    from tiltyard.cli.terminal import keep_stdout_for_json
+    from tiltyard.cli.tournament.running import WRITTEN, run
+    from tiltyard.workbench.agents import Conditions
+    from tiltyard.workbench.tournament.planning import plan_tournament
 
+    keep_stdout_for_json(as_json)
     stage = {
         "format": format_name,
         "rounds": rounds,
         "games_per_pairing": games_per_pairing,
         "tiebreaks": tiebreaks,
+        "games": games,
+        "pass_mark": pass_mark,
     }
     settings = {"game": game, "rules": rules, "openings": openings, "seed": seed}
     plan, field = plan_tournament(
@@ -64,8 +85,14 @@ def command(
         competition,
         {key: value for key, value in settings.items() if value is not None},
         {key: value for key, value in stage.items() if value is not None},
-        [*(overrides or ()), *([f"clock={clock}"] if clock else ())],
-        snapshot=snapshot,
+        Conditions(
+            overrides=overrides or (),
+            clock=clock or None,
+            snapshot=format_name == "gauntlet" if snapshot is None else snapshot,
+            lend_ignored=lend_ignored,
+        ),
+        # It may lie in an agent's folder, or be that folder.
+        [folder, *(folder / name for name in WRITTEN)],
     )
     run(
         plan,
@@ -76,4 +103,5 @@ def command(
         concurrency=concurrency,
         resume=resume,
         dry_run=dry_run,
+        as_json=as_json,
     )

@@ -2,83 +2,38 @@
 
 import json
 import signal
-from datetime import UTC, datetime
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from rich.table import Table
 
-from tiltyard.cli.match.running import EXIT_INTERRUPTED
+from tiltyard.cli.match.running import EXIT_INTERRUPTED, show_warnings
 from tiltyard.cli.playing import open_pool
-from tiltyard.cli.terminal import fail, notify, out, say
+from tiltyard.cli.progress import Progress
+from tiltyard.cli.terminal import fail, notify, out, print_json, say
 from tiltyard.competitions import export
 from tiltyard.competitions.forecast import forecast
-from tiltyard.competitions.loading import build_plan, load_plan
-from tiltyard.competitions.local import LADDER_ROUNDS, without_dates
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Ladder, PointsStage
+from tiltyard.competitions.stages import Gauntlet, PointsStage
 from tiltyard.competitions.standings import standings
 from tiltyard.faults import InputError
 from tiltyard.files import printable
-from tiltyard.games import Game, open_game
-from tiltyard.intake.resolve import house_kinds
+from tiltyard.games import Termination
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
 from tiltyard.records.pgn import to_pgn
 from tiltyard.referee.spec import GameSpec
 from tiltyard.reports.tournament import tournament_report
 from tiltyard.scoring.crosstable import format_points
-from tiltyard.scoring.schedules import knockout_length, round_robin_length
 from tiltyard.work.orders import Play
 from tiltyard.workbench.match.files import MatchFiles
+from tiltyard.workbench.tournament.gauntlet import GauntletResult, gauntlet_result
 from tiltyard.workbench.tournament.playing import Tournament
-from tiltyard.workbench.tournament.setup import Field, expand, gather
+from tiltyard.workbench.tournament.setup import Field
 
-_ROUND_ROBIN_UP_TO = 8
 _RECORDS = "games.jsonl"
-
-
-def plan_tournament(
-    agents: list[str],
-    competition: str | None,
-    settings: dict[str, Any],
-    stage: dict[str, Any],
-    overrides: list[str],
-    *,
-    snapshot: bool,
-) -> tuple[Plan, Field]:
-    now = datetime.now(UTC)
-    references = expand(agents)
-    if competition:
-        if clashing := [key.replace("_", "-") for key in (*stage, *settings)]:
-            raise InputError(f"--competition already decides --{clashing[0]}. Change it in the file instead.")
-        plan = without_dates(load_plan(competition, now), now)
-        field = gather(references, plan.played.key, plan.rules, overrides, snapshot=snapshot)
-    else:
-        rules = settings.pop("rules", None)
-        values = {"name": "Tournament", "openings": "balanced", "replay_after": "5s"} | settings
-        game = open_game(values.get("game", "chess"))
-        values |= {"game": game.key, "stages": [_with_defaults(stage, len(references), game)]}
-        plan = build_plan(values, "The options", now, Path())
-        field = gather(references, plan.played.key, rules, overrides, snapshot=snapshot)
-    return plan.model_copy(update={"rules": field.rules}), field
-
-
-def _with_defaults(stage: dict[str, Any], players: int, game: Game) -> dict[str, Any]:
-    few = players <= _ROUND_ROBIN_UP_TO and "rounds" not in stage
-    stage = {"format": "round-robin" if few else "swiss", "games_per_pairing": 2} | stage
-    if "rounds" in stage and stage["format"] not in ("swiss", "ladder"):
-        raise InputError(
-            f"The number of agents decides the rounds of a {stage['format']}. Leave --rounds out."
-        )
-    if "tiebreaks" in stage and stage["format"] not in ("swiss", "round-robin"):
-        raise InputError(f"A {stage['format']} has no tie-breaks. Leave --tiebreaks out.")
-    swiss_rounds = max(min(knockout_length(players) + 2, round_robin_length(players)), 1)
-    rounds = {"swiss": {"rounds": swiss_rounds}, "ladder": {"rounds": LADDER_ROUNDS}}
-    if stage["format"] == "ladder" and game.is_plugin:
-        anchors = Ladder.model_fields["anchors"].get_default(call_default_factory=True)
-        stage["anchors"] = {kind: rating for kind, rating in anchors.items() if kind in house_kinds(game)}
-    return rounds.get(stage["format"], {}) | stage
+WRITTEN = (_RECORDS, "games.pgn", "report.html", "results.json", "standings.csv", "standings.trf")
 
 
 def run(
@@ -91,6 +46,7 @@ def run(
     concurrency: int | None,
     resume: bool,
     dry_run: bool,
+    as_json: bool,
 ) -> None:
     records = folder / _RECORDS
     if not (resume or dry_run) and records.is_file() and records.stat().st_size:
@@ -99,45 +55,86 @@ def run(
         field.prepare(pool, plan.played.key)
         for name, reason in field.left_out:
             notify(f"Left out: {name}: {reason}")
+        show_warnings(*(each.seat.agent for each in field.participants if field.fewest == 1))
         seats = sorted((each.seat for each in field.participants), key=lambda seat: seat.agent.code is None)
-        fitting = pool.capacity(Play(GameSpec(plan.played.key, seats[0], seats[1], plan.rules)))
+        fitting = pool.capacity(Play(GameSpec(plan.played.key, seats[0], seats[:2][-1], plan.rules)))
         at_once = min(concurrency or fitting, fitting)
-        expected = forecast(plan, len(seats), at_once)
+        expected = forecast(plan, sum(not each.opponent for each in field.participants), at_once)
         say(f"{plan.name} ({plan.game}, {plan.rules.name} rules, {plan.rules.clock or 'no clock'})", "bold")
         say("\n".join(expected.lines))
         for warning in expected.warnings:
             notify(warning)
         if dry_run:
+            if as_json:
+                print_json(asdict(expected))
             return
         with MatchFiles(records).claimed():
             tournament = Tournament(plan, field.participants, records)
             if tournament.games_recorded:
                 say(f"Resuming after {tournament.games_recorded} games.")
             signal.signal(signal.SIGTERM, signal.default_int_handler)
+            done = tournament.games_recorded
+            progress = Progress("games", done, max(expected.games - done, 0))
+
+            def show_game(record: GameRecord) -> None:
+                nonlocal done
+                say(
+                    f"Round {record.tags['round']}: {record.white} vs {record.black}  "
+                    f"{record.result}  {record.reason}"
+                )
+                done += record.termination is not Termination.CANCELLED
+                progress.update(done, max(expected.games - done, 0))
+
             try:
-                tournament.run(pool, at_once, _show_game)
+                with progress:
+                    tournament.run(pool, at_once, show_game)
             except KeyboardInterrupt:
                 fail("Stopped. Finished games are saved: add --resume to go on.", EXIT_INTERRUPTED)
             finally:
                 _write_results(tournament, field, folder)
     _show_standings(tournament)
     say(f"\nReport: {folder / 'report.html'}")
-
-
-def _show_game(record: GameRecord) -> None:
-    say(f"Round {record.tags['round']}: {record.white} vs {record.black}  {record.result}  {record.reason}")
+    if as_json:
+        print_json(_describe(tournament))
 
 
 def _show_standings(tournament: Tournament) -> None:
     for index, stage in enumerate(tournament.plan.stages):
         headers, rows = export.standings_table(stage, standings(tournament.plan, tournament.state, index))
-        table = Table(*headers[:-1], box=None)
+        say(f"\n{stage.title}", "bold")
+        if isinstance(stage, Gauntlet) and len(rows) == 1:
+            _show_gauntlet(gauntlet_result(tournament, index))
+            continue
+        table = Table(*map(printable, headers[:-1]), box=None)
         for row in rows:
             table.add_row(*(_cell(value) for value in row[:-1]))
-        say(f"\n{stage.title}", "bold")
         out.print(table)
         if note := tournament.state.stages[index].note:
             say(note)
+
+
+def _show_gauntlet(result: GauntletResult) -> None:
+    table = Table("Opponent", "Won", "Drawn", "Lost", "Elo against it", box=None)
+    for name, score in result.opponents.items():
+        table.add_row(printable(name), str(score.wins), str(score.draws), str(score.losses), str(score.elo))
+    out.print(table)
+    mark = (
+        ""
+        if result.passed is None
+        else " Passed."
+        if result.passed
+        else f" Not passed: it needed {result.needed}."
+    )
+    say(f"{result.name} took {format_points(result.points)} of {result.games} points.{mark}", "bold")
+
+
+def _describe(tournament: Tournament) -> dict[str, Any]:
+    plan, state, stages = tournament.plan, tournament.state, []
+    for index, stage in enumerate(state.stages):
+        stages.append(export.describe_stage(plan, state, index, standings(plan, state, index)))
+        if isinstance(plan.stages[index], Gauntlet) and len(stage.seeds) == 1:
+            stages[-1]["gauntlet"] = asdict(gauntlet_result(tournament, index))
+    return {"format": 1, "name": plan.name, "stages": stages}
 
 
 def _cell(value: str | float | None) -> str:
@@ -151,15 +148,13 @@ def _write_results(tournament: Tournament, field: Field, folder: Path) -> None:
     }
     if not plan.played.is_plugin:
         files["games.pgn"] = "".join(to_pgn(record) for record in jsonl.scan(records))
-    stages = []
     for index in range(len(state.stages)):
         lines = standings(plan, state, index)
         stem = "standings" if index == len(plan.stages) - 1 else f"stage-{index + 1}"
         files[f"{stem}.csv"] = export.to_csv(*export.standings_table(plan.stages[index], lines))
         if isinstance(plan.stages[index], PointsStage):
             files[f"{stem}.trf"] = export.to_trf(plan, state, index, lines)
-        stages.append(export.describe_stage(plan, state, index, lines))
-    files["results.json"] = json.dumps({"format": 1, "name": plan.name, "stages": stages}, indent=1)
+    files["results.json"] = json.dumps(_describe(tournament), indent=1)
     for name, text in files.items():
         try:
             (folder / name).write_text(text, encoding="utf-8", errors="replace", newline="")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from tiltyard.games import get_game
 from tiltyard.players.base import Player, Request, Seat
 from tiltyard.players.champion import CONTRACT
+from tiltyard.players.experiments import experiment_config
 from tiltyard.players.launch import Host, Launch, bundle_folder
 from tiltyard.players.process import ProcessPlayer
 
@@ -21,7 +22,7 @@ def describe(seat: Seat, game: str) -> Launch:
         mounts["/data"] = bundle_folder(agent.data)
     return Launch(
         "champion",
-        {"game": played.name, "modules": list(agent.modules)},
+        {"game": played.name, "modules": list(agent.modules), **experiment_config(seat, "/model")},
         python=str(CONTRACT.python),
         promised=CONTRACT.libraries,
         mentioned=agent.libraries,

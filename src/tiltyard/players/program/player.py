@@ -21,13 +21,15 @@ def describe(seat: Seat, game: str) -> Launch:
         raise PlatformFault(f"This machine has no toolchain file for {recipe.language}.")
     bundle_folder(seat.agent.code)
     sizes = {"memory_mb": seat.rules.memory_mb, "heap_mb": int(seat.rules.memory_mb * _HEAP_SHARE)}
+    env = {name: Template(value).safe_substitute(sizes) for name, value in toolchain.run_env.items()}
     return Launch(
         "",
         source=Source(toolchain, toolchain.build if recipe.build is None else recipe.build),
         # The shell says hello, before any of the entrant's code has run.
         command=f"echo hello\n{recipe.run or toolchain.run}",
         workdir="/agent",
-        env={name: Template(value).safe_substitute(sizes) for name, value in toolchain.run_env.items()},
+        # An engine has its parameters as options.
+        env=env if recipe.protocol == "uci" else env | seat.agent.parameters,
         may_stay_warm=False,
         off_turn="idles" if recipe.protocol == "uci" else "needs a core",
     )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from tiltyard.games import get_game
 from tiltyard.players.base import Player, Request, Seat
+from tiltyard.players.experiments import experiment_config
 from tiltyard.players.launch import Host, Launch, bundle_folder
 from tiltyard.players.process import ProcessPlayer
 from tiltyard.players.turns import libraries_for_sandbox, rules_for_sandbox, turn_message
@@ -22,7 +23,7 @@ def describe(seat: Seat, game: str) -> Launch:
     agent, played = seat.agent, get_game(game)
     return Launch(
         "zip_agent",
-        {"rules": rules_for_sandbox(played)},
+        {"rules": rules_for_sandbox(played), **experiment_config(seat, "/agent")},
         libraries=libraries_for_sandbox(played),
         python=str(CONTRACT.python),
         promised=CONTRACT.libraries,

@@ -26,7 +26,7 @@ _SETTINGS = {
     SEED_TAG: "the seed",
     "match.openings": "the openings",
     "match.snapshot": "the snapshot setting",
-    "match.test": "the test's bounds",
+    "match.test": "the tuning's ranges or games, or the test's bounds",
 }
 
 
@@ -50,6 +50,8 @@ class MatchFiles:
     jsonl: Path | None = None
     pgn: Path | None = None
     resume: bool = False
+    # The command's other output, such as a page.
+    others: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         if self.resume and self.jsonl is None:
@@ -68,12 +70,12 @@ class MatchFiles:
         """These are no part of an agent, even when they lie in its folder."""
         earlier = [
             kept
-            for path in self._paths
+            for path in (*self._paths, *self.others)
             for kept in path.parent.glob(f"{glob.escape(path.stem)}.old*{glob.escape(path.suffix)}")
         ]
         return (
             self._paths
-            + earlier
+            + [*self.others, *earlier]
             + [made(path) for path in self._paths for made in (review_path, _draft_path)]
         )
 
@@ -82,7 +84,7 @@ class MatchFiles:
         """Two matches that wrote to one file would spoil it for both."""
         with ExitStack() as stack:
             for path in self._paths:
-                with _writing(path):
+                with writing(path):
                     path.parent.mkdir(parents=True, exist_ok=True)
                     if path.is_file() or not path.exists():
                         stack.enter_context(_lock(path))
@@ -99,15 +101,18 @@ class MatchFiles:
         """Makes the files ready to be added to. Passes on the games they hold, and returns their numbers."""
         if self.resume and self.jsonl and self.jsonl.is_file():
             return self._resume(self.jsonl, match, sandbox, on_game, notify)
+        self.begin_afresh(notify)
+        return set()
+
+    def begin_afresh(self, notify: Callable[[str], None]) -> None:
         for path in self._paths:
             _set_aside(path, notify)
-        return set()
 
     def write(self, record: GameRecord) -> None:
         if self.jsonl:
             jsonl.append(self.jsonl, record)
         if self.pgn:
-            with _writing(self.pgn), self.pgn.open("ab") as file:
+            with writing(self.pgn), self.pgn.open("ab") as file:
                 file.write(to_pgn(record).encode())
 
     def _resume(
@@ -163,7 +168,7 @@ def _set_aside(path: Path, notify: Callable[[str], None]) -> None:
     if path.is_file() and path.stat().st_size:
         real = path.resolve()
         names = (real.with_name(f"{real.stem}.old{count}{real.suffix}") for count in itertools.count(1))
-        with _writing(path):
+        with writing(path):
             kept = real.rename(next(name for name in names if not name.exists()))
             real.touch()
         notify(f"{path} was not empty. What it held is now in {kept.name}.")
@@ -174,7 +179,7 @@ def _replacing(path: Path, notify: Callable[[str], None] | None = None) -> Itera
     """Replaces the file at the end, or not at all. With `notify`, keeps it if it holds anything else."""
     real = path.resolve()
     draft = _draft_path(real)
-    with _writing(path):
+    with writing(path):
         try:
             with draft.open("wb") as file:
                 yield lambda text: file.write(text.encode())
@@ -205,7 +210,7 @@ def _lock(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -40,7 +40,7 @@ class Match:
     test: Sprt | None = None
 
     def spec(self, number: int) -> GameSpec:
-        """Depends on the number alone, so a resumed match plays the games that it would have played."""
+        """Here it depends on the number alone, so a resumed match plays the games that it would have."""
         swapped = first_colour(number) is Colour.BLACK
         return GameSpec(
             game=self.game,
@@ -54,6 +54,33 @@ class Match:
             deal=deal_from(self.seed, (number - 1) // 2),
         )
 
+    @property
+    def is_a_measurement(self) -> bool:
+        """Whether it is pointless, and stops, if a side cannot start."""
+        return self.test is not None
+
+    @property
+    def barriers(self) -> Sequence[int]:
+        """No game after one of these numbers begins until all up to it have ended."""
+        return (self.games,)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the games that are left could tell nothing more."""
+        return False
+
+    @property
+    def first_repeat(self) -> int | None:
+        """The first game that the same two players have played before, from the same opening."""
+        return 2 * len(self.openings) + 1
+
+    @property
+    def side_names(self) -> tuple[str, str]:
+        return self.first.agent.name, self.second.agent.name
+
+    def add(self, record: GameRecord) -> None:
+        """For a kind of match whose later games depend on earlier results."""
+
     def opening(self, number: int) -> str:
         return self.openings[(number - 1) // 2 % len(self.openings)]
 
@@ -64,11 +91,11 @@ class Match:
             "match.first": fingerprint(self.first),
             "match.second": fingerprint(self.second),
             "match.game": self.game,
-            "match.rules": _digest(self.rules.model_dump(mode="json")),
+            "match.rules": digest(self.rules.model_dump(mode="json")),
             SEED_TAG: str(self.seed),
-            "match.openings": _digest(list(self.openings[:OPENINGS_READ])),
+            "match.openings": digest(list(self.openings[:OPENINGS_READ])),
             "match.snapshot": "yes" if self.first.snapshot else "no",
-            "match.test": _digest(asdict(self.test)) if self.test else "none",
+            "match.test": digest(asdict(self.test)) if self.test else "none",
         }
 
 
@@ -76,10 +103,10 @@ def fingerprint(seat: Seat) -> str:
     """Names what plays, whatever it is called and wherever it is kept."""
     agent = seat.agent
     bundles = [bundle and bundle.digest for bundle in (agent.code, agent.data)]
-    return _digest([agent.contract, bundles, agent.options])
+    return digest([agent.contract, bundles, agent.options, *([agent.parameters] if agent.parameters else [])])
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -98,13 +125,14 @@ def play_games(
     stop: threading.Event,
     played: Container[int] = (),
     on_event: Callable[[Event], None] | None = None,
+    last: int | None = None,
 ) -> Generator[GameRecord, None, None]:
     """Yields each game as it ends. Closing the iterator sets `stop`, and waits for the games to stop.
 
     A cancelled game is played again. If that is cancelled too it is yielded, and no further game begins.
     Without a `concurrency`, as many run at once as the pool has room for, which may grow.
     """
-    numbers = (number for number in range(1, match.games + 1) if number not in played)
+    numbers = (number for number in range(1, (last or match.games) + 1) if number not in played)
     taking = threading.Lock()
     broken = threading.Event()
 

@@ -64,7 +64,7 @@ class Tournament:
     def games_recorded(self) -> int:
         return len(self._recorded)
 
-    def run(self, pool: Pool, concurrency: int, on_game: Callable[[GameRecord], None]) -> None:
+    def run(self, pool: Pool, concurrency: int, on_game: Callable[[GameRecord], object]) -> None:
         """Plays to the end. Raises PlatformFault if a game has to be postponed."""
         stop = threading.Event()
         running: dict[Future[GameRecord], Fixture] = {}

@@ -1,18 +1,21 @@
 """An agent as it was at a git revision: `git:REV` or `git:REV:FOLDER`."""
 
-import os
-import subprocess
 from pathlib import Path
 
 from tiltyard.faults import InputError
+from tiltyard.intake.git import run_git
 
 PREFIX = "git:"
 
 
+def folder_of(reference: str, usual_folder: Path) -> Path:
+    named = reference.removeprefix(PREFIX).partition(":")[2]
+    return (Path(named) if named else usual_folder).resolve()
+
+
 def export_revision(reference: str, usual_folder: Path, scratch: Path) -> Path:
     """Writes the folder's files beneath `scratch`. The work tree and its index are not touched."""
-    revision, _, named = reference.removeprefix(PREFIX).partition(":")
-    folder = (Path(named) if named else usual_folder).resolve()
+    revision, folder = reference.split(":")[1], folder_of(reference, usual_folder)
     # The folder may have been renamed or deleted since.
     existing = next(path for path in (folder, *folder.parents) if path.is_dir())
     top = _git(existing, "rev-parse", "--show-toplevel")
@@ -35,11 +38,7 @@ def export_revision(reference: str, usual_folder: Path, scratch: Path) -> Path:
 
 
 def _git(folder: Path, *arguments: str, index: Path | None = None) -> str | None:
-    environment = os.environ | ({"GIT_INDEX_FILE": str(index)} if index else {})
     try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True
-        )
+        return run_git(folder, *arguments, **({"GIT_INDEX_FILE": str(index)} if index else {}))
     except FileNotFoundError:
         raise InputError("git:REV needs git, which is not installed.") from None
-    return None if done.returncode else os.fsdecode(done.stdout).strip()

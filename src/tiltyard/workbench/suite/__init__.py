@@ -1,0 +1,1 @@
+"""Test suites: positions with moves to find or to avoid."""

@@ -1,0 +1,1 @@
+"""Searching for better values of an agent's parameters."""

@@ -14,7 +14,7 @@ from django.utils import timezone
 from tests.league.events.running import Run
 from tests.league.factories import keep_watching, make_game, make_user, zip_upload
 from tiltyard.faults import InputError
-from tiltyard.games import open_game, plugin
+from tiltyard.games import Result, open_game, plugin
 from tiltyard.intake.agent import Agent
 from tiltyard.league.accounts.models import Notice
 from tiltyard.league.catalogue import games, scanning
@@ -27,6 +27,7 @@ from tiltyard.league.play import playing, poller
 from tiltyard.league.play.house import start_house_game
 from tiltyard.league.play.listeners import export_games
 from tiltyard.league.play.models import Game
+from tiltyard.league.play.records import record_of
 from tiltyard.league.play.results import stop_game
 from tiltyard.records.game import GameRecord
 
@@ -141,6 +142,28 @@ def test_a_deal_is_withheld_until_both_its_games_are_over(worker, folder, monkey
     fixtures.annul(first.fixture, "Again.", run.now)
     (again,) = run.advance()
     assert again.game.deal not in ("", first.deal)
+
+
+def test_a_gauntlets_deals_are_alike_for_all_and_withheld_until_it_ends(folder):
+    run = Run(
+        make_user(organiser=True),
+        'game = "tricks"\n[[stages]]\nformat = "gauntlet"\nopponents = ["random"]\ngames = 3',
+    )
+    first, second = (run.join() for _ in range(2))
+    for team in (first, second):
+        agent_for(team.entry)
+    *others, last = run.begin()
+    deals = [
+        [each.game.deal for each in (*others, last) if each.pairing.first == team] for team in (first, second)
+    ]
+    assert deals[0] == deals[1] and deals[0][0] == deals[0][1] != deals[0][2]
+    for fixture in others:
+        stop_game(fixture.game, result=Result.DRAW)
+    run.advance()
+    assert all(record_of(Game.objects.get(pk=each.game_id)).deal is None for each in others)
+    stop_game(last.game, result=Result.DRAW)
+    run.advance()
+    assert record_of(Game.objects.get(pk=others[0].game_id)).deal == deals[0][0]
 
 
 def test_a_deal_does_not_follow_from_the_competitions_seed(folder):

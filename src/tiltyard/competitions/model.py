@@ -53,6 +53,8 @@ class EntryRules(Table):
 
     team_size: StrictInt = Field(default=1, ge=1, le=50)
     uploads_per_day: Count = 6
+    # Unrated games that a team may start, against fixed agents and willing teams.
+    practice_per_day: StrictInt = Field(default=20, ge=0, le=1000)
     uploads_close: Moment | None = None
     lock: Moment | None = None
 

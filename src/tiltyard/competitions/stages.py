@@ -124,22 +124,6 @@ class Knockout(PlayingStage):
     armageddon_black_s: Seconds = 60
 
 
-class Ladder(PlayingStage):
-    amendable = PlayingStage.amendable | {"rounds"}
-    label = "Ladder"
-
-    format: Literal["ladder"]
-    # It stops after this many rounds, or at `end`, or else at the lock.
-    rounds: Count | None = None
-    end: Moment | None = None
-    # House agents that play too, with ratings that stay fixed.
-    anchors: dict[HouseKind, Annotated[float, Field(ge=-5000, le=5000)]] = {"greedy": 1000}
-
-    @property
-    def fixed_agents(self) -> tuple[str, ...]:
-        return tuple(self.anchors)
-
-
 def _opponent_name(written: Any) -> str:
     """A house agent goes by its kind, with or without "house:". Any other name is a reference agent's."""
     name = written.strip() if isinstance(written, str) else ""
@@ -150,6 +134,25 @@ def _opponent_name(written: Any) -> str:
     if name.lower().startswith("house:"):
         raise ValueError(f"the house agents are {', '.join(HOUSE_KINDS)}")
     return name
+
+
+OpponentName = Annotated[str, BeforeValidator(_opponent_name)]
+
+
+class Ladder(PlayingStage):
+    amendable = PlayingStage.amendable | {"rounds"}
+    label = "Ladder"
+
+    format: Literal["ladder"]
+    # It stops after this many rounds, or at `end`, or else at the lock.
+    rounds: Count | None = None
+    end: Moment | None = None
+    # House or reference agents that play too, with ratings that stay fixed.
+    anchors: dict[OpponentName, Annotated[float, Field(ge=-5000, le=5000)]] = {"greedy": 1000}
+
+    @property
+    def fixed_agents(self) -> tuple[str, ...]:
+        return tuple(self.anchors)
 
 
 def _share(written: Any) -> float:
@@ -170,9 +173,7 @@ class Gauntlet(PlayingStage):
     label = "Gauntlet"
 
     format: Literal["gauntlet"]
-    opponents: tuple[Annotated[str, BeforeValidator(_opponent_name)], ...] = Field(
-        min_length=1, max_length=100
-    )
+    opponents: tuple[OpponentName, ...] = Field(min_length=1, max_length=100)
     # Against each opponent. With an odd number, the entrant has White once more than Black.
     games: StrictInt = Field(default=2, ge=1, le=10_000)
     games_per_pairing: Literal[2] = 2

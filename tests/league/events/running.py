@@ -5,14 +5,15 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from tests.league.factories import finish, make_game, make_user, make_version, zip_upload
+from tests.league.factories import ZIP_AGENT, finish, make_game, make_user, make_version, zip_upload
 from tiltyard.intake.agent import Agent
 from tiltyard.league.entries.bundles import local_store
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import add_version, record_check
-from tiltyard.league.events import director, organising, registration, submissions
+from tiltyard.league.events import director, organising, references, registration, submissions
 from tiltyard.league.events.models import Event
 from tiltyard.league.events.snapshots import snapshot
+from tiltyard.league.jobs.models import Job
 
 SWISS = '\n[[stages]]\nformat = "swiss"\nrounds = 3\n'
 KNOCKOUT = '\n[[stages]]\nformat = "knockout"\n'
@@ -54,6 +55,13 @@ class Run:
         version = add_version(team.entry, agent, source="upload", origin={}, check=False, now=self.now)
         record_check(version, Version.Status.PASSED, now=self.now)
         return version
+
+    def add_reference(self, name):
+        """With real files, as if it had passed its check."""
+        uploaded = references.upload(self.event, self.organiser, name, zip_upload(), self.now)
+        record_check(uploaded, Version.Status.ERROR, now=self.now)
+        Job.objects.filter(name="entries.validate").delete()
+        return self.add_version(uploaded, {"agent.py": textwrap.dedent(ZIP_AGENT).encode()})
 
     def upload(self, user, status=Version.Status.PASSED):
         version = submissions.upload(self.event, user, zip_upload(), self.now)

@@ -1,6 +1,7 @@
 """Every live page, in Chromium, while the state behind it changes twice: once online, and once cut off."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ from tiltyard.competitions.state import Status
 from tiltyard.games import Colour
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress, upload_to_league
-from tiltyard.league.events import judging, registration
+from tiltyard.league.events import judging, practice, registration
 from tiltyard.league.events.leaving import set_status
 from tiltyard.league.gladiator import diagnostics
 from tiltyard.league.hub.models import Diagnosis
@@ -211,6 +212,26 @@ def entrants(hub):
     run = cup()
     manage = f"a[href='{reverse('events:manage_entrant', args=['cup', run.teams[0].pk])}']"
     return Scene(run.organiser, f"{CUP}entrants/", lambda: disqualify(run, run.teams[0]), run.join, manage)
+
+
+@scene("events/references.html")
+def reference_agents(hub):
+    run = cup(teams=0)
+    first, second = (partial(run.add_reference, name) for name in ("easy", "hard"))
+    return Scene(run.organiser, f"{CUP}manage/references/", first, second, "[name=name]")
+
+
+@scene("events/grades.html")
+def grades(hub):
+    run = cup(teams=1)
+    return Scene(run.organiser, f"{CUP}manage/grades/", run.join, run.join)
+
+
+@scene("events/practice.html")
+def practice_games(hub):
+    run = cup(teams=1)
+    start = partial(practice.start, run.event, run.users[0], "house:random", run.now)
+    return Scene(run.users[0], f"{CUP}practice/", start, start)
 
 
 @scene("events/log.html")

@@ -21,6 +21,7 @@ def prepare(w):
     w.invitation = w.team.invitations.get()
     side = Colour.WHITE if w.fixture.white == w.team else Colour.BLACK
     w.flag = judging.raise_flag(run.event, run.users[1], w.fixture.game, side, "Suspicious.", run.now)
+    w.reference = run.add_reference("staff")
     make_user("spare")
 
 
@@ -119,6 +120,25 @@ ROUTES = [
     Route(f"{CUP}/manage/roster/", ORGANISERS),
     post(f"{CUP}/manage/roster/", ORGANISERS_REDIRECTED, ROSTER),
     Route(f"{API}/roster", ORGANISERS_READ),
+    *(Route(f"{CUP}/manage/{page}/", ORGANISERS) for page in ("references", "grades")),
+    post(f"{CUP}/manage/references/", ORGANISERS_REDIRECTED, {"remove": "staff"}),
+    post(
+        f"{CUP}/manage/references/upload/",
+        ORGANISERS_REDIRECTED,
+        lambda w: {"name": "new", "file": zip_upload()},
+    ),
+    *(Route(f"{API}/{path}", ORGANISERS_READ) for path in ("references", "grades.csv")),
+    post(f"{API}/references/new/upload", (401, 403, 403, 202), lambda w: {"file": zip_upload()}),
+    call(f"{API}/references/staff", ORGANISERS_CALL, method="DELETE"),
+    Route(CUP + "/entrants/{w.team.pk}/deadline/", ORGANISERS),
+    post(CUP + "/entrants/{w.team.pk}/deadline/", ORGANISERS_REDIRECTED, {"deadline": ""}),
+    call(API + "/entrants/{w.team.pk}/deadline", ORGANISERS_CALL, {"deadline": None}, "PUT"),
+    Route(f"{CUP}/practice/", (SIGN_IN, 302, 200, 302)),
+    post(f"{CUP}/practice/", USERS_REDIRECTED, {"opponent": "reference:staff"}),
+    Route(f"{API}/practice", (401, 409, 200, 409)),
+    call(f"{API}/practice", (401, 409, 201, 409), {"opponent": "house:random"}),
+    call(f"{API}/practice/willing", (401, 409, 204, 409), {"willing": True}, "PUT"),
+    Route("/agents/versions/{w.reference.pk}/files/agent.py", (SIGN_IN, 404, 404, 200)),
     call(f"{API}/roster", ORGANISERS_READ, ROSTER, "PUT"),
     *(call(f"{API}/{act}", ORGANISERS_CALL, REASON) for act in ("pause", "resume", "cancel")),
     call(f"{API}/confirm", (401, 403, 403, 409)),

@@ -40,6 +40,8 @@ class Entrant(models.Model):
         PERSON = "person"
         TEAM = "team"
         HOUSE = "house"
+        # An agent that a competition's organisers have uploaded.
+        REFERENCE = "reference"
 
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.PERSON)
     name = models.CharField(max_length=100)
@@ -63,13 +65,18 @@ class Entrant(models.Model):
         return self.kind == self.Kind.HOUSE
 
     @property
+    def is_fixed(self) -> bool:
+        """Whether it is there to be played against, and competes for nothing."""
+        return self.kind in (self.Kind.HOUSE, self.Kind.REFERENCE)
+
+    @property
     def is_guest(self) -> bool:
         return self.user is not None and self.user.is_guest
 
     @property
     def badge(self) -> str:
         """Shown in place of a rating."""
-        return "House" if self.is_house else "Guest" if self.is_guest else ""
+        return self.get_kind_display() if self.is_fixed else "Guest" if self.is_guest else ""
 
     @property
     def is_closed(self) -> bool:
@@ -78,7 +85,7 @@ class Entrant(models.Model):
 
     @property
     def is_listable(self) -> bool:
-        return not (self.is_house or self.is_guest or self.is_closed)
+        return not (self.is_fixed or self.is_guest or self.is_closed)
 
     def is_owned_by(self, viewer: Viewer) -> bool:
         return viewer.is_authenticated and self.members.filter(pk=viewer.pk).exists()

@@ -4,6 +4,7 @@ Each step is one transaction under the event's lock, decided afresh from the row
 killed at any moment, or run twice at once, and no game is made or counted twice.
 """
 
+import secrets
 import time
 from datetime import datetime, timedelta
 
@@ -13,11 +14,10 @@ from django.db.models import F, OuterRef, Subquery
 from tiltyard.competitions import state as core
 from tiltyard.competitions import steps
 from tiltyard.competitions.rounds import begin_stage, no_pairing_note, pair_round
-from tiltyard.competitions.stages import Ladder
+from tiltyard.competitions.stages import Gauntlet
 from tiltyard.league import database
-from tiltyard.league.entries.entering import house_version
 from tiltyard.league.entries.models import Version
-from tiltyard.league.events import audit, fixtures, pairings, pins
+from tiltyard.league.events import audit, deadlines, fixtures, pairings, pins, references, trials
 from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.events.plugins import runner_of
 from tiltyard.league.events.states import load_state
@@ -41,6 +41,8 @@ def advance(event_id: int, now: datetime) -> None:
             _take_slow_step(event_id, now)
         elif isinstance(step, steps.Play) and len(step.games) > fixtures.BATCH:
             _launch_many(event_id, now)
+    while trials.tend(event_id, now):
+        _give_way()
 
 
 @transaction.atomic
@@ -49,9 +51,11 @@ def _take_step(event_id: int, now: datetime) -> steps.Step | None:
     event = Event.objects.locked(event_id)
     if not event.is_live:
         return None
-    match step := steps.next_step(event.plan, load_state(event, whole=False), now):
+    deadlines.seat_latecomers(event, now)
+    match step := _next_step(event, load_state(event, whole=False), now):
         case steps.Wait():
-            _wait(event, step, now + _LOOK_AGAIN)
+            # Trials begin at the start, which no step waits for.
+            _wait(event, step, min(each for each in (event.plan.start, now + _LOOK_AGAIN) if each > now))
             return None
         case steps.RunExternal():
             if not _ask_runner(event, now):
@@ -76,11 +80,15 @@ def _take_step(event_id: int, now: datetime) -> steps.Step | None:
     return step
 
 
+def _next_step(event: Event, state: core.State, now: datetime) -> steps.Step:
+    return deadlines.hold_back(event, state, steps.next_step(event.plan, state, now), now)
+
+
 def _take_slow_step(event_id: int, now: datetime) -> None:
     """Pairing can take minutes, so it holds no lock. Its answer is dropped if anything has changed."""
     seen = Event.objects.get(pk=event_id)
     plan, state = seen.plan, load_state(seen)
-    step = steps.next_step(plan, state, now)
+    step = _next_step(seen, state, now)
     begun = begin_stage(plan, state, now) if isinstance(step, steps.BeginStage) else None
     paired = pair_round(plan, state, now) if isinstance(step, steps.PairRound) else None
     with transaction.atomic():
@@ -136,11 +144,17 @@ def _add_stage(event: Event, index: int, begun: core.StageState) -> None:
     if index == 0 and event.plan.played.is_plugin:
         event.competition.game_key = event.plan.played.key
         event.competition.save(update_fields=["game_key"])
-    stage = event.stages.create(index=index, seeds=begun.seeds, note=begun.note, started_at=begun.started_at)
-    for kind in stage.plan.anchors if isinstance(stage.plan, Ladder) else ():
-        version = house_version(kind, event.plan.game, event.competition)
-        fields = {"entry": version.entry, "version": version, "house": kind, "joined_at": begun.started_at}
-        event.registrations.get_or_create(entrant=version.entry.entrant, defaults=fields)
+    late = (
+        deadlines.awaited(event, begun.started_at) if index == 0 and deadlines.takes_latecomers(event) else {}
+    )
+    stage = event.stages.create(
+        index=index,
+        seeds=[each for each in begun.seeds if each not in late],
+        note=begun.note,
+        secret=secrets.token_hex(16) if isinstance(event.plan.stages[index], Gauntlet) else "",
+        started_at=begun.started_at,
+    )
+    references.seat_fixed_agents(stage, begun.started_at)
     audit.record(event, None, "began", f"{stage}. {begun.note}".strip(), begun.started_at)
 
 

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
 from tiltyard.competitions import state as core
+from tiltyard.competitions.gauntlet import Leg, leg_of
 from tiltyard.competitions.knockout import armageddon_rules
-from tiltyard.competitions.stages import Knockout
+from tiltyard.competitions.model import Plan
+from tiltyard.competitions.stages import Gauntlet, Knockout
 from tiltyard.competitions.state import Progress
-from tiltyard.games import Result, Termination
+from tiltyard.games import Colour, Result, Termination
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import audit
 from tiltyard.league.events.jobs import mail_about_postponement
@@ -51,27 +53,46 @@ def _launch(event: Event, pairing: core.Pairing, fixture: core.Fixture) -> None:
         Version.objects.select_related("entry").get(pk=pairing.versions[each] or 0)
         for each in (fixture.white, fixture.black)
     )
-    if plan.played.facts.secret and not row.deal:
+    seed = None
+    if isinstance(stage, Gauntlet):
+        leg = _leg_of(plan, row)
+        seed, row.deal = leg.seed, f"{leg.deal:x}" if plan.played.facts.secret else ""
+    elif plan.played.facts.secret and not row.deal:
         row.deal = new_deal()
         row.pairing.fixtures.filter(armageddon=row.armageddon, deal="").update(deal=row.deal)
-    has_anchor = Version.Source.HOUSE in (white.source, black.source)
+    is_rated = not (
+        event.is_season or plan.is_private or fixture.armageddon or row.white.house or row.black.house
+    )
     row.game = create_game(
         Side(white, clocks[0]),
         Side(black, clocks[1]),
         kind=Game.Kind.TOURNAMENT,
         competition=event.competition,
         rules=plan.rules,
-        rated=not (event.is_season or plan.is_private or has_anchor or fixture.armageddon),
+        rated=is_rated,
         start_fen=fixture.opening,
+        seed=seed,
         deal=row.deal,
         tags=tags_of(event, row.pairing),
     )
     row.progress = Progress.PLAYING
-    row.save(update_fields=["game", "progress"])
+    row.save(update_fields=["game", "progress", "deal"])
+
+
+def _leg_of(plan: Plan, row: Fixture) -> Leg:
+    played_in = row.pairing.round
+    colour, opponent = (
+        (Colour.WHITE, row.black) if row.white_id == row.pairing.first_id else (Colour.BLACK, row.white)
+    )
+    return leg_of(
+        plan, played_in.stage.index, opponent.house, played_in.number, colour, played_in.stage.secret
+    )
 
 
 def needs_deal(deal: str) -> bool:
-    open_fixtures = Fixture.objects.filter(deal=deal).exclude(progress=Progress.DONE)
+    """In a gauntlet everyone meets the same deals, so all are needed until it ends."""
+    in_gauntlet = Q(pairing__round__stage__secret__gt="", pairing__round__stage__finished_at=None)
+    open_fixtures = Fixture.objects.filter(~Q(progress=Progress.DONE) | in_gauntlet, deal=deal)
     return open_fixtures.exclude(event__phase=Event.Phase.CANCELLED).exists()
 
 

@@ -88,6 +88,27 @@ class RosterForm(forms.Form):
     )
 
 
+class ReferenceForm(forms.Form):
+    name = forms.CharField(
+        max_length=100, help_text="Entrants see this. A name that is taken gets a new version."
+    )
+    file = forms.FileField(label="The agent, as a zip", widget=forms.FileInput({"accept": ".zip"}))
+
+
+class PracticeForm(forms.Form):
+    opponent = forms.CharField(max_length=200, widget=forms.Select)
+
+
+class LocalTimeField(forms.DateTimeField):
+    """Read and shown in the current time zone."""
+
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+
+
+class DeadlineForm(forms.Form):
+    deadline = LocalTimeField(label="Uploads close", required=False)
+
+
 class ReasonForm(forms.Form):
     reason = _reason()
 

@@ -8,7 +8,7 @@ from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries import hooks as entry_hooks
 from tiltyard.league.entries.models import Entrant
-from tiltyard.league.events import fixtures, forgetting, pins, roster, submissions
+from tiltyard.league.events import fixtures, forgetting, pins, references, roster, submissions, trials
 from tiltyard.league.events.models import Fixture, Flag
 from tiltyard.league.play import hooks as play_hooks
 from tiltyard.league.play.models import Game
@@ -17,6 +17,7 @@ entry_hooks.version_created.register(submissions.enforce)
 entry_hooks.version_created.register(pins.note_new_version)
 entry_hooks.loading_version.register(submissions.require_contract)
 entry_hooks.version_checked.register(submissions.note_verdict)
+entry_hooks.version_checked.register(references.note_verdict)
 play_hooks.deal_is_needed.register(fixtures.needs_deal)
 
 
@@ -30,6 +31,8 @@ def check_commits(game: Game) -> None:
 def score_fixture(game: Game) -> None:
     if game.kind == Game.Kind.TOURNAMENT:
         fixtures.note_ending(game)
+    elif game.kind == Game.Kind.SPARRING:
+        trials.note_ending(game)
 
 
 @account_hooks.deleting_account.register

@@ -182,8 +182,8 @@ class Registration(models.Model):
     pinned = models.BooleanField(default=False)
     # The model repo's commit at registration. Empty for an upload.
     commit = models.CharField(max_length=64, blank=True)
-    # The kind of house agent, for a ladder's anchor.
-    house = models.CharField(max_length=20, blank=True)
+    # For an anchor or an opponent: the kind of house agent, or the reference agent's name.
+    house = models.CharField(max_length=100, blank=True)
     status = models.CharField(max_length=12, choices=_choices(Status), default=Status.ACTIVE.value)
     # Why it is not active. Public.
     reason = models.TextField(blank=True)
@@ -192,6 +192,10 @@ class Registration(models.Model):
     # The version of the rules that its last member had accepted when they left.
     rules_accepted = models.PositiveIntegerField(default=1, db_default=1)
     joined_at = models.DateTimeField()
+    # When its uploads close, if it has been given longer than the rest.
+    deadline = models.DateTimeField(null=True, blank=True)
+    # Whether other teams may practise against it.
+    takes_practice = models.BooleanField(default=False, db_default=False)
 
     objects = Registrations.as_manager()
 
@@ -206,6 +210,21 @@ class Registration(models.Model):
     @property
     def is_active(self) -> bool:
         return self.status == Status.ACTIVE
+
+    @property
+    def uploads_close(self) -> datetime | None:
+        usual = self.event.plan.uploads_close
+        return max(usual, self.deadline) if usual and self.deadline else usual
+
+    @property
+    def lock(self) -> datetime | None:
+        """A later deadline leaves as long for the last check as the usual one does."""
+        plan, own = self.event.plan, self.uploads_close
+        return (
+            own + (plan.entry.lock - plan.uploads_close)
+            if own and plan.entry.lock and plan.uploads_close
+            else None
+        )
 
     @property
     def is_version_known(self) -> bool:
@@ -249,6 +268,8 @@ class Stage(models.Model):
     seeds = models.JSONField(default=list)
     qualifiers = models.JSONField(default=list)
     note = models.CharField(max_length=300, blank=True)
+    # A gauntlet's seeds and deals follow from it. It is never shown.
+    secret = models.CharField(max_length=32, blank=True, default="", db_default="")
     started_at = models.DateTimeField()
     finished_at = models.DateTimeField(null=True, blank=True)
 
@@ -341,6 +362,44 @@ class Fixture(models.Model):
         if self.event.phase == Event.Phase.CANCELLED:
             return "Not played: the competition is cancelled"
         return self.get_progress_display()
+
+
+class Trial(models.Model):
+    """The gauntlet as a team's newest version plays it before the lock. It does not count."""
+
+    registration = models.OneToOneField(Registration, models.CASCADE, related_name="trial")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    # Names the opponents and the rules. When they change, it begins again.
+    terms = models.CharField(max_length=64)
+    secret = models.CharField(max_length=32)
+
+    def __str__(self) -> str:
+        return f"Trial of {self.version}"
+
+
+class TrialGame(models.Model):
+    trial = models.ForeignKey(Trial, models.CASCADE, related_name="games")
+    # Its place among the trial's games.
+    number = models.PositiveIntegerField()
+    opponent = models.CharField(max_length=100)
+    # The result outlasts the game.
+    game = models.OneToOneField(Game, models.SET_NULL, null=True, related_name="trial_game")
+    is_over = models.BooleanField(default=False)
+    # The team's. None if the platform could not play it.
+    points = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["trial", "number"], name="one_trial_game_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.trial}, game {self.number + 1}"
+
+    @property
+    def outcome(self) -> str:
+        if self.points is None:
+            return "cancelled" if self.is_over else "playing"
+        return "won" if self.points == 1 else "drew" if self.points else "lost"
 
 
 class Flag(models.Model):

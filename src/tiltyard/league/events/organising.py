@@ -16,12 +16,13 @@ from tiltyard.competitions.loading import parse_plan
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.soundness import obstacles
 from tiltyard.competitions.state import Status
+from tiltyard.competitions.times import format_moment
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.games import Game
 from tiltyard.league.accounts.models import User
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.entries.models import LEAGUE_SLUG, Competition
-from tiltyard.league.events import audit, fixtures, reinstating
+from tiltyard.league.events import audit, deadlines, fixtures, reinstating
 from tiltyard.league.events.leaving import set_status
 from tiltyard.league.events.models import Event, Flag, Registration
 from tiltyard.league.events.plugins import stages_submitted_to
@@ -34,6 +35,7 @@ _SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,59}")
 _TAKEN_SLUGS = (LEAGUE_SLUG, "new", "presets", "check")
 # The field that a forecast assumes when the file sets no capacity.
 _USUAL_ENTRANTS = 32
+_LONGEST_EXTENSION = timedelta(days=366)
 _PAST = timedelta(minutes=10)
 
 
@@ -147,7 +149,7 @@ def amend(event: Event, actor: User, text: str, note: str, now: datetime, *, bas
         Competition.objects.filter(pk=held.competition_id).update(
             name=new.name, rules=held.values["rules"], is_private=new.is_private
         )
-        if old.entry.lock != new.entry.lock:
+        if (old.entry.lock, old.uploads_close) != (new.entry.lock, new.uploads_close):
             choose_versions(held, held.registrations.entrants())
         if changes:
             audit.record(held, actor, "amended", "\n".join(filter(None, [note, *changes])), now)
@@ -190,6 +192,33 @@ def reinstate(event: Event, actor: User, registration: Registration, reason: str
     missed = reinstating.stage_missed(event, registration, now)
     with acting(event, actor) as held:
         reinstating.bring_back(held, actor, registration, missed, reason, now)
+
+
+def set_deadline(
+    event: Event, actor: User, team: Registration, deadline: datetime | None, now: datetime
+) -> None:
+    """None takes a later one back. Games of the gauntlet that the team has had no longer count."""
+    with acting(event, actor) as held:
+        team, plan = held.registrations.entrants().get(pk=team.pk), held.plan
+        if deadline == team.deadline:
+            return
+        if reason := deadlines.why_not_extend(held):
+            raise RefusedError(reason)
+        earliest = max(now, plan.uploads_close or now)
+        if deadline and not earliest < deadline < earliest + _LONGEST_EXTENSION:
+            raise InputError(f"Choose a time in the year after {format_moment(earliest, plan.zone)}.")
+        if not team.is_active:
+            raise RefusedError(f"{team} is {team.status}. Reinstate it first.")
+        if deadline is None and team.lock and team.lock <= now:
+            raise RefusedError("That deadline has passed, so it can no longer be taken back.")
+        team.deadline = deadline
+        team.save(update_fields=["deadline"])
+        if deadline:
+            deadlines.leave_gauntlet(held, team, now)
+        choose_versions(held, held.registrations.filter(pk=team.pk))
+        detail = f"{team} may upload until {format_moment(team.uploads_close or now, plan.zone)}."
+        audit.record(held, actor, "deadline", detail, now, private=True)
+        audit.tell(audit.members_of(team.pk), held, "your deadline has changed", detail)
 
 
 # For a form or a request that names one.

@@ -5,11 +5,16 @@ from collections.abc import Iterable, Sequence
 from django.db import connection, models
 
 from tiltyard.competitions import state as core
-from tiltyard.league.events.models import Fixture, Pairing, Stage
+from tiltyard.league.events.models import Fixture, Pairing, Round, Stage
 
 
 def add_round(stage: Stage, paired: core.Round) -> None:
-    row = stage.rounds.create(number=paired.number, started_at=paired.started_at)
+    add_pairings(stage.rounds.create(number=paired.number, started_at=paired.started_at), paired.pairings)
+
+
+def add_pairings(row: Round, paired: Sequence[core.Pairing]) -> None:
+    """On the boards after those that the round has."""
+    last = row.pairings.aggregate(last=models.Max("board", default=0))["last"]
     _insert(
         Pairing(round=row),
         ("board", "first_id", "second_id", "first_version_id", "second_version_id"),
@@ -21,13 +26,13 @@ def add_round(stage: Stage, paired: core.Round) -> None:
                 each.versions[each.first],
                 each.second and each.versions[each.second],
             )
-            for board, each in enumerate(paired.pairings, 1)
+            for board, each in enumerate(paired, last + 1)
         ),
     )
-    ids = row.pairings.order_by("board").values_list("pk", flat=True)
+    ids = row.pairings.filter(board__gt=last).order_by("board").values_list("pk", flat=True)
     add_fixtures(
-        stage.event_id,
-        ((pk, game) for pk, each in zip(ids, paired.pairings, strict=True) for game in each.fixtures),
+        row.stage.event_id,
+        ((pk, game) for pk, each in zip(ids, paired, strict=True) for game in each.fixtures),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tiltyard.competitions.places import Place
 from tiltyard.league.entries.models import Version
+from tiltyard.league.events.deadlines import takes_latecomers
 from tiltyard.league.events.models import Event, Registration
 from tiltyard.league.events.snapshots import snapshot
 
@@ -75,9 +76,16 @@ class Placing:
 def placings(event: Event, registrations: Iterable[Registration]) -> list[Placing]:
     seen = snapshot(event)
     places, paired = seen.places.by_competitor, seen.places.paired_versions
-    return [
+    stages = seen.state.stages
+    takes_more = takes_latecomers(event) and len(stages) == 1 and not stages[0].finished
+
+    def place_of(team: Registration) -> Place:
         # Someone may have joined since `event` was read.
-        Placing(each, places.get(each.pk, Place.ENTERED), seen.state.version_numbers.get(paired.get(each.pk)))
+        place = places.get(team.pk, Place.ENTERED)
+        return Place.ENTERED if place is Place.NOT_SEEDED and takes_more and team.deadline else place
+
+    return [
+        Placing(each, place_of(each), seen.state.version_numbers.get(paired.get(each.pk)))
         for each in registrations
     ]
 

@@ -5,10 +5,11 @@ from datetime import datetime
 
 from tiltyard.competitions.places import is_open_to_all
 from tiltyard.competitions.rounds import begin_stage
-from tiltyard.competitions.stages import SWISS_PLAYER_LIMIT, Knockout, RoundRobin, Swiss
+from tiltyard.competitions.stages import SWISS_PLAYER_LIMIT, Gauntlet, Knockout, RoundRobin, Swiss
 from tiltyard.competitions.state import Status
 from tiltyard.faults import RefusedError
 from tiltyard.league.accounts.models import User
+from tiltyard.league.events import deadlines
 from tiltyard.league.events.leaving import set_status
 from tiltyard.league.events.models import Event, Registration, Stage
 from tiltyard.league.events.states import load_state
@@ -35,7 +36,7 @@ def bring_back(
     capacity = event.plan.entry.capacity
     if capacity and event.registrations.active().count() >= capacity:
         raise RefusedError(f"All {capacity} places are taken. Amend entry.capacity first.")
-    remark = _seat(event, registration, missed)
+    remark = _seat(event, registration, missed, now)
     if not registration.memberships.exists():
         _bring_back_player(event, registration, now)
     event.registrations.filter(pk=registration.pk).update(commit="")
@@ -46,9 +47,14 @@ def _takes_part(stage: Stage, registration: Registration) -> bool:
     return registration.pk in stage.seeds or is_open_to_all(stage.event.plan, stage.index)
 
 
-def _seat(event: Event, registration: Registration, missed: int | None) -> str:
+def _seat(event: Event, registration: Registration, missed: int | None, now: datetime) -> str:
     """Adds them to a stage that began without them, where its format allows. Returns a sentence on that."""
     stage = event.stages.last()
+    is_due = stage is not None and (registration.pk in stage.seeds or missed == stage.index)
+    if stage and is_due and isinstance(stage.plan, Gauntlet) and not stage.finished_at:
+        if registration.pk not in deadlines.awaited(event, now):
+            deadlines.join_gauntlet(stage, registration)
+        return "They get the games that they missed."
     if stage is None or _takes_part(stage, registration):
         return ""
     is_full = isinstance(stage.plan, Swiss) and len(stage.seeds) >= SWISS_PLAYER_LIMIT

@@ -97,9 +97,15 @@ def note_verdict(version: Version) -> None:
 
 
 def choose_versions(event: Event, teams: Registrations) -> None:
-    """For each, the newest that passed, and did so by the lock."""
+    """For each, the newest that passed, and did so by its lock."""
+    _choose(teams.filter(deadline=None), event.plan.entry.lock)
+    for team in teams.exclude(deadline=None):
+        _choose(teams.filter(pk=team.pk), team.lock)
+
+
+def _choose(teams: Registrations, lock: datetime | None) -> None:
     passed = Version.objects.filter(entry=OuterRef("entry"), status=Version.Status.PASSED, pruned_at=None)
-    if lock := event.plan.entry.lock:
+    if lock:
         passed = passed.filter(checked_at__lte=lock)
     teams.filter(pinned=False).update(version=Subquery(passed.order_by("-number").values("pk")[:1]))
 
@@ -113,8 +119,8 @@ def _require_room(event: Event, registration: Registration, now: datetime, *, al
     plan = event.plan
     if not registration.is_active:
         raise RefusedError(f"{registration} is {registration.status}. {registration.reason}")
-    if plan.uploads_close and now >= plan.uploads_close:
-        raise RefusedError(f"Uploads closed on {format_moment(plan.uploads_close, plan.zone)}.")
+    if (closes := registration.uploads_close) and now >= closes:
+        raise RefusedError(f"Uploads closed on {format_moment(closes, plan.zone)}.")
     if not event.is_live:
         raise RefusedError("This competition is over.")
     today = allowance(event, registration, now)

@@ -1,7 +1,17 @@
 """A competition file in sentences, for its overview and its rules."""
 
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Knockout, Ladder, PlayingStage, PointsStage, RoundRobin, Stage, Swiss
+from tiltyard.competitions.stages import (
+    HOUSE_KINDS,
+    Gauntlet,
+    Knockout,
+    Ladder,
+    PlayingStage,
+    PointsStage,
+    RoundRobin,
+    Stage,
+    Swiss,
+)
 from tiltyard.competitions.times import format_duration, format_moment
 
 
@@ -38,6 +48,8 @@ def entry_terms(plan: Plan) -> list[str]:
         f"A team may upload {entry.uploads_per_day} times a day, from midnight to midnight in "
         f"{plan.timezone}. An upload that fails its check counts.",
         _which_version(plan),
+        *[f"A team may start {entry.practice_per_day} practice games a day, which count for nothing."]
+        * bool(entry.practice_per_day and entry.takes_files),
     ]
 
 
@@ -53,7 +65,34 @@ def summary_of(stage: Stage) -> str:
         return f"Swiss, {stage.rounds} round{'s' * (stage.rounds > 1)}"
     if isinstance(stage, Ladder) and stage.every:
         return f"Ladder, a round every {format_duration(stage.every)}"
+    if isinstance(stage, Gauntlet):
+        count = len(stage.opponents)
+        return f"Gauntlet against {count} opponent{'s' * (count > 1)}"
     return stage.label
+
+
+def agent_label(name: str) -> str:
+    return f"house:{name}" if name in HOUSE_KINDS else name
+
+
+def mark_of(stage: Gauntlet) -> str:
+    if isinstance(stage.pass_mark, dict):
+        marks = [f"{share * 100:g}% against {agent_label(name)}" for name, share in stage.pass_mark.items()]
+        return f"To pass, score {' and '.join(marks)}." if marks else ""
+    return "" if stage.pass_mark is None else f"To pass, score {stage.pass_mark * 100:g}% of the points."
+
+
+def _gauntlet_terms(plan: Plan, stage: Gauntlet) -> list[str]:
+    terms = [
+        f"Each entrant plays {stage.games} game{'s' * (stage.games > 1)} against each of "
+        f"{', '.join(map(agent_label, stage.opponents))}. A win is a point, and a draw half of one.",
+        mark_of(stage),
+        "Everyone meets the same openings and seeds.",
+        "The moves are shown only once the stage has ended." * plan.played.facts.secret,
+        "Until the lock, each new version gets a trial on seeds of its own. Trials do not count."
+        * bool(plan.entry.lock),
+    ]
+    return list(filter(None, terms))
 
 
 def stage_terms(plan: Plan, stage: Stage) -> list[str]:
@@ -62,7 +101,9 @@ def stage_terms(plan: Plan, stage: Stage) -> list[str]:
     ]
     if end := plan.end_of(stage):
         terms.append(f"It ends by {format_moment(end, plan.zone)}.")
-    if isinstance(stage, PlayingStage) and stage.games_per_pairing == 2:
+    if isinstance(stage, Gauntlet):
+        terms += _gauntlet_terms(plan, stage)
+    elif isinstance(stage, PlayingStage) and stage.games_per_pairing == 2:
         terms.append("Each pairing is two games from one opening, with colours swapped.")
     if isinstance(stage, Swiss):
         terms.append(
@@ -81,7 +122,7 @@ def stage_terms(plan: Plan, stage: Stage) -> list[str]:
             "a level match goes to the higher seed."
         )
     if isinstance(stage, Ladder):
-        anchors = ", ".join(f"house:{kind} at {rating:g}" for kind, rating in stage.anchors.items())
+        anchors = ", ".join(f"{agent_label(kind)} at {rating:g}" for kind, rating in stage.anchors.items())
         terms.append(
             "Neighbours in rating meet. Ratings are a Bradley-Terry fit, with one for each version."
             + (f" The scale is fixed by {anchors}." if anchors else "")

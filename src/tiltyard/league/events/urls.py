@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from tiltyard.league.events.pages import flags, following, managing, roster, taking_part
+from tiltyard.league.events.pages import flags, following, managing, practice, references, roster, taking_part
 
 app_name = "events"
 
@@ -17,10 +17,12 @@ _event: list[URLPattern | URLResolver] = [
     path("team/", taking_part.team, name="team"),
     # The same page, at an address that may carry a large body.
     path("team/upload/", taking_part.team, name="upload"),
+    path("practice/", practice.play, name="practice"),
     path("leave/", taking_part.leave, name="leave"),
     path("invitations/<int:pk>/drop/", taking_part.drop_invitation, name="drop_invitation"),
     path("entrants/", following.entrants, name="entrants"),
     path("entrants/<int:pk>/", managing.entrant, name="manage_entrant"),
+    path("entrants/<int:pk>/deadline/", managing.deadline, name="deadline"),
     path("log/", following.log, name="log"),
     path("stages/<int:number>/", include(_stage)),
     path("fixtures/<int:pk>/", managing.fixture, name="fixture"),
@@ -30,6 +32,9 @@ _event: list[URLPattern | URLResolver] = [
     path("manage/", managing.manage, name="manage"),
     path("manage/file/", managing.amend, name="amend"),
     path("manage/roster/", roster.edit, name="roster"),
+    path("manage/references/", references.edit, name="references"),
+    path("manage/references/upload/", references.edit, name="upload_reference"),
+    path("manage/grades/", managing.show_grades, name="grades"),
 ]
 urlpatterns = [
     path("competitions/", following.competitions, name="list"),

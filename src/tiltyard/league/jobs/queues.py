@@ -32,3 +32,5 @@ class Priority(IntEnum):
     LIVE = 10
     NORMAL = 100
     BULK = 1000
+    # Games that count for nothing.
+    SPARE = 2000

@@ -100,8 +100,12 @@ def queue_attempt(game: Game, delay_s: float = 0) -> None:
         game.attempt,
         delay_s=delay_s,
         queue=queue,
-        priority=Priority.LIVE if is_live else Priority.BULK,
-        owner=f"user:{game.created_by_id}" if is_live else f"competition:{game.competition_id}",
+        priority=Priority.LIVE
+        if is_live
+        else Priority.SPARE
+        if game.kind == Game.Kind.SPARRING
+        else Priority.BULK,
+        owner=f"user:{game.created_by_id}" if game.created_by_id else f"competition:{game.competition_id}",
         cores=2 if ponders else 0 if shares else 1,
         memory_mb=sum(rules.memory_mb for rules in sandboxed),
         speeds=(game.rules.rule_set.min_speed, game.rules.rule_set.max_speed),

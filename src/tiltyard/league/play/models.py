@@ -41,7 +41,7 @@ class StoredRules(models.Model):
 class GameQuerySet(models.QuerySet["Game"]):
     def kept(self) -> "GameQuerySet":
         """The games that are part of histories and exports."""
-        return self.exclude(kind=Game.Kind.PRACTICE)
+        return self.exclude(kind__in=Game.UNLISTED)
 
     def visible_to(self, viewer: Viewer) -> "GameQuerySet":
         games = self.exclude(competition__in=Competition.objects.hidden_from(viewer))
@@ -49,7 +49,15 @@ class GameQuerySet(models.QuerySet["Game"]):
             return games.kept()
         if viewer.is_organiser:
             return games
-        return games.filter(~models.Q(kind=Game.Kind.PRACTICE) | models.Q(created_by=viewer))
+        seated = Seat.objects.filter(game=models.OuterRef("pk"), entry__entrant__members=viewer)
+        concerned = models.Q(models.Exists(seated)) | models.Q(
+            competition__in=viewer.competitions_organised.all()
+        )
+        return games.filter(
+            ~models.Q(kind__in=Game.UNLISTED)
+            | models.Q(kind=Game.Kind.PRACTICE, created_by=viewer)
+            | models.Q(concerned, kind=Game.Kind.SPARRING)
+        )
 
     def unfinished(self) -> "GameQuerySet":
         return self.filter(status__in=(Game.Status.QUEUED, Game.Status.RUNNING))
@@ -69,6 +77,10 @@ class Game(models.Model):
         EVALUATION = "evaluation"
         # Seen only by whoever started it, and deleted soon after it ends.
         PRACTICE = "practice"
+        # In a competition, but it counts for nothing. Seen only by those who play it, and by its organisers.
+        SPARRING = "sparring"
+
+    UNLISTED = (Kind.PRACTICE, Kind.SPARRING)
 
     class Status(models.TextChoices):
         QUEUED = "queued", "Waiting for a core"

@@ -9,6 +9,7 @@ from tiltyard.league.play.models import Game, GameEvent
 KEEP_EVENTS = timedelta(minutes=10)
 KEEP_GAMES = (
     (Q(kind=Game.Kind.PRACTICE), timedelta(minutes=30)),
+    (Q(kind=Game.Kind.SPARRING), timedelta(days=30)),
     (Q(kind=Game.Kind.HOUSE), timedelta(days=1)),
     (Q(kind=Game.Kind.HOUSE, result="*"), timedelta(minutes=5)),
 )

@@ -69,7 +69,7 @@ def past_game_ids(wanted: GameFilter, before: int | None, count: int) -> list[in
     rows = rows.filter(**{f"{game}game_key": ""}) if wanted.without_plugins else rows
     # Written as exclusions, which keeps the database on the index that is already in order.
     rows = rows.exclude(**{f"{game}status__in": (Game.Status.QUEUED, Game.Status.RUNNING)})
-    rows = rows.exclude(**{f"{game}kind": Game.Kind.PRACTICE})
+    rows = rows.exclude(**{f"{game}kind__in": Game.UNLISTED})
     if hidden := Competition.objects.hidden_from(wanted.viewer):
         rows = rows.exclude(**{f"{game}competition__in": hidden})
     return list(rows.order_by(f"-{key}").values_list(key, flat=True)[:count])

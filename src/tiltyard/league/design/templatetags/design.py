@@ -19,8 +19,8 @@ register = template.Library()
 _AGES = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
 _RECENT_S = 14 * 86_400
 _TONES = {
-    "good": ("passed", "scored", "cleared", "confirmed"),
-    "bad": ("failed", "refused", "ruled_out", "disqualified"),
+    "good": ("passed", "scored", "cleared", "confirmed", "won", "yes"),
+    "bad": ("failed", "refused", "ruled_out", "disqualified", "lost", "no"),
     "info": ("upcoming", "queued"),
     "live": ("running",),
     "": ("cancelled",),

@@ -2,20 +2,21 @@ from typing import Annotated, Any, Literal
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import Field, Router, Schema, Status
+from pydantic import AwareDatetime
 
 from tiltyard.competitions.forecast import Forecast
 from tiltyard.competitions.loading import FILE_LIMIT, preset_names, preset_text
 from tiltyard.games import Result
 from tiltyard.league.api.auth import caller, optional
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit, Offset
-from tiltyard.league.events import arbitrating, evidence, judging, organising, roles
-from tiltyard.league.events.api.schemas import CompetitionDetailOut, FlagOut, Text, Word
+from tiltyard.league.events import arbitrating, evidence, grades, judging, organising, roles
+from tiltyard.league.events.api.schemas import CompetitionDetailOut, FlagOut, Number, Text, Word
 from tiltyard.league.events.models import Event, Flag
-from tiltyard.league.events.pages.common import find_event
+from tiltyard.league.events.pages.common import find_event, find_own_event
 
 router = Router(tags=["Organising and judging a competition"])
 DONE: Status[None] = Status(204, None)
@@ -54,6 +55,10 @@ class PasswordIn(Schema):
 
 class StatusIn(ReasonIn):
     action: Literal["withdraw", "disqualify", "reinstate"]
+
+
+class DeadlineIn(Schema):
+    deadline: AwareDatetime | None = Field(description="When its uploads close. None for the usual time")
 
 
 class ResultIn(ReasonIn):
@@ -177,6 +182,27 @@ def change_status(request: HttpRequest, slug: str, id: Id, body: StatusIn) -> St
     found = get_object_or_404(event.registrations.entrants(), pk=id)
     organising.STATUS_CHANGES[body.action](event, caller(request), found, body.reason, timezone.now())
     return DONE
+
+
+@router.put(
+    "/competitions/{slug}/entrants/{int:id}/deadline", response=_NO_BODY, summary="Give a team longer"
+)
+def deadline(request: HttpRequest, slug: str, id: Id, body: DeadlineIn) -> Status[None]:
+    event = find_own_event(request, slug)
+    team = get_object_or_404(event.registrations.entrants(), pk=id)
+    organising.set_deadline(event, caller(request), team, body.deadline, timezone.now())
+    return DONE
+
+
+@router.get(
+    "/competitions/{slug}/grades.csv", summary="A row for each person, with their score, pass and rank"
+)
+def download_grades(
+    request: HttpRequest, slug: str, stage: Number | None = None, excel: bool = False
+) -> HttpResponse:
+    event = find_own_event(request, slug)
+    rows = grades.grades_of(event, grades.graded_stage(event, stage), timezone.now())
+    return grades.as_download(event, rows, for_excel=excel)
 
 
 @router.post(

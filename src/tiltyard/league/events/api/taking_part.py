@@ -11,7 +11,7 @@ from tiltyard.games import Colour
 from tiltyard.league.api.agents import VersionOut
 from tiltyard.league.api.auth import caller
 from tiltyard.league.api.paging import Id
-from tiltyard.league.events import judging, registration, submissions
+from tiltyard.league.events import judging, registration, submissions, trials
 from tiltyard.league.events.api.schemas import EntrantOut, FlagOut, Text, Word
 from tiltyard.league.events.models import Event, Flag, Registration
 from tiltyard.league.events.pages.common import find_event
@@ -58,12 +58,28 @@ class UploadOut(AllowanceOut):
     status: str
 
 
+class TrialOut(Schema):
+    version: int = Field(alias="version.number")
+    played: int
+    total: int
+    against: dict[str, float] = Field(alias="card.points", description="Points, by opponent")
+    needs: list[str] = Field(description="What is still needed to pass")
+    passed: bool | None = Field(alias="card.passed")
+    games: list[int]
+
+    @staticmethod
+    def resolve_games(standing: trials.Standing) -> list[int]:
+        return [each.game_id for each in standing.games if each.game_id]
+
+
 class PlaceOut(Schema):
     entrant: EntrantOut | None
     cannot_join: str | None
     cannot_upload: str | None
     rules_accepted: int | None
     allowance: AllowanceOut | None
+    uploads_close: datetime | None = Field(description="For your team")
+    trial: TrialOut | None = Field(description="Of the gauntlet, before the lock")
     versions: list[VersionOut]
     invitations: list[InvitationOut]
 
@@ -79,6 +95,8 @@ def place(request: HttpRequest, slug: str) -> dict[str, Any]:
         "cannot_upload": submissions.why_not_submit(event, user, now),
         "rules_accepted": membership and membership.rules_accepted,
         "allowance": team and _allowance(event, team, now),
+        "uploads_close": team and team.uploads_close,
+        "trial": team and trials.standing_of(team),
         "versions": list(team.entry.versions.order_by("-number")[:200]) if team else [],
         "invitations": list(registration.invitations_of(event, user)),
     }
@@ -139,7 +157,7 @@ def upload(request: HttpRequest, slug: str, file: File[UploadedFile]) -> Status[
 @router.post("/competitions/{slug}/flag", response={201: FlagOut}, summary="Flag one side of a game")
 def flag(request: HttpRequest, slug: str, body: FlagIn) -> Status[Flag]:
     event = find_event(request, slug)
-    game = get_object_or_404(event.competition.games.all(), pk=body.game)
+    game = get_object_or_404(event.competition.games.kept(), pk=body.game)
     return Status(
         201, judging.raise_flag(event, caller(request), game, body.colour, body.reason, timezone.now())
     )

@@ -12,6 +12,7 @@ from tiltyard.faults import InputError, RefusedError
 from tiltyard.league.accounts.models import User
 from tiltyard.league.design import refreshing
 from tiltyard.league.design.navigation import Item
+from tiltyard.league.events import practice
 from tiltyard.league.events.models import Event, Flag, Stage
 from tiltyard.league.events.organising import require_organiser
 from tiltyard.league.events.snapshots import snapshot
@@ -104,6 +105,7 @@ def _tabs(request: HttpRequest, event: Event, *, has_team: bool, manages: bool) 
         return label, reverse(f"events:{route}", args=[event.slug])
 
     links = [link("Overview", "overview"), *([link("My team", "team")] if has_team else [])]
+    links += [link("Practice", "practice")] if has_team and practice.is_offered(event) else []
     links += [(str(stage), stage.get_absolute_url()) for stage in event.stages.all()]
     links += [link("Entrants", "entrants"), link("Rules", "rules"), link("Log", "log")]
     if event.is_judged_by(request.user):

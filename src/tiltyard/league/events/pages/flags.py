@@ -25,7 +25,7 @@ _FILES_PER_PAGE = 200
 def flag_game(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     event, user = find_event(request, slug), user_of(request)
     judging.require_may_flag(event, user)
-    game = get_object_or_404(event.competition.games.with_seats(), pk=pk)
+    game = get_object_or_404(event.competition.games.kept().with_seats(), pk=pk)
     form = form_for(request, FlagForm)
     if succeeds(
         form,

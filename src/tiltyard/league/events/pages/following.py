@@ -6,11 +6,12 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Knockout, Swiss
+from tiltyard.competitions.stages import Gauntlet, Knockout, Swiss
 from tiltyard.competitions.state import Status
 from tiltyard.faults import InputError
 from tiltyard.league.catalogue import games as catalogue
@@ -112,7 +113,9 @@ def results(request: HttpRequest, slug: str, number: int) -> HttpResponse:
         return answer
     shared = _stage_context(request, stage, "results")
     tables = shared["tables"]
-    paged = page_of_lines(request, tables.lines, tables.mine) if isinstance(stage.plan, Swiss) else {}
+    paged = (
+        page_of_lines(request, tables.lines, tables.mine) if isinstance(stage.plan, Swiss | Gauntlet) else {}
+    )
     table = tables.results(paged["page"].object_list if paged else None)
     return show(request, stage.event, "results", table=table, **shared, **paged)
 
@@ -161,7 +164,8 @@ def entrant(request: HttpRequest, slug: str, number: int, pk: int) -> HttpRespon
     tables = shared["tables"]
     line = next((line for line in tables.lines if line.competitor.id == pk), None)
     if line is None:
-        raise Http404
+        opponent = get_object_or_404(stage.event.registrations.exclude(house=""), pk=pk)
+        return redirect(f"{reverse('watch:games')}?entry={opponent.entry_id}")
     registration = stage.event.registrations.get(pk=pk)
     working = tables.entrant(line)
     return show(

@@ -7,9 +7,11 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.views.decorators.http import require_safe
 
 from tiltyard.competitions.amending import describe_changes
 from tiltyard.competitions.loading import preset_names, preset_text
@@ -17,7 +19,7 @@ from tiltyard.competitions.state import Progress
 from tiltyard.faults import RefusedError
 from tiltyard.games import Result
 from tiltyard.league.accounts.models import User
-from tiltyard.league.events import arbitrating, forms, organising, roles
+from tiltyard.league.events import arbitrating, deadlines, forms, grades, organising, readiness, roles
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.leaving import changes_open_to
 from tiltyard.league.events.models import Event
@@ -104,6 +106,7 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
         event,
         "manage",
         forms=shown,
+        tasks=readiness.tasks_of(event),
         roles=[
             (name, role, role.people(event).order_by("username"), shown[name])
             for name, role in roles.ROLES.items()
@@ -126,8 +129,43 @@ def entrant(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     placing = placing_of(event, found)
     versions = placing.with_roles(found.entry.versions.order_by("-number")[:30])
     return show(
-        request, event, "manage_entrant", registration=found, placing=placing, versions=versions, form=form
+        request,
+        event,
+        "manage_entrant",
+        registration=found,
+        placing=placing,
+        versions=versions,
+        form=form,
+        may_extend=not deadlines.why_not_extend(event),
     )
+
+
+@login_required
+@form_page
+def deadline(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    event, user = find_own_event(request, slug), user_of(request)
+    team = get_object_or_404(event.registrations.entrants(), pk=pk)
+    with timezone.override(event.plan.zone):
+        form = form_for(request, forms.DeadlineForm, deadline=team.deadline)
+        form.fields[
+            "deadline"
+        ].help_text = f"In {event.plan.timezone}. Leave it empty for the usual deadline."
+        if succeeds(
+            form, lambda v: organising.set_deadline(event, user, team, v["deadline"], timezone.now())
+        ):
+            messages.success(request, "The deadline is saved.")
+            return redirect("events:manage_entrant", slug, pk)
+        goes_ahead, why_not = deadlines.takes_latecomers(event), deadlines.why_not_extend(event)
+        return show(request, event, "deadline", team=team, form=form, goes_ahead=goes_ahead, why_not=why_not)
+
+
+@login_required
+@require_safe
+def show_grades(request: HttpRequest, slug: str) -> HttpResponse:
+    event = find_own_event(request, slug)
+    index = grades.graded_stage(event)
+    page = Paginator(grades.grades_of(event, index, timezone.now()), 200).get_page(request.GET.get("page"))
+    return show(request, event, "grades", page=page, graded=event.plan.stages[index])
 
 
 @form_page

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from tiltyard.competitions.state import Progress
 from tiltyard.faults import RefusedError
 from tiltyard.league.community.markdown import to_html
-from tiltyard.league.events import audit, registration, submissions, terms
+from tiltyard.league.events import audit, registration, submissions, terms, trials
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.forms import AcceptForm, JoinForm, UploadForm, UsernameForm
 from tiltyard.league.events.models import Event, Registration, TeamInvitation
@@ -95,7 +95,7 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
     membership = event.membership_of(user)
     if membership is None or not event.is_season:
         return redirect(event)
-    own = membership.registration
+    own = event.registrations.get(pk=membership.registration_id)
     invite_form, upload_form = (
         form_for(request, UsernameForm, "invite"),
         form_for(request, UploadForm, "upload"),
@@ -112,7 +112,9 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
         "team",
         team=own,
         versions=versions,
+        **_trial(own, now),
         games=Game.objects.visible_to(user)
+        .kept()
         .filter(seats__entry=own.entry)
         .with_seats()
         .order_by("-pk")[:_GAMES_SHOWN],
@@ -158,6 +160,20 @@ def _own_place(request: HttpRequest, event: Event) -> dict[str, Any]:
         "placing": placing,
         "is_held": placing.place.is_in and not event.is_season,
         "must_accept": placing.place.is_in and membership.rules_accepted < event.rules_version,
+    }
+
+
+def _trial(own: Registration, now: datetime) -> dict[str, Any]:
+    """Shown until the run that counts takes its place."""
+    event = own.event
+    rules = trials.gauntlet_of(event.plan)
+    if rules is None or not (event.is_live and own.is_active and own.lock and now < own.lock):
+        return {}
+    return {
+        "mark": terms.mark_of(rules),
+        "has_trials": True,
+        "trial": trials.standing_of(own),
+        "why_no_trial": trials.why_none(own, now),
     }
 
 

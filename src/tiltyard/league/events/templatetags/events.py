@@ -15,7 +15,7 @@ from tiltyard.league.events.models import Event, Fixture, Registration
 from tiltyard.league.events.placings import placing_of
 from tiltyard.league.play.models import Game
 
-_MANAGING = {"Running it": "manage", "Roster": "roster"}
+_MANAGING = {"Running it": "manage", "Roster": "roster", "Reference agents": "references", "Grades": "grades"}
 
 register = template.Library()
 register.filter("summary", terms.summary_of)
@@ -43,7 +43,10 @@ def live_events(viewer: Viewer, count: int) -> QuerySet[Event]:
 @register.simple_tag
 def managing_links(event: Event, path: str) -> list[Item]:
     urls = {label: reverse(f"events:{route}", args=[event.slug]) for label, route in _MANAGING.items()}
-    return [Item(label, url, url == path) for label, url in urls.items()]
+    return [
+        Item(label, url, url == max((each for each in urls.values() if path.startswith(each)), key=len))
+        for label, url in urls.items()
+    ]
 
 
 @register.simple_tag

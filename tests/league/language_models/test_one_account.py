@@ -11,7 +11,7 @@ from tests.league.language_models.contest import BASELINE, Contest, score_by_scr
 from tiltyard.faults import RefusedError
 from tiltyard.league.events import exports, organising
 from tiltyard.league.jobs.running import run_due_ticks
-from tiltyard.league.language_models import jobs
+from tiltyard.league.language_models import pipeline
 from tiltyard.league.language_models.organising import score_again
 
 pytestmark = pytest.mark.django_db
@@ -77,7 +77,7 @@ def test_they_agree_after_every_step(client, contest, monkeypatch):
 
 
 def test_scoring_again_drops_every_score_at_once_and_queues_a_batch_at_a_time(client, contest, monkeypatch):
-    monkeypatch.setattr(jobs, "_RESCORED_AT_ONCE", 3)
+    monkeypatch.setattr(pipeline, "_RESCORED_AT_ONCE", 3)
     queued = contest.event.model_submissions.filter(analysis_began_at=None)
     score_again(contest.event, contest.organiser, contest.now)
     assert client.get(f"/api{PAGE[:-1]}").json()["table"] == [] and queued.count() == 3

@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from tests.league.factories import make_user
 from tests.league.language_models.contest import Contest, score_by_script
 from tiltyard.faults import InputError, RefusedError
-from tiltyard.league.events import judging
+from tiltyard.league.events import judging, roles
 from tiltyard.league.events import organising as events
 from tiltyard.league.language_models.models import Submission
 
@@ -67,7 +67,7 @@ def test_the_api_tries_again_sets_aside_and_scores_again(contest, client):
 
 def test_an_evaluation_game_is_flagged_read_and_judged(contest, client):
     ada, bob, judge = contest.team("ada"), contest.team("bob"), make_user()
-    events.set_judge(contest.event, contest.organiser, judge.username, True, contest.now)
+    roles.set_role(contest.event, contest.organiser, "judge", judge.username, True, contest.now)
     submission = contest.submit(ada, "a/b")
     score_by_script(submission, contest.now)
     game = f"{submission.get_absolute_url()}games/1/"

@@ -73,7 +73,7 @@ def build_plan(
     """The obstacles in `known` are let pass, so that a stored competition that has them can be amended."""
     resolver = _Resolver(folder, find_game)
     try:
-        resolved = resolver.resolve(_with_preset(dict(values)), default_start)
+        resolved = resolver.resolve(with_preset(dict(values)), default_start)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     problems = resolver.problems
@@ -98,12 +98,12 @@ def _homes() -> dict[str, str]:
     return homes | {key: AT_THE_TOP for key in (*Plan.model_fields, "extends", "limits") if key != "format"}
 
 
-def _with_preset(values: dict[str, Any]) -> dict[str, Any]:
+def with_preset(values: dict[str, Any]) -> dict[str, Any]:
     """Tables merge key by key. A file's own stages replace the preset's."""
     if "extends" not in values:
         return values
     name = str(values.pop("extends"))
-    merged = _with_preset(parse_toml(preset_text(name), name))
+    merged = with_preset(parse_toml(preset_text(name), name))
     for key, value in values.items():
         both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if both_tables else value

@@ -124,6 +124,10 @@ class Knockout(PlayingStage):
     armageddon_black_s: Seconds = 60
 
 
+def agent_label(name: str) -> str:
+    return f"house:{name}" if name in HOUSE_KINDS else name
+
+
 def _opponent_name(written: Any) -> str:
     """A house agent goes by its kind, with or without "house:". Any other name is a reference agent's."""
     name = written.strip() if isinstance(written, str) else ""

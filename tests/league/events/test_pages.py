@@ -9,10 +9,11 @@ from asgiref.sync import async_to_sync
 
 from tests.league.events.running import KNOCKOUT, LEAGUE, SWISS, Run
 from tests.league.factories import make_user, make_version
-from tiltyard.competitions.loading import preset_names
+from tiltyard.competitions.loading import preset_names, preset_text
 from tiltyard.games import Result
 from tiltyard.league.events import arbitrating, snapshots
 from tiltyard.league.events.models import Event
+from tiltyard.league.events.plan_form import PRESETS
 from tiltyard.scoring.tiebreaks import rank
 from tiltyard.scoring.trf import parse_trf
 
@@ -25,7 +26,7 @@ def test_each_preset_is_created_as_the_form_offers_it(client, organiser, preset)
     checked = client.post("/competitions/new/", {"text": text, "check": "", "entrants": 100}).text
     assert "The file is sound" in checked and "No worker is running" in checked and not Event.objects.exists()
     assert client.post("/competitions/new/", {"text": text, "slug": "cup"}, follow=True).status_code == 200
-    assert Event.objects.get().plan.rules.name == preset
+    assert preset in PRESETS and Event.objects.get().plan.name in preset_text(preset)
     assert "Rules, version 1" in client.get("/docs/competitions/cup/").text
 
 

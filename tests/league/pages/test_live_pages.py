@@ -19,8 +19,9 @@ from tiltyard.competitions.state import Status
 from tiltyard.games import Colour
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress, upload_to_league
-from tiltyard.league.events import judging, practice, registration
+from tiltyard.league.events import judging, practice, registration, rehearsing
 from tiltyard.league.events.leaving import set_status
+from tiltyard.league.events.models import Rehearsal
 from tiltyard.league.gladiator import diagnostics
 from tiltyard.league.hub.models import Diagnosis
 from tiltyard.league.lobby.challenges import Terms, create_challenge, join_challenge
@@ -232,6 +233,14 @@ def practice_games(hub):
     run = cup(teams=1)
     start = partial(practice.start, run.event, run.users[0], "house:random", run.now)
     return Scene(run.users[0], f"{CUP}practice/", start, start)
+
+
+@scene("events/rehearsal.html")
+def rehearsal(hub):
+    run = cup(teams=0)
+    rehearsing.request(run.event, run.organiser, run.now)
+    first, second = (partial(Rehearsal.objects.update, games=count) for count in (1, 2))
+    return Scene(run.organiser, f"{CUP}manage/rehearsal/", first, second)
 
 
 @scene("events/log.html")

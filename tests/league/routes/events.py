@@ -120,7 +120,7 @@ ROUTES = [
     Route(f"{CUP}/manage/roster/", ORGANISERS),
     post(f"{CUP}/manage/roster/", ORGANISERS_REDIRECTED, ROSTER),
     Route(f"{API}/roster", ORGANISERS_READ),
-    *(Route(f"{CUP}/manage/{page}/", ORGANISERS) for page in ("references", "grades")),
+    *(Route(f"{CUP}/manage/{page}/", ORGANISERS) for page in ("references", "grades", "rehearsal")),
     post(f"{CUP}/manage/references/", ORGANISERS_REDIRECTED, {"remove": "staff"}),
     post(
         f"{CUP}/manage/references/upload/",
@@ -133,6 +133,9 @@ ROUTES = [
     Route(CUP + "/entrants/{w.team.pk}/deadline/", ORGANISERS),
     post(CUP + "/entrants/{w.team.pk}/deadline/", ORGANISERS_REDIRECTED, {"deadline": ""}),
     call(API + "/entrants/{w.team.pk}/deadline", ORGANISERS_CALL, {"deadline": None}, "PUT"),
+    post(f"{CUP}/manage/rehearsal/", ORGANISERS_REDIRECTED),
+    call(f"{API}/rehearsal", (401, 403, 403, 202)),
+    Route(f"{API}/rehearsal", (401, 403, 403, 404)),
     Route(f"{CUP}/practice/", (SIGN_IN, 302, 200, 302)),
     post(f"{CUP}/practice/", USERS_REDIRECTED, {"opponent": "reference:staff"}),
     Route(f"{API}/practice", (401, 409, 200, 409)),

@@ -63,7 +63,12 @@ class FileForm(forms.Form):
 
 
 class CreateForm(FileForm):
-    slug = forms.CharField(label="Address", max_length=60, help_text="Such as spring-cup. It cannot change.")
+    slug = forms.CharField(
+        label="Address",
+        max_length=60,
+        required=False,
+        help_text="Such as spring-cup. If empty, it follows the name. It cannot change.",
+    )
     password = forms.CharField(label="Join password", max_length=200, required=False, help_text="Optional.")
 
 

@@ -4,9 +4,9 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 from django.utils import timezone
 
-from tiltyard.league.events import audit, director, evidence, jobs, pins
+from tiltyard.league.events import audit, director, evidence, jobs, pins, rehearsing
 from tiltyard.league.events.fixtures import POSTPONED
-from tiltyard.league.events.models import Event, Fixture, Flag
+from tiltyard.league.events.models import Event, Fixture, Flag, Rehearsal
 from tiltyard.league.events.waking import wake
 from tiltyard.league.jobs.registry import tick
 
@@ -69,3 +69,9 @@ def discard_packages(version_id: int) -> None:
         version=version_id, verdict=Flag.Verdict.OPEN, version__pruned_at=None
     ).exists():
         default_storage.delete(evidence.packages_name(version_id))
+
+
+@jobs.rehearse.handler(give_up=rehearsing.give_up)
+def rehearse(rehearsal_id: int) -> None:
+    if row := Rehearsal.objects.filter(pk=rehearsal_id, finished_at=None).first():
+        rehearsing.run(row)

@@ -6,3 +6,4 @@ check_pins = declare("events.check_pins", Queue.CHORES, retries=0, calls=Service
 mail_about_postponement = declare("events.mail_about_postponement", Queue.CHORES)
 gather_packages = declare("events.gather_packages", Queue.VALIDATION)
 discard_packages = declare("events.discard_packages", Queue.CHORES)
+rehearse = declare("events.rehearse", Queue.GAMES, retries=1)

@@ -402,6 +402,26 @@ class TrialGame(models.Model):
         return "won" if self.points == 1 else "drew" if self.points else "lost"
 
 
+class Rehearsal(models.Model):
+    """The latest one. Its games are never stored."""
+
+    event = models.OneToOneField(Event, models.CASCADE, related_name="rehearsal")
+    # Of the file that it plays.
+    file_digest = models.CharField(max_length=16)
+    requested_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True, blank=True)
+    # The games played so far.
+    games = models.PositiveIntegerField(default=0)
+    # Sentences: what would go wrong, and what the rehearsal did otherwise than the real thing will.
+    problems = models.JSONField(default=list)
+    notes = models.JSONField(default=list)
+    # For each stage: its "title", and "headers" and "rows" as in its CSV.
+    stages = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"Rehearsal of {self.event}"
+
+
 class Flag(models.Model):
     """A request that a judge read the version that played one side of a game."""
 

@@ -1,5 +1,6 @@
 """What organisers do to a competition. Each act is in its audit log."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,15 +58,20 @@ def acting(event: Event, actor: User, *, even_when_final: bool = False) -> Itera
         changed(held)
 
 
-def check_file(text: str, now: datetime, event: Event | None = None) -> Plan:
-    """With an event, as an amendment to it."""
+def read_file(text: str, now: datetime, event: Event | None = None) -> Plan:
+    """What it says, whether or not it is too late for that."""
     known = obstacles(event.plan) if event else ()
 
     def find_game(name: str) -> Game:
         is_its_own = event and name.strip().lower() == event.plan.game.lower()
         return event.plan.played if event and is_its_own else catalogue.find_offered(name)
 
-    plan = parse_plan(text, SOURCE, event.plan.start if event else now, known=known, find_game=find_game)
+    return parse_plan(text, SOURCE, event.plan.start if event else now, known=known, find_game=find_game)
+
+
+def check_file(text: str, now: datetime, event: Event | None = None) -> Plan:
+    """With an event, as an amendment to it."""
+    plan = read_file(text, now, event)
     if event:
         amending.check_amendment(
             event.plan,
@@ -105,6 +111,15 @@ def forecast_for(plan: Plan, now: datetime, entrants: int | None = None) -> Fore
             "No worker is running, so nothing would be played. Start one before it begins."
         )
     return result
+
+
+def expected_entrants(event: Event) -> int:
+    """Once it has begun, those who have joined."""
+    joined, entry = event.registrations.active().count(), event.plan.entry
+    if joined >= 2 and event.phase != Event.Phase.UPCOMING:
+        return joined
+    on_roster = math.ceil(event.roster.count() / entry.team_size)
+    return entry.capacity or max(joined if joined >= 2 else 0, on_roster) or _USUAL_ENTRANTS
 
 
 def create_event(actor: User, slug: str, text: str, now: datetime, *, password: str = "") -> Event:

@@ -2,7 +2,6 @@
 
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.stages import (
-    HOUSE_KINDS,
     Gauntlet,
     Knockout,
     Ladder,
@@ -11,11 +10,13 @@ from tiltyard.competitions.stages import (
     RoundRobin,
     Stage,
     Swiss,
+    agent_label,
 )
 from tiltyard.competitions.times import format_duration, format_moment
 
 
-def entry_terms(plan: Plan) -> list[str]:
+def schedule(plan: Plan) -> list[tuple[str, str]]:
+    """What happens and when, in order."""
     entry = plan.entry
     dates = {
         "Registration opens": entry.opens,
@@ -25,7 +26,12 @@ def entry_terms(plan: Plan) -> list[str]:
         "Versions lock": entry.lock,
     }
     known = sorted(((moment, what) for what, moment in dates.items() if moment), key=lambda each: each[0])
-    terms = [f"{what} on {format_moment(moment, plan.zone)}." for moment, what in known]
+    return [(what, format_moment(moment, plan.zone)) for moment, what in known]
+
+
+def entry_terms(plan: Plan) -> list[str]:
+    entry = plan.entry
+    terms = [f"{what} on {when}." for what, when in schedule(plan)]
     terms += [f"There are {entry.capacity} places."] if entry.capacity else []
     if entry.mode == "league":
         if entry.qualifying_games:
@@ -69,10 +75,6 @@ def summary_of(stage: Stage) -> str:
         count = len(stage.opponents)
         return f"Gauntlet against {count} opponent{'s' * (count > 1)}"
     return stage.label
-
-
-def agent_label(name: str) -> str:
-    return f"house:{name}" if name in HOUSE_KINDS else name
 
 
 def mark_of(stage: Gauntlet) -> str:

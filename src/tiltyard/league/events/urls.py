@@ -1,6 +1,15 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from tiltyard.league.events.pages import flags, following, managing, practice, references, roster, taking_part
+from tiltyard.league.events.pages import (
+    editing,
+    flags,
+    following,
+    managing,
+    practice,
+    references,
+    roster,
+    taking_part,
+)
 
 app_name = "events"
 
@@ -30,15 +39,16 @@ _event: list[URLPattern | URLResolver] = [
     path("flags/", flags.flags, name="flags"),
     path("flags/<int:pk>/", flags.flag, name="flag"),
     path("manage/", managing.manage, name="manage"),
-    path("manage/file/", managing.amend, name="amend"),
+    path("manage/file/", editing.amend, name="amend"),
     path("manage/roster/", roster.edit, name="roster"),
     path("manage/references/", references.edit, name="references"),
     path("manage/references/upload/", references.edit, name="upload_reference"),
+    path("manage/rehearsal/", managing.rehearse, name="rehearsal"),
     path("manage/grades/", managing.show_grades, name="grades"),
 ]
 urlpatterns = [
     path("competitions/", following.competitions, name="list"),
-    path("competitions/new/", managing.create, name="create"),
+    path("competitions/new/", editing.create, name="create"),
     path("competitions/<slug:slug>/", include(_event)),
     path("docs/competitions/<slug:slug>/", following.rules, name="rules"),
 ]

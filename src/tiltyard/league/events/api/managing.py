@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from django.core.exceptions import PermissionDenied
@@ -13,9 +14,9 @@ from tiltyard.competitions.loading import FILE_LIMIT, preset_names, preset_text
 from tiltyard.games import Result
 from tiltyard.league.api.auth import caller, optional
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Id, Limit, Offset
-from tiltyard.league.events import arbitrating, evidence, grades, judging, organising, roles
+from tiltyard.league.events import arbitrating, evidence, grades, judging, organising, rehearsing, roles
 from tiltyard.league.events.api.schemas import CompetitionDetailOut, FlagOut, Number, Text, Word
-from tiltyard.league.events.models import Event, Flag
+from tiltyard.league.events.models import Event, Flag, Rehearsal
 from tiltyard.league.events.pages.common import find_event, find_own_event
 
 router = Router(tags=["Organising and judging a competition"])
@@ -74,6 +75,15 @@ class ForecastOut(Schema):
     games: int
     lines: list[str]
     warnings: list[str]
+
+
+class RehearsalOut(Schema):
+    finished_at: datetime | None
+    file_digest: str
+    games: int
+    problems: list[str] = Field(description="What would go wrong")
+    notes: list[str]
+    stages: list[dict[str, Any]] = Field(description="The standings of each: its title, headers and rows")
 
 
 class EvidenceOut(Schema):
@@ -223,6 +233,16 @@ def replay(request: HttpRequest, slug: str, id: Id, body: ReasonIn) -> Status[No
     fixture = get_object_or_404(event.fixtures.all(), pk=id)
     arbitrating.replay(event, caller(request), fixture, body.reason, timezone.now())
     return DONE
+
+
+@router.post("/competitions/{slug}/rehearsal", response={202: RehearsalOut}, summary="Rehearse it")
+def rehearse(request: HttpRequest, slug: str) -> Status[Rehearsal]:
+    return Status(202, rehearsing.request(find_own_event(request, slug), caller(request), timezone.now()))
+
+
+@router.get("/competitions/{slug}/rehearsal", response=RehearsalOut, summary="Its latest rehearsal")
+def rehearsal(request: HttpRequest, slug: str) -> Rehearsal:
+    return get_object_or_404(Rehearsal, event=find_own_event(request, slug))
 
 
 @router.get("/competitions/{slug}/flags", response=list[FlagOut], summary="Flagged games, newest first")

@@ -1,7 +1,5 @@
 """Organisers' pages."""
 
-import re
-from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -9,20 +7,27 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from tiltyard.competitions.amending import describe_changes
-from tiltyard.competitions.loading import preset_names, preset_text
 from tiltyard.competitions.state import Progress
 from tiltyard.faults import RefusedError
 from tiltyard.games import Result
 from tiltyard.league.accounts.models import User
-from tiltyard.league.events import arbitrating, deadlines, forms, grades, organising, readiness, roles
+from tiltyard.league.events import (
+    arbitrating,
+    deadlines,
+    forms,
+    grades,
+    organising,
+    readiness,
+    rehearsing,
+    roles,
+)
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.leaving import changes_open_to
-from tiltyard.league.events.models import Event
+from tiltyard.league.events.models import Event, Rehearsal
 from tiltyard.league.events.pages.common import (
     find_event,
     find_own_event,
@@ -33,46 +38,8 @@ from tiltyard.league.events.pages.common import (
     user_of,
 )
 from tiltyard.league.events.placings import placing_of
-from tiltyard.league.watch import parameters
 
 _BUTTONS = {"pause": organising.pause, "resume": organising.resume, "confirm": organising.confirm}
-
-
-@login_required
-@form_page
-def create(request: HttpRequest) -> HttpResponse:
-    user, now = user_of(request), timezone.now()
-    organising.require_organiser(user)
-    preset = parameters.choice(request, "preset", preset_names()) or "chessathon"
-    tomorrow = f"start = {now + timedelta(days=1):%Y-%m-%dT%H:00:00}\n"
-    text = re.sub(
-        r"^timezone = .*\n", lambda line: line[0] + tomorrow, preset_text(preset), count=1, flags=re.M
-    )
-    form = form_for(request, forms.CreateForm, text=text)
-    context: dict[str, Any] = {"form": form, "presets": preset_names(), "preset": preset}
-    if "check" in request.POST:
-        form.fields["slug"].required = False
-        succeeds(form, lambda values: context.update(_checked(values)))
-    elif succeeds(
-        form, lambda v: organising.create_event(user, v["slug"], v["text"], now, password=v["password"])
-    ):
-        return redirect("events:manage", form.cleaned_data["slug"])
-    return render(request, "events/create.html", context)
-
-
-@login_required
-@form_page
-def amend(request: HttpRequest, slug: str) -> HttpResponse:
-    event, user = find_own_event(request, slug), user_of(request)
-    form = form_for(request, forms.AmendForm, text=event.source, base=event.file_digest)
-    context: dict[str, Any] = {}
-    if "check" in request.POST:
-        succeeds(form, lambda values: context.update(_checked(values, event)))
-    elif succeeds(
-        form, lambda v: organising.amend(event, user, v["text"], v["note"], timezone.now(), base=v["base"])
-    ):
-        return redirect(event)
-    return show(request, event, "amend", form=form, **context)
 
 
 @login_required
@@ -97,10 +64,6 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
     if any(succeeds(shown[name], act) for name, (_, act) in acts.items()):
         messages.success(request, "Done, and recorded in the log.")
         return redirect("events:manage", slug)
-    joined = event.registrations.active().count()
-    expected = (
-        None if joined < 2 or (event.phase == Event.Phase.UPCOMING and event.plan.entry.capacity) else joined
-    )
     return show(
         request,
         event,
@@ -112,7 +75,9 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
             for name, role in roles.ROLES.items()
             if name != "invitee" or event.plan.is_private
         ],
-        forecast=organising.forecast_for(event.plan, now, expected) if event.is_live else None,
+        forecast=organising.forecast_for(event.plan, now, organising.expected_entrants(event))
+        if event.is_live
+        else None,
         postponed=event.fixtures.filter(progress=Progress.POSTPONED)[:100],
     )
 
@@ -160,6 +125,20 @@ def deadline(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 
 
 @login_required
+@form_page
+def rehearse(request: HttpRequest, slug: str) -> HttpResponse:
+    event = find_own_event(request, slug)
+    if request.method == "POST":
+        try:
+            rehearsing.request(event, user_of(request), timezone.now())
+        except RefusedError as error:
+            messages.error(request, str(error))
+        return redirect("events:rehearsal", slug)
+    latest = Rehearsal.objects.filter(event=event).first()
+    return show(request, event, "rehearsal", rehearsal=latest, why_not=rehearsing.why_not(event))
+
+
+@login_required
 @require_safe
 def show_grades(request: HttpRequest, slug: str) -> HttpResponse:
     event = find_own_event(request, slug)
@@ -200,12 +179,3 @@ def fixture(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 
 def _set_role(event: Event, actor: User, role: str, has_it: bool, values: dict[str, Any]) -> None:
     roles.set_role(event, actor, role, values["username"], has_it, timezone.now())
-
-
-def _checked(values: dict[str, Any], event: Event | None = None) -> dict[str, Any]:
-    now = timezone.now()
-    if event:
-        organising.require_base(event, values["base"])
-    plan = organising.check_file(values["text"], now, event)
-    changes = describe_changes(event.plan, plan) if event else []
-    return {"forecast": organising.forecast_for(plan, now, values["entrants"]), "changes": changes}

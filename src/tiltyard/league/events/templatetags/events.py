@@ -15,7 +15,13 @@ from tiltyard.league.events.models import Event, Fixture, Registration
 from tiltyard.league.events.placings import placing_of
 from tiltyard.league.play.models import Game
 
-_MANAGING = {"Running it": "manage", "Roster": "roster", "Reference agents": "references", "Grades": "grades"}
+_MANAGING = {
+    "Running it": "manage",
+    "Roster": "roster",
+    "Reference agents": "references",
+    "Rehearsal": "rehearsal",
+    "Grades": "grades",
+}
 
 register = template.Library()
 register.filter("summary", terms.summary_of)

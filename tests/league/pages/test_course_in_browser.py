@@ -44,7 +44,7 @@ def register(tab, address, name):
         tab.fill(f"[name={field}]", value)
     tab.select_option("[name=country]", "NZ")
     tab.locator("main form button").first.click()
-    tab.wait_for_url("**/lobby/")
+    tab.wait_for_url("**/agents/")
 
 
 def upload(tab, source):

@@ -94,7 +94,9 @@ def tend(event_id: int, now: datetime) -> bool:
     """Begins, ends and continues trials, up to a batch of games. Returns whether there may be more to do."""
     event = Event.objects.locked(event_id)
     rules = gauntlet_of(event.plan)
-    terms = _terms(event, rules) if rules and event.is_live and now >= event.plan.start else ""
+    if rules is None:
+        return False
+    terms = _terms(event, rules) if event.is_live and now >= event.plan.start else ""
     able = event.registrations.active().exclude(version=None) if terms else ()
     teams = {team.pk: team for team in able if team.lock and now < team.lock}
     trials = Trial.objects.filter(registration__event=event)
@@ -108,7 +110,7 @@ def tend(event_id: int, now: datetime) -> bool:
         for game in outdated:
             stop_game(game, "This trial is over: versions have locked, or something has changed.", now=now)
         return True
-    if rules is None or not teams or event.paused:
+    if not teams or event.paused:
         return False
     trials.filter(registration__in=teams.keys() - current.keys()).delete()
     Trial.objects.bulk_create(

@@ -17,6 +17,14 @@ seed = 7    # and this one
 start = 2150-01-02T09:00:30
 limits = { tmp_mb = 64 }
 """
+SCATTERED = """name = "Scattered"
+entry.uploads_close = "+1d"
+entry.lock = "+2d"
+stages = [{ format = "swiss", rounds = 3 }]
+start = 2150-01-02
+[limits]
+tmp_mb = 64
+"""
 ANSWERS = {
     "name": st.text('ab "\\é#=', min_size=1, max_size=8).map(str.strip).filter(bool),
     "game": st.just("breakthrough"),
@@ -54,8 +62,11 @@ def test_a_form_that_is_left_alone_changes_nothing(text):
 
 
 @pytest.mark.django_db
-@settings(max_examples=25, deadline=None)
-@given(st.sampled_from([BY_HAND, start_from("hackathon", NOW)]), st.fixed_dictionaries({}, optional=ANSWERS))
+@settings(max_examples=30, deadline=None)
+@given(
+    st.sampled_from([BY_HAND, SCATTERED, start_from("hackathon", NOW)]),
+    st.fixed_dictionaries({}, optional=ANSWERS),
+)
 def test_answers_come_back_from_the_text_and_the_rest_is_kept(text, answers):
     written = rewritten(text, **answers)
     before, after = form_of(text).initial, form_of(written).initial

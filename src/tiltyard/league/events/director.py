@@ -30,7 +30,7 @@ _ASK_RUNNER_AGAIN = timedelta(seconds=3)
 def advance(event_id: int, now: datetime) -> None:
     """Takes every step that is due."""
     event = Event.objects.get(pk=event_id)
-    is_due = now >= event.plan.start_of(event.plan.stages[0])
+    is_due = now >= event.begins_at
     if event.phase == Event.Phase.UPCOMING and is_due and not event.paused:
         pins.check_commits(event.registrations.active(), now)
         pins.remove_unqualified(event, now)

@@ -124,7 +124,7 @@ class AnnouncementForm(forms.Form):
 
 class PasswordForm(forms.Form):
     password = forms.CharField(
-        label="Join password", max_length=200, required=False, help_text="Leave it empty to let anyone join."
+        label="Join password", max_length=200, required=False, help_text="Leave it empty to ask for none."
     )
 
 

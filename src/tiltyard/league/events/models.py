@@ -99,6 +99,11 @@ class Event(models.Model):
     def is_final(self) -> bool:
         return self.phase in (self.Phase.CONFIRMED, self.Phase.CANCELLED)
 
+    @property
+    def begins_at(self) -> datetime:
+        """Its first stage may wait for the lock."""
+        return self.plan.start_of(self.plan.stages[0])
+
     def has_ended_stage(self, index: int) -> bool:
         return self.stages.filter(index=index, finished_at__isnull=False).exists()
 
@@ -415,7 +420,7 @@ class Rehearsal(models.Model):
     # Sentences: what would go wrong, and what the rehearsal did otherwise than the real thing will.
     problems = models.JSONField(default=list)
     notes = models.JSONField(default=list)
-    # For each stage: its "title", and "headers" and "rows" as in its CSV.
+    # For each stage: its "title", and "headers" and "rows" of its standings.
     stages = models.JSONField(default=list)
 
     def __str__(self) -> str:

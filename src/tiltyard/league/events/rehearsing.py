@@ -102,5 +102,6 @@ def give_up(rehearsal_id: int, error: Exception) -> None:
 def _table(found: rehearsal.Findings, index: int) -> dict[str, Any]:
     stage = found.plan.stages[index]
     headers, rows = standings_table(stage, standings(found.plan, found.state, index))
-    # The last column is the status, which is always "active".
-    return {"title": stage.title, "headers": headers[:-1], "rows": [row[:-1] for row in rows]}
+    shown = [at for at, header in enumerate(headers) if header not in ("Games", "Status")]
+    cells = [[f"{row[at]:g}" if isinstance(row[at], float) else row[at] for at in shown] for row in rows]
+    return {"title": stage.title, "headers": [headers[at] for at in shown], "rows": cells}

@@ -1,11 +1,12 @@
 """Real `tiltyard worker` processes, and hosts for them that exist only as network namespaces."""
 
+import ctypes
 import os
 import shutil
 import subprocess
 import sys
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.support import eventually
@@ -64,7 +65,7 @@ def can_make_networks():
 
 
 class Network(ExitStack):
-    """A hub, and a host joined to it by a cable for each name. The machine's own network is not touched."""
+    """A hub, and a host joined to it by a cable for each name. They reach each other, and nothing else."""
 
     def __init__(self, names):
         super().__init__()
@@ -77,19 +78,39 @@ class Network(ExitStack):
                 _ip("netns", "add", self._prefix + name)
                 undo.callback(_ip, "netns", "delete", self._prefix + name)
                 self._in(name, "link", "set", "lo", "up")
-            for name, number in self._numbers.items():
+            for name in self._numbers:
                 self._in(
                     "hub", "link", "add", name, "type", "veth", "peer", "eth0", "netns", self._prefix + name
                 )
                 self._in("hub", "address", "add", f"{self.hub_address(name)}/30", "dev", name)
-                self._in(name, "address", "add", f"192.0.2.{4 * number + 2}/30", "dev", "eth0")
+                self._in(name, "address", "add", f"{self.address(name)}/30", "dev", "eth0")
                 self._in(name, "link", "set", "eth0", "up")
                 self.plug(name, True)
+                self._in(name, "route", "add", "192.0.2.0/24", "via", self.hub_address(name))
+            with self.entered("hub"):
+                Path("/proc/sys/net/ipv4/ip_forward").write_text("1")
             self.push(undo.pop_all())
         return self
 
     def hub_address(self, name):
         return f"192.0.2.{4 * self._numbers[name] + 1}"
+
+    def address(self, name):
+        return f"192.0.2.{4 * self._numbers[name] + 2}"
+
+    @contextmanager
+    def entered(self, name):
+        """By this thread, and whatever it starts meanwhile."""
+        setns = ctypes.CDLL(None).setns
+        with (
+            Path("/proc/thread-self/ns/net").open() as home,
+            Path(f"/run/netns/{self._prefix}{name}").open() as away,
+        ):
+            assert setns(away.fileno(), 0) == 0
+            try:
+                yield
+            finally:
+                assert setns(home.fileno(), 0) == 0
 
     def inside(self, name):
         """Not `ip netns exec`, which hides the control groups."""

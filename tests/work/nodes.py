@@ -24,23 +24,37 @@ def cut_off(*command):
 
 
 class NodeProcess:
-    def __init__(self, name, folder, core=None):
-        assert is_cut_off()
-        self._log = Path(folder) / f"{name}.log"
+    """On loopback, or else on the host of that name in a `Network`."""
+
+    def __init__(self, name, folder, core=None, network=None):
+        assert network or is_cut_off()
+        self.name, self._log = name, Path(folder) / f"{name}.log"
+        head = network.address("head") if network else "127.0.0.1"
         role = (
-            ["--head", "--host", "127.0.0.1", "--cores", "0"]
+            ["--head", "--host", head, "--cores", "0"]
             if name == "head"
-            else ["--join", ADDRESS, "--cores", "1"]
+            else ["--join", f"{head}:6379", "--cores", "1"]
         )
+        inside = network.inside(name) if network else []
         pinned = [] if core is None else ["taskset", "-c", str(core)]
-        env = os.environ | {"TILTYARD_LEASE_DIR": str(Path(folder) / name)}
-        with self._log.open("w") as log:
-            command = [*pinned, sys.executable, "-u", "-m", "tiltyard", "node", "--name", name, *role]
-            self.process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
+        self._command = [
+            *inside,
+            *pinned,
+            sys.executable,
+            "-u",
+            "-m",
+            "tiltyard",
+            "node",
+            "--name",
+            name,
+            *role,
+        ]
+        self._env = os.environ | {"TILTYARD_LEASE_DIR": str(Path(folder) / name)}
+        self.start()
 
     def __enter__(self):
         try:
-            eventually(self._is_ready, 180)
+            self.await_ready()
         except BaseException:
             self.__exit__()
             raise
@@ -57,6 +71,14 @@ class NodeProcess:
     def log(self):
         return self._log.read_text()
 
+    def start(self):
+        with self._log.open("a") as log:
+            self._read_from = len(self.log)
+            self.process = subprocess.Popen(self._command, env=self._env, stdout=log, stderr=log)
+
+    def await_ready(self):
+        eventually(self._is_ready, 180)
+
     def family(self):
         return (
             psutil.Process(self.process.pid).children(recursive=True) if self.process.poll() is None else []
@@ -64,4 +86,4 @@ class NodeProcess:
 
     def _is_ready(self):
         assert self.process.poll() is None, self.log
-        return "Joined" in self.log or "The cluster is at" in self.log
+        return any(news in self.log[self._read_from :] for news in ("Joined", "The cluster is at"))

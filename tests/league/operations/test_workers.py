@@ -4,15 +4,13 @@ import asyncio
 import json
 import resource
 import socket
-import subprocess
-import sys
 
 import pytest
 
-from tests.league.cluster import WorkerProcess, can_make_networks
-from tests.league.server import ROOT, Site
+from tests.league.cluster import WorkerProcess
+from tests.league.server import Site
 from tests.services import database_settings, shared_postgresql
-from tests.support import eventually, require, tiltyard
+from tests.support import eventually, tiltyard
 
 SLOW_GAMES = """
     from tiltyard.rulesets import load_rules
@@ -89,14 +87,6 @@ def test_a_thousand_spectators_share_a_few_connections_and_are_woken_by_notify(w
     assert len(sessions) <= 17
     assert sessions.count(("LISTEN tiltyard_events",)) == 1
     assert {stream.count(b"event: move") for stream in seen} == {12}
-
-
-@pytest.mark.slow
-@pytest.mark.timeout(1200)
-def test_the_short_fault_run():
-    require(can_make_networks(), "root with iproute2")
-    done = subprocess.run([sys.executable, ROOT / "benchmarks/faults.py"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_a_worker_says_why_it_cannot_start(tmp_path, monkeypatch):

@@ -243,7 +243,9 @@ def _version_finder() -> Callable[[], str]:
 
 
 def _lost(error: Exception) -> Outage:
-    return Outage(f"A node was lost, or failed ({type(error).__name__}: {str(error).strip()[-200:]}).")
+    """Ray's own text points to its dashboard, which is off. What a task raised is in `cause`."""
+    cause = getattr(error, "cause", None)
+    return Outage(f"A node failed: {cause!r}." if cause else f"A node was lost ({type(error).__name__}).")
 
 
 def _in_background(function: Callable[..., None], *arguments: object) -> threading.Thread:

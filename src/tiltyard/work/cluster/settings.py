@@ -23,6 +23,9 @@ _QUIET = {
 }
 # It only holds bundles on their way to a node, and spills to disk beyond this.
 _OBJECT_STORE_BYTES = 256 * 2**20
+# prctl(PR_SET_PDEATHSIG, SIGKILL): it dies with us, as Ray's processes do with it. Left over, they would keep
+# the head's port, or take orders for a node that is gone.
+_RAY_COMMAND = "import ctypes; ctypes.CDLL(None).prctl(1, 9); from ray.scripts.scripts import main; main()"
 
 
 def require_ray() -> None:
@@ -76,7 +79,7 @@ def reach(address: str) -> tuple[str, str]:
 
 def start_ray(words: Sequence[str], cores: int, log: Path, **env: str) -> "subprocess.Popen[bytes]":
     """It stays in the foreground of a session of its own, and ends what it started when it is terminated."""
-    command = [sys.executable, "-P", "-m", "ray.scripts.scripts", "start", "--block", "--disable-usage-stats"]
+    command = [sys.executable, "-P", "-c", _RAY_COMMAND, "start", "--block", "--disable-usage-stats"]
     sizes = [f"--num-cpus={cores}", f"--object-store-memory={_OBJECT_STORE_BYTES}"]
     with log.open("wb") as file:
         return subprocess.Popen(

@@ -11,7 +11,9 @@ import logging
 import multiprocessing
 import os
 import random
+import re
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -185,9 +187,17 @@ def measure_whole_path(versions, count, processes, folder, database):
                 f"{rate:.0f} games a second. "
                 f"CPU for each: {costs[0]:.1f} ms in PostgreSQL, {costs[1]:.1f} ms in a worker"
             )
-    print(
-        f"An unwatched game costs {totals[1]:.0f} ms, which is {totals[1] / totals[0]:.0%} of a watched one"
-    )
+    return totals[1]
+
+
+def measure_release(checkout, games, processes):
+    """What a game costs in another checkout, by its own copy of this benchmark."""
+    command = [checkout / ".venv/bin/python", "benchmarks/coordinator.py", "--round", "2"]
+    sizes = ["--games", str(games), "--processes", str(processes)]
+    said = subprocess.run([*command, *sizes], cwd=checkout, capture_output=True, text=True).stdout
+    database, worker = re.findall(r"([\d.]+) ms in PostgreSQL, ([\d.]+) ms in a worker", said)[-1]
+    print(f"In {checkout}, CPU for each game: {database} ms in PostgreSQL, {worker} ms in a worker")
+    return float(database) + float(worker)
 
 
 def measure_round(versions, count, folder):
@@ -219,7 +229,11 @@ def main():
     parser.add_argument("--games", type=int, default=500, help="scripted ones")
     parser.add_argument("--round", type=int, default=8, help="real games for each core")
     parser.add_argument("--processes", type=int, default=min(4, os.cpu_count()))
+    parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="release 0.1.0, with its .venv")
     options = parser.parse_args()
+    released_ms = options.beside and measure_release(
+        options.beside.resolve(), options.games, options.processes
+    )
     with tempfile.TemporaryDirectory() as scratch, PostgreSQL(durable=True) as database:
         folder = Path(scratch)
         os.environ["TILTYARD_DATABASE_URL"] = database.url(database.new_database())
@@ -238,7 +252,7 @@ def main():
         settle(timezone.now())
         versions = [make_version(source=f"{AGENT}# {number}\n") for number in range(ENTRANTS)]
         recorded = measure_recording(versions, options.games, options.processes)
-        measure_whole_path(versions, options.games // 2, options.processes, folder, database)
+        cost_ms = measure_whole_path(versions, options.games // 2, options.processes, folder, database)
         wait_ms, busy = measure_round(versions, options.round, folder)
         connection.close_pool()
     verdicts = {
@@ -246,6 +260,9 @@ def main():
         f"A new game within {START_TARGET_MS} ms of a free core": wait_ms <= START_TARGET_MS,
         f"Cores at least {BUSY_TARGET:.0%} busy through a round": busy >= BUSY_TARGET,
     }
+    if released_ms:
+        share = cost_ms / released_ms
+        verdicts[f"An unwatched game costs at most a third of that release's ({share:.0%})"] = share <= 1 / 3
     print("", *(f"{target}: {'yes' if met else 'NO'}" for target, met in verdicts.items()), sep="\n")
     return not all(verdicts.values())
 

@@ -22,9 +22,11 @@ play_hooks.deal_is_needed.register(fixtures.needs_deal)
 
 
 @play_hooks.game_starting.register
-def check_commits(game: Game) -> None:
+def check_commits(game: Game) -> bool:
     if game.kind == Game.Kind.TOURNAMENT and (fixture := Fixture.objects.filter(game=game).first()):
         pins.check_commits((fixture.white, fixture.black), timezone.now())
+        return True
+    return False
 
 
 @play_hooks.game_ended.register

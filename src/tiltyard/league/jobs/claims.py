@@ -55,6 +55,7 @@ class Claimer:
     wants: Callable[[datetime], Q] = lambda now: Q()
     # When this worker last gave a core to each owner, most recent last.
     served: dict[str, datetime] = field(default_factory=dict)
+    _lines: list[Line] = field(default_factory=list)
 
     def claim(self, queues: Collection[Queue], held: Sequence[Job], now: datetime) -> Job | None:
         """Takes a job that can start at once beside those held."""
@@ -68,18 +69,23 @@ class Claimer:
         waiting = waiting.filter(self.wants(now)).exclude(name__in=_callers_of_busy_services(held))
         lines = [Line(*row) for row in waiting.values_list(*Line._fields[:-1]).annotate(Min("created_at"))]
         lines = [line for line in lines if self.worker.has_speed(line.min_speed, line.max_speed)]
+        self._lines = lines
         for line in self._startable(lines, held, now):
             alike = waiting.filter(**dict(zip(Line._fields[:-1], line, strict=False)))
             with transaction.atomic():
                 job = alike.select_for_update(skip_locked=True).order_by("pk").first()
                 if job is None:
                     continue
-                job.worker, job.delivered_at = self.worker, now
-                job.save(update_fields=["worker", "delivered_at"])
+                job.worker, job.delivered_at, job.started_at = self.worker, now, now
+                job.save(update_fields=["worker", "delivered_at", "started_at"])
             if job.queue in CORE_QUEUES:
                 self._remember(job.owner, now)
             return job
         return None
+
+    def may_have_more(self, held: Sequence[Job], now: datetime) -> bool:
+        """By what was waiting at the last claim, which saves asking a full worker's database."""
+        return any(self._startable(self._lines, held, now))
 
     def _not_left_to_others(self, queues: Collection[Queue], now: datetime) -> Collection[Queue]:
         """With nobody to leave it to, it does take entrants' work, so that its owner hears at once."""

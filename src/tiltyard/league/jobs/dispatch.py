@@ -13,7 +13,7 @@ from tiltyard.league.jobs.claims import Claimer
 from tiltyard.league.jobs.context import Cluster, stopping
 from tiltyard.league.jobs.models import Job
 from tiltyard.league.jobs.queues import Queue
-from tiltyard.league.jobs.running import deliver_again, run_job
+from tiltyard.league.jobs.running import deliver_again, run_started
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +44,8 @@ class Dispatcher:
             job := self._claimer.claim(self._open_queues(), self.held(), timezone.now())
         ):
             self._start(job)
+            if not self._claimer.may_have_more(self.held(), timezone.now()):
+                break
 
     def held(self) -> list[Job]:
         with self._changed:
@@ -61,7 +63,7 @@ class Dispatcher:
 
     def _run(self, job: Job) -> None:
         try:
-            run_job(job.pk, job.delivery, self._cluster)
+            run_started(job, self._cluster)
         except (DatabaseError, InterfaceError) as error:
             log.warning("job %s waits for the database: %s", job, error)
         finally:

@@ -22,15 +22,18 @@ _OUTAGE_PATIENCE = timedelta(hours=3)
 _OUTAGE_DELAY = timedelta(seconds=30)
 
 
-def run_job(job_id: int, delivery: int, cluster: Cluster | None = None) -> None:
+def run_job(job_id: int, delivery: int) -> None:
+    """Unless that delivery has been started already, or taken back."""
     this_delivery = Job.objects.filter(pk=job_id, delivery=delivery)
+    if this_delivery.filter(started_at=None).update(started_at=timezone.now(), worker=this_worker.id):
+        run_started(this_delivery.get())
+
+
+def run_started(job: Job, cluster: Cluster | None = None) -> None:
+    this_delivery = Job.objects.filter(pk=job.pk, delivery=job.delivery)
     if stopping.is_set():
-        deliver_again(this_delivery.filter(started_at=None), timezone.now())
+        deliver_again(this_delivery, timezone.now())
         return
-    worker_id = cluster.worker_id if cluster else this_worker.id
-    if not this_delivery.filter(started_at=None).update(started_at=timezone.now(), worker=worker_id):
-        return
-    job = this_delivery.get()
     try:
         if job.failures > JOBS[job.name].retries + _CRASHES_ALLOWED:
             raise PlatformFault("Its worker died each time that it ran.")

@@ -9,10 +9,13 @@ from typing import Any
 from tiltyard.files import printable
 from tiltyard.games.picture import Shown
 from tiltyard.league import database
-from tiltyard.league.play.models import Game, GameEvent
+from tiltyard.league.play.models import Game, GameEvent, Seat
 from tiltyard.records.events import Event, Failed, Loading, Moved, Paused, Resumed, Started
 from tiltyard.records.game import Notes
 from tiltyard.reports.replay import WITHHELD, Easel, Follower
+
+# What a game's row says of its events so far.
+PROGRESS = ("status", "started_at", "plies", "fen", "scene", "is_behind")
 
 
 def now_ms() -> int:
@@ -30,9 +33,17 @@ class Draft:
 
 def append(game: Game, drafts: Sequence[Draft], also_save: Sequence[str] = ()) -> None:
     """The caller holds the game's row, which is what keeps the numbers in order."""
-    numbered = enumerate(drafts, game.last_event + 1)
-    GameEvent.objects.bulk_create(row_of(game, number, draft) for number, draft in numbered)
-    game.last_event += len(drafts)
+    store(game, numbered(game, drafts), also_save)
+
+
+def numbered(game: Game, drafts: Sequence[Draft]) -> list[GameEvent]:
+    """They take the game's next numbers, and are not stored yet."""
+    first, game.last_event = game.last_event + 1, game.last_event + len(drafts)
+    return [row_of(game, number, draft) for number, draft in enumerate(drafts, first)]
+
+
+def store(game: Game, rows: Sequence[GameEvent], also_save: Sequence[str] = ()) -> None:
+    GameEvent.objects.bulk_create(rows)
     game.save(update_fields=["last_event", *also_save])
     database.announce("tiltyard_events")
 
@@ -52,6 +63,8 @@ def row_of(game: Game, number: int, draft: Draft) -> GameEvent:
 def storable(value: Any) -> Any:
     """An agent can print what no database takes in JSON, and must not void a game by doing so."""
     match value:
+        case int():
+            return value
         case str():
             return printable(value)
         case dict():
@@ -126,8 +139,8 @@ def _sealed(shown: Shown | None, **more: str) -> dict[str, Any] | None:
     return None if shown is None else {"shown": shown.model_dump(mode="json", exclude_defaults=True), **more}
 
 
-def ending_of(game: Game) -> Draft:
-    seats = game.seats.all()
+def ending_of(game: Game, seats: Sequence[Seat] = ()) -> Draft:
+    seats = seats or list(game.seats.all())
     ratings = {seat.colour: {"before": seat.rating_before, "after": seat.rating_after} for seat in seats}
     facts = {name: getattr(game, name) for name in ("status", "result", "termination", "reason", "plies")}
     return Draft("ended", facts | {"ratings": ratings})

@@ -6,8 +6,9 @@ from tiltyard.league.hook import Hook
 from tiltyard.league.play.models import Game
 from tiltyard.referee.spec import GameSpec
 
-# On a worker, in no transaction, before each attempt. May end the game, or raise PlatformFault.
-game_starting: Hook[[Game], None] = Hook()
+# On a worker, in no transaction, before each attempt. Answers whether it may have ended the game.
+# It may raise PlatformFault.
+game_starting: Hook[[Game], bool] = Hook()
 # Answers with a context manager that is held while the game is played, and yields the spec to play.
 around_game: Hook[[Game, GameSpec], AbstractContextManager[GameSpec] | None] = Hook()
 # Answers whether a game with this deal is still to be played.

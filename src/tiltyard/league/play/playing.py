@@ -4,7 +4,8 @@ import contextlib
 import logging
 import time
 
-from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db import DatabaseError, IntegrityError, InterfaceError, connection, transaction
+from django.db.models import Prefetch, prefetch_related_objects
 from django.utils import timezone
 
 from tiltyard.faults import Outage, PlatformFault, RefusedError
@@ -32,6 +33,7 @@ _SAVE_PATIENCE_S = 120
 # Up to this attempt, a game is not charged for one that a failing worker could not even begin.
 _FREE_ATTEMPTS = 10
 _LOBBY_ATTEMPTS = 3
+_SEATS = Seat.objects.select_related("rules", "version__entry__entrant")
 _WORKER_STOPPED = "The worker stopped in the middle of the game."
 
 
@@ -92,14 +94,15 @@ def _attempt(game_id: int, attempt: int) -> None:
         _save(scribe, record)
 
 
-@transaction.atomic
 def _begin(game_id: int, attempt: int) -> Game | None:
-    game = hold(game_id, attempt)
-    if game is None:
-        return None
     worker_id = taker.worker_id if (taker := cluster()) else this_worker.id
-    _, is_new = Attempt.objects.get_or_create(game=game, number=attempt, defaults={"worker_id": worker_id})
-    if not is_new:
+    try:
+        with transaction.atomic():
+            game = hold(game_id, attempt)
+            if game is None:
+                return None
+            Attempt.objects.create(game=game, number=attempt, worker_id=worker_id)
+    except IntegrityError:
         # The job is running for the second time, so the first time was cut short.
         record_fault(game_id, attempt, _WORKER_STOPPED, interrupted=True)
         return None
@@ -107,8 +110,7 @@ def _begin(game_id: int, attempt: int) -> Game | None:
 
 
 def _play(game: Game, scribe: Scribe) -> GameRecord | None:
-    hooks.game_starting(game)
-    if not _is_current(game):
+    if any(hooks.game_starting(game)) and not _is_current(game):
         return None
     is_house = game.kind == Game.Kind.HOUSE
     runner, spec, outages = pool(for_entrants=not is_house), spec_of(game), list[Outage]()
@@ -130,11 +132,13 @@ def _play(game: Game, scribe: Scribe) -> GameRecord | None:
 
 
 def spec_of(game: Game) -> GameSpec:
+    prefetch_related_objects([game], Prefetch("seats", _SEATS))
+    shared = (seat.rules for seat in game.seats.all() if seat.rules_id == game.rules_id)
     return GameSpec(
         game=game.played.key,
         white=_seat(game.white),
         black=_seat(game.black),
-        rules=game.rules.rule_set,
+        rules=(next(shared, None) or game.rules).rule_set,
         start_fen=game.start_fen or None,
         seed=game.seed,
         rated=game.rated or game.kind == Game.Kind.TOURNAMENT,

@@ -51,12 +51,11 @@ def _date_after_last_rated(game: Game, entry_ids: list[int]) -> None:
     if ahead.exists() and (last := ahead.filter(seats__entry__in=entry_ids).order_by("finished_at").last()):
         assert last.finished_at is not None
         game.finished_at = last.finished_at + timedelta(microseconds=1)
-        game.save(update_fields=["finished_at"])
 
 
-def apply(seats: list[Seat], entries: dict[int, Entry]) -> None:
+def apply(game: Game, seats: list[Seat], entries: dict[int, Entry]) -> None:
     """From the ratings as they are now, which other games may have changed since this one began."""
-    _date_after_last_rated(seats[0].game, list(entries))
+    _date_after_last_rated(game, list(entries))
     before = {pk: entry.rating for pk, entry in entries.items()}
     for seat in seats:
         assert seat.score is not None

@@ -1,7 +1,7 @@
 """Every way that a game ends. Each holds the game's row, so exactly one of them takes effect."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from django.db import transaction
@@ -13,7 +13,7 @@ from tiltyard.games import Colour, Result, Termination, get_game
 from tiltyard.league import database
 from tiltyard.league.play import events, hooks, ratings
 from tiltyard.league.play.creating import queue_attempt
-from tiltyard.league.play.models import Attempt, Game
+from tiltyard.league.play.models import Attempt, Game, GameEvent, Seat
 from tiltyard.league.play.records import record_from_events, redacted
 from tiltyard.records.game import GameRecord
 
@@ -24,6 +24,7 @@ NOT_YOUR_FAULT = (
     "nobody loses, and no rating changes."
 )
 REPLAYING = "A platform problem, which is not either agent's fault, interrupted the game. It starts again."
+_AT_THE_END = (*events.PROGRESS, "rated", "finished_at", "result", "termination", "reason")
 
 
 def hold(game_id: int, attempt: int | None = None) -> Game | None:
@@ -41,6 +42,13 @@ def record_result(game_id: int, attempt: int, record: GameRecord, now: datetime 
     if game:
         _end(game, record, now)
     return game is not None
+
+
+def record_held(
+    game: Game, record: GameRecord, seats: Sequence[Seat], unstored: Sequence[GameEvent], last_fen: str
+) -> None:
+    """For its worker, which holds the game and knows the rest already. This runs for every game."""
+    _end(game, record, None, seats=seats, unstored=unstored, last_fen=last_fen)
 
 
 @transaction.atomic
@@ -66,7 +74,7 @@ def complete_record(
     game.save()
     game.events.filter(kind="ended").delete()
     game.last_event = game.events.aggregate(last=Max("number", default=0))["last"]
-    _skip_unwritten(game, record)
+    _skip_unwritten(game, record, game.events.filter(attempt=attempt, kind="move").count())
     events.append(game, [events.ending_of(game)])
 
 
@@ -162,46 +170,54 @@ def award_result(game: Game, result: Result, reason: str, now: datetime | None =
 
 
 def _end(
-    game: Game, record: GameRecord, now: datetime | None, *, is_ruled: bool = False, is_awarded: bool = False
+    game: Game,
+    record: GameRecord,
+    now: datetime | None,
+    *,
+    is_ruled: bool = False,
+    is_awarded: bool = False,
+    seats: Sequence[Seat] = (),
+    unstored: Sequence[GameEvent] = (),
+    last_fen: str = "",
 ) -> None:
     """A game that is ended by a ruling stays behind until its worker calls `complete_record`."""
-    was_behind, game.is_behind = game.is_behind, game.is_behind and is_ruled
-    seats = list(game.seats.all())
+    if game.is_behind:
+        _skip_unwritten(game, record, game.plies)
+    game.is_behind = game.is_behind and is_ruled
+    seats = list(seats or game.seats.all())
     entries = ratings.lock_entries(seats) if game.rated else {}
     # Read under the entries' locks, so that the order of finishing is the order of rating.
     game.finished_at = now or database.now()
     unplayed = record.result is Result.NONE and record.termination is not Termination.BOTH_FAILED
     game.status = Game.Status.CANCELLED if unplayed and not is_awarded else Game.Status.FINISHED
     game.result, game.termination, game.reason = record.result.value, record.termination.value, record.reason
-    _show_last_position(game, record)
-    game.save()
+    _show_last_position(game, record, last_fen)
     _close_attempt(game, record, game.finished_at)
     for seat in seats:
         seat.score = _score(game, seat.colour)
     if game.rated and seats[0].score is not None:
-        ratings.apply(seats, entries)
+        ratings.apply(game, seats, entries)
     for seat in seats:
         seat.save(update_fields=["score", "rating_before", "rating_after"])
-    if was_behind:
-        _skip_unwritten(game, record)
-    events.append(game, [events.ending_of(game)])
+    events.store(game, [*unstored, *events.numbered(game, [events.ending_of(game, seats)])], _AT_THE_END)
     hooks.game_ended(game)
     level = logging.DEBUG if game.kind == Game.Kind.HOUSE else logging.INFO
     log.log(level, "game %s: %s, %s", game.pk, game.result, game.termination, extra={"game": game.pk})
 
 
-def _skip_unwritten(game: Game, record: GameRecord) -> None:
+def _skip_unwritten(game: Game, record: GameRecord, moves_written: int) -> None:
     """Leaves their numbers free, for play.retelling."""
-    written = game.events.filter(attempt=game.attempt, kind__in=("move", "failure")).count()
+    failures = game.events.filter(attempt=game.attempt, kind="failure").count() if record.failures else 0
+    written = moves_written + failures
     game.last_event += max(0, len(record.moves) + len(record.failures) - written)
 
 
-def _show_last_position(game: Game, record: GameRecord) -> None:
+def _show_last_position(game: Game, record: GameRecord, fen: str = "") -> None:
     if shown := record.moves[-1].shown if record.moves else record.start:
         scene = shown.spectator.model_dump(mode="json", exclude_defaults=True)
         game.plies, game.scene = len(record.moves), events.storable(scene)
     elif game.plies != len(record.moves):
-        game.plies, game.fen = len(record.moves), _last_fen(record)
+        game.plies, game.fen = len(record.moves), fen or _last_fen(record)
 
 
 def _last_fen(record: GameRecord) -> str:
@@ -219,8 +235,7 @@ def _score(game: Game, colour: str) -> float | None:
 
 def _close_attempt(game: Game, record: GameRecord, now: datetime) -> None:
     stored = record.model_dump(mode="json", exclude_defaults=True) | {"format": record.format}
-    Attempt.objects.update_or_create(
-        game=game,
-        number=game.attempt,
-        defaults={"ended_at": now, "record": events.storable(stored), "checkpoint": None},
-    )
+    ending = {"ended_at": now, "record": events.storable(stored), "checkpoint": None}
+    # The game's row is held, so nobody makes the attempt meanwhile.
+    if not Attempt.objects.filter(game=game.pk, number=game.attempt).update(**ending):
+        Attempt.objects.create(game=game, number=game.attempt, **ending)

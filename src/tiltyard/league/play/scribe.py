@@ -16,18 +16,20 @@ from tiltyard.league import database
 from tiltyard.league.jobs import stopping
 from tiltyard.league.play import events
 from tiltyard.league.play.models import Attempt, Game
-from tiltyard.league.play.results import complete_record, hold, record_result
+from tiltyard.league.play.results import complete_record, hold, record_held, record_result
 from tiltyard.records.events import Event, Loading, Moved, Started, Waiting
 from tiltyard.records.game import GameRecord
 
 log = logging.getLogger(__name__)
 
 _BATCH_EVERY_S = 0.04
+# Agents that load as quickly as this cost an unwatched game one write before its end, and not two.
+_OPENING_WITHIN_S = 0.5
 _LOOK_EVERY_S = 0.25
 _RETRY_AFTER_S = 0.5
 _CHECKPOINT_EVERY_S = 30.0
 # Written whether or not anyone is watching.
-_OPENING = (Loading, Started)
+_OPENING, _OPENING_KINDS = (Loading, Started), ("loading", "started")
 
 
 class Scribe:
@@ -87,13 +89,22 @@ class Scribe:
         is_behind = not is_watched and record.termination is not Termination.CANCELLED
         try:
             self._draft(everything=not is_behind)
-            if self._unwritten or is_behind != held.is_behind:
+            goes_with_result = is_behind and all(draft.kind in _OPENING_KINDS for draft in self._unwritten)
+            if not goes_with_result and (self._unwritten or is_behind != held.is_behind):
                 write_events(self.game, self._unwritten, is_behind=is_behind)
         except (OperationalError, InterfaceError):
             raise
         except Exception:
             log.exception("game %s: its last events are lost, and its result is kept", self.game.pk)
-        return record_result(self.game.pk, self.game.attempt, record)
+            goes_with_result = False
+        if not goes_with_result:
+            return record_result(self.game.pk, self.game.attempt, record)
+        _note_progress(held, self._unwritten, is_behind=True)
+        fens = [event.fen for event, _ in self._taken if isinstance(event, Moved)]
+        last_fen = fens[-1] if fens and len(fens) == len(record.moves) else ""
+        opening = events.numbered(held, self._unwritten)
+        record_held(held, record, list(self.game.seats.all()), opening, last_fen)
+        return True
 
     def _moves_by(self, moment: datetime) -> int:
         """The moment is by the database's clock, which this machine's may differ from."""
@@ -102,6 +113,8 @@ class Scribe:
 
     def _run(self) -> None:
         try:
+            if self._news.wait() and not self._is_watched:
+                self._finished.wait(_OPENING_WITHIN_S)
             while self._news.wait() and not self._finished.is_set():
                 self._news.clear()
                 try:
@@ -217,6 +230,12 @@ def write_events(game: Game, drafts: list[events.Draft], *, is_behind: bool = Fa
     held = hold(game.pk, game.attempt)
     if held is None:
         return False
+    _note_progress(held, drafts, is_behind=is_behind)
+    events.append(held, drafts, also_save=events.PROGRESS)
+    return True
+
+
+def _note_progress(held: Game, drafts: list[events.Draft], *, is_behind: bool) -> None:
     if drafts:
         held.status, held.started_at = Game.Status.RUNNING, held.started_at or timezone.now()
     for draft in drafts:
@@ -226,5 +245,3 @@ def write_events(game: Game, drafts: list[events.Draft], *, is_behind: bool = Fa
         elif draft.kind == "move":
             held.fen = draft.data["fen"]
     held.is_behind = is_behind
-    events.append(held, drafts, also_save=["status", "started_at", "plies", "fen", "scene", "is_behind"])
-    return True

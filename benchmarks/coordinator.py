@@ -17,7 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
@@ -68,7 +68,7 @@ def be_a_worker():
     from tiltyard.arena.supervisor import Supervisor
     from tiltyard.cli.app import main
 
-    real_play, real_lease = Supervisor.play, Leases.lease
+    real_play, real_take, real_give_back, taken_at = Supervisor.play, Leases.take, Leases.give_back, {}
     record, events = scripted_game()
 
     def play(self, spec, *, on_event=None, **options):
@@ -78,17 +78,20 @@ def be_a_worker():
             on_event(event)
         return record
 
-    @contextmanager
-    def lease(self, *arguments, **options):
-        with real_lease(self, *arguments, **options) as held:
-            began = time.time()
-            yield held
+    def take(self, *arguments):
+        held = real_take(self, *arguments)
+        taken_at[held.cores] = time.time()
+        return held
+
+    def give_back(self, held):
+        if began := taken_at.pop(held.cores, None):
             print("lease", json.dumps([held.cores[0], began, time.time()]), flush=True)
+        real_give_back(self, held)
 
     if os.environ["BENCHMARK_GAMES"] == "scripted":
         Supervisor.play = play
     else:
-        Leases.lease = lease
+        Leases.take, Leases.give_back = take, give_back
     main()
 
 

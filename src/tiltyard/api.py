@@ -15,7 +15,7 @@ from tiltyard.games import Colour, Result, Termination, open_game
 from tiltyard.intake.packing import Packed
 from tiltyard.players.base import Seat
 from tiltyard.records.game import GameRecord
-from tiltyard.records.pgn import to_pgn
+from tiltyard.records.pgn.writing import to_pgn
 from tiltyard.records.reading import read_games as _read_games
 from tiltyard.referee.spec import GameSpec
 from tiltyard.scoring.elo import EloEstimate

@@ -13,9 +13,9 @@ from tests.hub_standin import PLATFORM_ACCOUNT, PLATFORM_TOKEN, StandInHub
 from tests.model_standin import model_files
 from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.files import MB
-from tiltyard.intake.hub import Hub, NotApproved, RepoMissing
-from tiltyard.intake.hub_names import RepoRef, parse_repo
-from tiltyard.intake.llm_hub import inspect_model
+from tiltyard.intake.hub.client import Hub, NotApproved, RepoMissing
+from tiltyard.intake.hub.names import RepoRef, parse_repo
+from tiltyard.intake.llm.fetching import inspect_model
 from tiltyard.intake.store import files_in
 
 BOT = RepoRef("ada/bot")
@@ -147,10 +147,10 @@ def test_a_list_that_never_ends_is_our_fault(server):
 
 def test_the_time_limit_holds_after_the_library_has_made_a_new_client(server, monkeypatch):
     server.add("ada/bot", FILES)
-    monkeypatch.setattr("tiltyard.intake.hub._TIMEOUT_S", 0.2)
+    monkeypatch.setattr("tiltyard.intake.hub.client._TIMEOUT_S", 0.2)
     answer = threading.Event()
     server.on("/api/", lambda: answer.wait(5), times=3)
-    monkeypatch.setattr("tiltyard.intake.hub.time", SimpleNamespace(sleep=lambda _: close_session()))
+    monkeypatch.setattr("tiltyard.intake.hub.client.time", SimpleNamespace(sleep=lambda _: close_session()))
     with pytest.raises(PlatformFault, match="could not be reached"):
         client(server).commit(BOT)
     answer.set()

@@ -20,11 +20,11 @@ from tiltyard.arena.serving.process import ServerFailed
 from tiltyard.arena.serving.settings import shipped_servers
 from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import InputError, PlatformFault, RefusedError
-from tiltyard.intake.hub import Hub
-from tiltyard.intake.hub_names import RepoRef
-from tiltyard.intake.llm import Sampling
-from tiltyard.intake.llm_hub import fetch_model
-from tiltyard.intake.llm_model import local_model
+from tiltyard.intake.hub.client import Hub
+from tiltyard.intake.hub.names import RepoRef
+from tiltyard.intake.llm.agents import Sampling
+from tiltyard.intake.llm.fetching import fetch_model
+from tiltyard.intake.llm.model import local_model
 from tiltyard.players.llm.server import ModelServer
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -136,7 +136,7 @@ def test_a_server_does_not_outlive_a_killed_worker(tmp_path):
         import sys
         from pathlib import Path
         from tiltyard.arena.serving import load_server, serving
-        from tiltyard.intake.llm_model import local_model
+        from tiltyard.intake.llm.model import local_model
         from tiltyard.arena.supervisor import Supervisor
         with serving(Supervisor(), [local_model(Path("m"))], load_server("s.toml")):
             print(flush=True)

@@ -11,7 +11,14 @@ from tests.model_standin import Answer, StandInModel
 from tests.support import eventually
 from tiltyard.faults import InputError, PlatformFault
 from tiltyard.games import CHESS, Colour
-from tiltyard.intake.llm import Connection, ModelSettings, Sampling, check_endpoint, connections, model_agent
+from tiltyard.intake.llm.agents import (
+    Connection,
+    ModelSettings,
+    Sampling,
+    check_endpoint,
+    connections,
+    model_agent,
+)
 from tiltyard.intake.resolve import house_agent
 from tiltyard.players.base import Seat
 from tiltyard.players.llm import server as llm_server

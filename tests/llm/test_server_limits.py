@@ -12,7 +12,7 @@ from tiltyard.arena.serving import serving
 from tiltyard.arena.serving.limits import allot
 from tiltyard.arena.serving.process import ServerFailed
 from tiltyard.arena.supervisor import Supervisor
-from tiltyard.intake.llm import Connection, ModelSettings, model_agent, with_connection
+from tiltyard.intake.llm.agents import Connection, ModelSettings, model_agent, with_connection
 from tiltyard.intake.resolve import house_agent
 from tiltyard.players.base import Seat
 from tiltyard.referee.game import Stopped

@@ -6,8 +6,8 @@ from tests.support import shared_case
 from tiltyard.faults import RefusedError
 from tiltyard.games import CHESS, Colour
 from tiltyard.inside.template_variables import NAMES, prompt_variables
-from tiltyard.intake.llm import ModelSettings, model_agent
-from tiltyard.intake.llm_template import check_template, read_template
+from tiltyard.intake.llm.agents import ModelSettings, model_agent
+from tiltyard.intake.llm.template import check_template, read_template
 from tiltyard.players.base import EntrantFault, NewGame, Seat
 from tiltyard.players.llm import player as llm
 from tiltyard.records.turns import read_turn

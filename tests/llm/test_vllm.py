@@ -22,7 +22,7 @@ from tiltyard.arena.serving import load_server, serving
 from tiltyard.arena.serving.limits import allot
 from tiltyard.arena.serving.process import ServerFailed
 from tiltyard.faults import PlatformFault
-from tiltyard.intake.llm_model import local_model
+from tiltyard.intake.llm.model import local_model
 
 pytestmark = [
     pytest.mark.usefixtures("own_cache"),

@@ -12,8 +12,8 @@ from tests.workbench.games import BREAKTHROUGH, CHESS, records
 from tiltyard.faults import InputError
 from tiltyard.games import get_game
 from tiltyard.games.books import balanced_book, parse_book, read_book
-from tiltyard.records.pgn import to_pgn
-from tiltyard.reports.review_findings import positions_of
+from tiltyard.records.pgn.writing import to_pgn
+from tiltyard.reports.review.findings import positions_of
 
 E4 = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq -"
 D4 = "rnbqkbnr/pppppppp/8/8/3P4/8/PPP1PPPP/RNBQKBNR b KQkq -"

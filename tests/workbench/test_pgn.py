@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.workbench.games import record_of, records
-from tiltyard.records.pgn import to_pgn
-from tiltyard.records.pgn_reading import parse_pgn
-from tiltyard.reports.review_findings import positions_of
+from tiltyard.records.pgn.reading import parse_pgn
+from tiltyard.records.pgn.writing import to_pgn
+from tiltyard.reports.review.findings import positions_of
 
 # Made-up games, laid out as each program exports them.
 LICHESS = """[Event "Rated blitz game"]

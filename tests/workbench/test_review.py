@@ -8,9 +8,9 @@ from tests.workbench.commands import run
 from tests.workbench.games import BREAKTHROUGH, record_of
 from tiltyard.analysis import Evaluation
 from tiltyard.records import jsonl
-from tiltyard.reports import review
-from tiltyard.reports.review_findings import GameReview, positions_of
-from tiltyard.reports.review_summary import Summary
+from tiltyard.reports.review import page as review
+from tiltyard.reports.review.findings import GameReview, positions_of
+from tiltyard.reports.review.summary import Summary
 
 HOSTILE = '</script><img src=x onerror="alert(1)">'
 SCHOLARS_MATE = "1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7#"

@@ -16,8 +16,8 @@ from tiltyard.cli.pages import lab_files
 from tiltyard.cli.playing import open_pool, open_supervisor
 from tiltyard.cli.terminal import keep_stdout_for_json, notify, print_json, say
 from tiltyard.games import open_game
-from tiltyard.intake import llm
 from tiltyard.intake.agent import Problem
+from tiltyard.intake.llm import agents as llm
 from tiltyard.players.base import Seat
 from tiltyard.workbench.agents import Conditions, load_agents
 from tiltyard.workbench.checking import check_at_home

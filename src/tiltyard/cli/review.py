@@ -13,7 +13,7 @@ from tiltyard.faults import InputError
 if TYPE_CHECKING:
     from tiltyard.analysis import Evaluation
     from tiltyard.records.game import GameRecord
-    from tiltyard.reports.review_summary import Summary
+    from tiltyard.reports.review.summary import Summary
 
 MOST_GAMES = 5000
 _PROBLEMS_SHOWN = 20
@@ -38,9 +38,9 @@ def command(
     sandbox: Annotated[str | None, typer.Option("--sandbox", hidden=True)] = None,
 ) -> None:
     """Show where games were lost, as one HTML page with Stockfish's view."""
-    from tiltyard.reports.review import review_page
-    from tiltyard.reports.review_findings import GameReview
-    from tiltyard.reports.review_summary import Summary
+    from tiltyard.reports.review.findings import GameReview
+    from tiltyard.reports.review.page import review_page
+    from tiltyard.reports.review.summary import Summary
     from tiltyard.workbench.match.files import review_path
 
     problems: list[str] = []
@@ -100,7 +100,7 @@ def _analyse(
     records: "list[GameRecord]", depth: int, cluster: str | None
 ) -> "tuple[dict[str, Evaluation], str]":
     from tiltyard.cli.analysing import analyse_with_progress
-    from tiltyard.reports.review_findings import positions_to_analyse
+    from tiltyard.reports.review.findings import positions_to_analyse
     from tiltyard.work.analysing import PoolAnalyser
     from tiltyard.work.opening import open_pool_for_analysis
 

@@ -8,7 +8,7 @@ from pydantic import Field, StrictInt, model_validator
 
 from tiltyard.competitions.stages import ExternalStage, Table
 from tiltyard.faults import InputError, RefusedError
-from tiltyard.intake.hub_names import parse_repo
+from tiltyard.intake.hub.names import parse_repo
 
 Item = TypeVar("Item")
 
@@ -59,7 +59,7 @@ class EvaluationStage(ExternalStage):
             if self.baseline:
                 parse_repo(self.baseline)
             if self.baseline_template:
-                from tiltyard.intake.llm_template import check_template
+                from tiltyard.intake.llm.template import check_template
 
                 check_template(self.baseline_template, "baseline_template")
         except (InputError, RefusedError) as error:

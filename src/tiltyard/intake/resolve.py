@@ -11,9 +11,9 @@ from tiltyard.games.chess import CHESS
 from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Agent
 from tiltyard.intake.contracts import Contract, contract_named
-from tiltyard.intake.hub_names import Kind, is_hub_reference
+from tiltyard.intake.hub.names import Kind, is_hub_reference
 from tiltyard.intake.layout import find_layout
-from tiltyard.intake.llm import Connection, is_template, llm_agent, share_connections
+from tiltyard.intake.llm.agents import Connection, is_template, llm_agent, share_connections
 from tiltyard.intake.parameters import named_with, split_reference
 from tiltyard.intake.store import BundleStore, default_store
 from tiltyard.intake.unpacking import open_listing
@@ -174,6 +174,6 @@ class _Resolver:
 
     def _fetch(self, reference: str, kind: Kind) -> _Files:
         # The Hub's client is slow to import, and most matches do without it.
-        from tiltyard.intake.hub_cache import fetch_repo
+        from tiltyard.intake.hub.cache import fetch_repo
 
         return _Files(*fetch_repo(reference, kind, self.bounds, self.store, self.on_download))

@@ -9,7 +9,7 @@ from tiltyard.files import MB, read_text
 from tiltyard.games import GAMES
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
-from tiltyard.records.pgn_reading import parse_pgn
+from tiltyard.records.pgn.reading import parse_pgn
 
 PGN_LIMIT_BYTES = 256 * MB
 _LONGEST_MS = 10**12

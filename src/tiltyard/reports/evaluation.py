@@ -11,7 +11,7 @@ from tiltyard.records.turns import FLAWS, Attempt, Turn
 from tiltyard.reports.graphs import evaluation_graph
 from tiltyard.reports.page import page, render
 from tiltyard.reports.replay import Panel, replay_of, viewer
-from tiltyard.reports.review import evaluation_text
+from tiltyard.reports.review.page import evaluation_text
 from tiltyard.scoring.acpl import DECIDED, RESIGNATION_LOSS, MoveLoss
 
 _WORST_MOVES = 10

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from tiltyard.games import Colour, GameFacts, Result, get_game
 from tiltyard.games.picture import Scene, Shown
 from tiltyard.records.game import Failure, GameRecord, MoveRecord, Notes
-from tiltyard.records.pgn import first_move_number
+from tiltyard.records.pgn.writing import first_move_number
 from tiltyard.reports.board import board
 from tiltyard.reports.page import render
 from tiltyard.reports.painter import Painter, paint, scene_of

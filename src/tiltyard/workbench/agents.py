@@ -20,7 +20,7 @@ from tiltyard.rulesets import RuleSet
 from tiltyard.workbench import revisions
 
 if TYPE_CHECKING:
-    from tiltyard.intake.llm import Connection
+    from tiltyard.intake.llm.agents import Connection
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.hub_standin import CLIENT_ID, CLIENT_SECRET, PLATFORM_ACCOUNT, PLATFORM_TOKEN, StandInHub
-from tiltyard.intake import hub as hub_client
+from tiltyard.intake.hub import client as hub_client
 from tiltyard.league.jobs.context import this_worker
 
 

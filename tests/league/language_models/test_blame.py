@@ -10,7 +10,7 @@ from tests.hub_standin import PLATFORM_ACCOUNT
 from tests.league.language_models.contest import BASELINE, Contest, score_by_script
 from tests.model_standin import model_files, server_toml
 from tiltyard.faults import PlatformFault, RefusedError
-from tiltyard.intake.llm_hub import fetch_model
+from tiltyard.intake.llm.fetching import fetch_model
 from tiltyard.league.events import arbitrating
 from tiltyard.league.jobs import Queue
 from tiltyard.league.jobs.models import Job

@@ -25,8 +25,8 @@ from tiltyard.arena.serving.process import ServerFailed, ServerProcess, connecti
 from tiltyard.arena.serving.settings import ServerSettings
 from tiltyard.faults import InputError, PlatformFault
 from tiltyard.files import cache_dir
-from tiltyard.intake.llm import Connection
-from tiltyard.intake.llm_model import Model
+from tiltyard.intake.llm.agents import Connection
+from tiltyard.intake.llm.model import Model
 
 if TYPE_CHECKING:
     from tiltyard.arena.supervisor import Supervisor

@@ -10,7 +10,7 @@ from pathlib import Path
 import tiltyard
 from tiltyard.arena.serving.settings import ServerSettings
 from tiltyard.faults import PlatformFault
-from tiltyard.intake.llm_model import Model
+from tiltyard.intake.llm.model import Model
 
 MODEL_PATH, WORK_PATH = "/model", "/scratch"
 _SYSTEM = (

@@ -10,7 +10,7 @@ from tiltyard.arena.serving.limits import allot
 from tiltyard.arena.serving.process import ServerFailed, ServerProcess, connection_to
 from tiltyard.arena.serving.settings import ServerSettings
 from tiltyard.faults import PlatformFault
-from tiltyard.intake.llm_model import Model
+from tiltyard.intake.llm.model import Model
 from tiltyard.players.llm.http import OverContext, Unavailable, complete
 from tiltyard.players.llm.unanswered import TRIVIAL, Question
 

@@ -20,8 +20,8 @@ from tiltyard.arena.serving.log import ServerLog
 from tiltyard.arena.serving.settings import ServerSettings, fill
 from tiltyard.faults import PlatformFault
 from tiltyard.files import cache_dir
-from tiltyard.intake.llm import Connection
-from tiltyard.intake.llm_model import Model
+from tiltyard.intake.llm.agents import Connection
+from tiltyard.intake.llm.model import Model
 
 SERVED_NAME = "model"
 _RELAY = Path(__file__).with_name("relay.py")

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tiltyard.faults import InputError
 from tiltyard.files import KB, read_text
-from tiltyard.intake.llm_model import ModelFacts
+from tiltyard.intake.llm.model import ModelFacts
 from tiltyard.rulesets.checking import parse_toml, suggest, validate
 
 PLACEHOLDERS = ("model", "work", "name", "port", "context", "dtype", "slot", "share", "python")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tiltyard.arena.serving import ServerSettings, load_server
 from tiltyard.faults import InputError
-from tiltyard.intake import llm
 from tiltyard.intake.agent import Agent
-from tiltyard.intake.hub_names import is_hub_reference, parse_repo
-from tiltyard.intake.llm_model import Model, local_model, looks_like_model
-from tiltyard.intake.llm_template import DEFAULT_TEMPLATE, check_template, read_template
+from tiltyard.intake.hub.names import is_hub_reference, parse_repo
+from tiltyard.intake.llm import agents as llm
+from tiltyard.intake.llm.model import Model, local_model, looks_like_model
+from tiltyard.intake.llm.template import DEFAULT_TEMPLATE, check_template, read_template
 from tiltyard.intake.resolve import resolve_agents
 from tiltyard.rulesets import RuleSet
 from tiltyard.rulesets.checking import validate
@@ -79,8 +79,8 @@ def _find_model(reference: str, server_name: str | None) -> tuple[Model, ServerS
     if not is_hub_reference(reference):
         return local_model(Path(reference)), load_server(server_name)
     from tiltyard.cli.downloads import show_download
-    from tiltyard.intake.hub import Hub
-    from tiltyard.intake.llm_hub import fetch_model
+    from tiltyard.intake.hub.client import Hub
+    from tiltyard.intake.llm.fetching import fetch_model
 
     repo, server, hub = parse_repo(reference), load_server(server_name), Hub(None)
     return fetch_model(hub, hub.commit(repo), show_download), server

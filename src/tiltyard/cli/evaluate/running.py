@@ -21,7 +21,7 @@ from tiltyard.files import printable
 from tiltyard.games import Result
 from tiltyard.games.books import read_book
 from tiltyard.games.chess import CHESS
-from tiltyard.intake.llm import with_connection
+from tiltyard.intake.llm.agents import with_connection
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
 from tiltyard.reports.evaluation import advice, comparison_text, evaluation_page, percent, results_text

@@ -11,7 +11,7 @@ from tiltyard.files import printable
 from tiltyard.games import Colour, get_game
 from tiltyard.games.picture import Picture, Piece
 from tiltyard.records.events import Event, Loading, Moved, Paused, Resumed, Started, Waiting
-from tiltyard.records.pgn import first_move_number
+from tiltyard.records.pgn.writing import first_move_number
 from tiltyard.referee.spec import GameSpec
 from tiltyard.reports.painter import ground_at, hex_of, ink_on, pieces_of
 from tiltyard.reports.replay import Follower, Frame, move_numbers

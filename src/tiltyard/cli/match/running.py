@@ -20,7 +20,7 @@ from tiltyard.workbench.match.session import Session
 from tiltyard.workbench.match.setup import MatchRequest, plan_match
 
 if TYPE_CHECKING:
-    from tiltyard.intake.llm import Connection
+    from tiltyard.intake.llm.agents import Connection
 
 EXIT_INTERRUPTED = 130
 _SLOW_CLOCK_S = 60
@@ -29,7 +29,7 @@ _SLOW_CLOCK_S = 60
 def connections_of(*options: list[str] | None) -> Sequence["Connection"]:
     if not any(options):
         return ()
-    from tiltyard.intake.llm import connections
+    from tiltyard.intake.llm.agents import connections
 
     return connections(*options)
 

@@ -22,7 +22,7 @@ from tiltyard.files import printable
 from tiltyard.games import Termination
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
-from tiltyard.records.pgn import to_pgn
+from tiltyard.records.pgn.writing import to_pgn
 from tiltyard.referee.spec import GameSpec
 from tiltyard.reports.tournament import tournament_report
 from tiltyard.scoring.crosstable import format_points

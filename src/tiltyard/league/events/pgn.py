@@ -9,7 +9,7 @@ from tiltyard.league.events.fixtures import tags_of
 from tiltyard.league.events.models import Fixture, Stage
 from tiltyard.league.watch import exports
 from tiltyard.records.game import GameRecord
-from tiltyard.records.pgn import to_pgn
+from tiltyard.records.pgn.writing import to_pgn
 
 
 def respond(request: HttpRequest, stage: Stage, name: str) -> StreamingHttpResponse:

@@ -9,8 +9,8 @@ from django.db import transaction
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import MB
 from tiltyard.intake.admit import admit_code, admit_data
-from tiltyard.intake.hub import Commit
-from tiltyard.intake.hub_names import RepoRef
+from tiltyard.intake.hub.client import Commit
+from tiltyard.intake.hub.names import RepoRef
 from tiltyard.league import database
 from tiltyard.league.entries import bundles
 from tiltyard.league.entries.jobs import release_bundle

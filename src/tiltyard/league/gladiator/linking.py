@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 
 from tiltyard.faults import PlatformFault, RefusedError
-from tiltyard.intake.hub_names import Kind, parse_repo
+from tiltyard.intake.hub.names import Kind, parse_repo
 from tiltyard.league.accounts.limits import spend
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.entering import league_entry

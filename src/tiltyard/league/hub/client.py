@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.conf import settings
 
 from tiltyard.faults import PlatformFault
-from tiltyard.intake import hub
+from tiltyard.intake.hub import client as hub
 from tiltyard.league.accounts.models import User
 from tiltyard.league.hub.models import OwnershipCode
 

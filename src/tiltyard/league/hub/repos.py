@@ -11,8 +11,16 @@ from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import MB
 from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Agent
-from tiltyard.intake.hub import Commit, Hub, HubFile, NotApproved, RepoMissing, check_not_empty, check_size
-from tiltyard.intake.hub_names import RepoRef
+from tiltyard.intake.hub.client import (
+    Commit,
+    Hub,
+    HubFile,
+    NotApproved,
+    RepoMissing,
+    check_not_empty,
+    check_size,
+)
+from tiltyard.intake.hub.names import RepoRef
 from tiltyard.intake.store import BundleStore
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries import bundles, caps

@@ -4,9 +4,9 @@ from django.conf import settings
 
 from tiltyard.faults import RefusedError
 from tiltyard.files import format_size
-from tiltyard.intake.hub import Commit, Hub, NotApproved
-from tiltyard.intake.hub_names import RepoRef
-from tiltyard.intake.llm_hub import inspect_model
+from tiltyard.intake.hub.client import Commit, Hub, NotApproved
+from tiltyard.intake.hub.names import RepoRef
+from tiltyard.intake.llm.fetching import inspect_model
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import report_progress
 from tiltyard.league.hub.client import NOT_CONFIGURED, anonymous_hub, ownership_code, platform_hub

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from tiltyard.intake.llm import MOST_TOKENS, Sampling
+from tiltyard.intake.llm.agents import MOST_TOKENS, Sampling
 
 
 class SubmissionForm(forms.Form):

@@ -16,9 +16,9 @@ from tiltyard.arena.serving.host import forget_model
 from tiltyard.arena.serving.probe import probe
 from tiltyard.arena.serving.process import model_home
 from tiltyard.faults import PlatformFault, RefusedError
-from tiltyard.intake.hub import HubFile, NotApproved
-from tiltyard.intake.llm_hub import fetch_model, kept_model
-from tiltyard.intake.llm_model import JSON_BYTES, Model
+from tiltyard.intake.hub.client import HubFile, NotApproved
+from tiltyard.intake.llm.fetching import fetch_model, kept_model
+from tiltyard.intake.llm.model import JSON_BYTES, Model
 from tiltyard.league.jobs import stopping, supervisor
 from tiltyard.league.language_models.checking import source_of
 from tiltyard.league.language_models.findings import Finding, ModelsAtFault

@@ -17,8 +17,8 @@ from tiltyard.competitions.openings import shipped_book
 from tiltyard.faults import InputError, PlatformFault, RefusedError
 from tiltyard.games import Colour
 from tiltyard.intake.agent import Agent
-from tiltyard.intake.llm import Connection, with_connection
-from tiltyard.intake.llm_model import Model
+from tiltyard.intake.llm.agents import Connection, with_connection
+from tiltyard.intake.llm.model import Model
 from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress

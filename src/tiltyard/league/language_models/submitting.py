@@ -12,9 +12,9 @@ from tiltyard.competitions.times import format_moment
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.files import decode_text
 from tiltyard.intake.agent import Agent
-from tiltyard.intake.hub_names import RepoRef, parse_repo
-from tiltyard.intake.llm import ModelSettings, Sampling, model_agent
-from tiltyard.intake.llm_template import read_template
+from tiltyard.intake.hub.names import RepoRef, parse_repo
+from tiltyard.intake.llm.agents import ModelSettings, Sampling, model_agent
+from tiltyard.intake.llm.template import read_template
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import Entrant, Entry, Version
 from tiltyard.league.entries.versions import add_version

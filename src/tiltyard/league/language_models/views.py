@@ -9,8 +9,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from tiltyard.faults import RefusedError
 from tiltyard.inside.template_variables import NAMES
-from tiltyard.intake.llm import Sampling
-from tiltyard.intake.llm_template import read_template
+from tiltyard.intake.llm.agents import Sampling
+from tiltyard.intake.llm.template import read_template
 from tiltyard.league.accounts.access import SignedIn, signed_in
 from tiltyard.league.accounts.limits import spend_for_request
 from tiltyard.league.entries.models import Entry

@@ -10,7 +10,7 @@ def _give_up(game_id: int, error: Exception) -> None:
 
 @jobs.review_game.handler(give_up=_give_up)
 def review_game(game_id: int) -> None:
-    from tiltyard.reports.review_findings import positions_of
+    from tiltyard.reports.review.findings import positions_of
     from tiltyard.work.analysing import PoolAnalyser
 
     waiting = Review.objects.filter(pk=game_id, status=Review.Status.WAITING)

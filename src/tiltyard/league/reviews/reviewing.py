@@ -13,8 +13,8 @@ from tiltyard.league.play.records import record_of
 from tiltyard.league.reviews.jobs import review_game
 from tiltyard.league.reviews.models import Review
 from tiltyard.reports.replay import Replay
-from tiltyard.reports.review import annotate
-from tiltyard.reports.review_findings import DEFAULT_DEPTH, GameReview, positions_of
+from tiltyard.reports.review.findings import DEFAULT_DEPTH, GameReview, positions_of
+from tiltyard.reports.review.page import annotate
 
 MOST_PLIES = 1000
 REVIEWS_AN_HOUR = 20

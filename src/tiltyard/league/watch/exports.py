@@ -20,7 +20,7 @@ from tiltyard.league.play.records import record_from_events, record_of
 from tiltyard.league.play.watching import catch_up
 from tiltyard.league.watch import parameters, queries
 from tiltyard.league.watch.profiles import entry_ids, find_person
-from tiltyard.records.pgn import to_pgn
+from tiltyard.records.pgn.writing import to_pgn
 
 MOST_GAMES = 10_000
 EXPORTS_PER_HOUR = 20

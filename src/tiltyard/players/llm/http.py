@@ -17,7 +17,7 @@ import httpx
 
 from tiltyard.faults import PlatformFault
 from tiltyard.files import KB, MB, printable
-from tiltyard.intake.llm import Connection, Sampling
+from tiltyard.intake.llm.agents import Connection, Sampling
 
 _BODY_BYTES = 4 * MB
 _TEXT_CHARACTERS = 128 * KB

@@ -7,7 +7,7 @@ from tiltyard.faults import PlatformFault
 from tiltyard.files import KB, printable
 from tiltyard.games import Termination
 from tiltyard.games.chess import CHESS
-from tiltyard.intake.llm import ModelSettings
+from tiltyard.intake.llm.agents import ModelSettings
 from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
 from tiltyard.players.launch import Host, Launch
 from tiltyard.players.llm.http import OverContext

@@ -10,7 +10,7 @@ import filelock
 
 from tiltyard.faults import PlatformFault
 from tiltyard.files import cache_dir
-from tiltyard.intake.llm import Connection, Sampling
+from tiltyard.intake.llm.agents import Connection, Sampling
 from tiltyard.players.llm.http import Completion, OverContext, Unavailable, complete
 from tiltyard.players.llm.unanswered import TRIVIAL, Question, note_unanswered
 

@@ -1,13 +1,13 @@
 from pathlib import Path
 
-from tiltyard import intake
 from tiltyard.games import Game
+from tiltyard.intake import llm
 
 _TEMPLATE = "prompt.jinja"
 
 
 def files(game: Game, language: str) -> dict[str, bytes]:
-    return {_TEMPLATE: Path(intake.__file__).with_name("llm_default.jinja").read_bytes()}
+    return {_TEMPLATE: Path(llm.__file__).with_name("default.jinja").read_bytes()}
 
 
 def next_steps(folder: Path, game: Game) -> list[list[str]]:

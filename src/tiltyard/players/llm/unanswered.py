@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from tiltyard.intake.llm import Connection, Sampling
+from tiltyard.intake.llm.agents import Connection, Sampling
 
 _MOST_READ = 16
 

@@ -15,7 +15,7 @@ from tiltyard.files import cache_dir
 from tiltyard.games import Termination
 from tiltyard.records import jsonl
 from tiltyard.records.game import GameRecord
-from tiltyard.records.pgn import to_pgn
+from tiltyard.records.pgn.writing import to_pgn
 from tiltyard.workbench.match.playing import SEED_TAG, Match
 
 _SETTINGS = {

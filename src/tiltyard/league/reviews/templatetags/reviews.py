@@ -3,7 +3,7 @@ from markupsafe import Markup
 
 from tiltyard.league.play.models import Game
 from tiltyard.league.reviews import reviewing
-from tiltyard.reports.review import game_findings
+from tiltyard.reports.review.page import game_findings
 
 register = template.Library()
 register.filter(reviewing.can_be_reviewed)

@@ -13,7 +13,7 @@ from tiltyard.intake.agent import Problem
 from tiltyard.rulesets.checking import suggest
 
 TEMPLATE_BYTES = 64 * KB
-DEFAULT_TEMPLATE = Path(__file__).with_name("llm_default.jinja")
+DEFAULT_TEMPLATE = Path(__file__).with_name("default.jinja")
 _IMPLICIT_NAMES = {"loop", "caller", "varargs", "kwargs", "self", "super"}
 _COMMON_GUESSES = {"board": "board_utf", "turn": "side_to_move", "color": "side_to_move", "position": "FEN"}
 _MOST_WARNINGS = 20

@@ -9,8 +9,8 @@ import filelock
 
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import cache_dir, format_size
-from tiltyard.intake.hub import Commit, Hub, HubFile, OnProgress
-from tiltyard.intake.llm_model import GB, JSON_BYTES, Model, ModelFacts, check_model
+from tiltyard.intake.hub.client import Commit, Hub, HubFile, OnProgress
+from tiltyard.intake.llm.model import GB, JSON_BYTES, Model, ModelFacts, check_model
 
 _MOST_FILES = 2000
 _SMALL_FILES_BYTES = GB // 4

@@ -23,7 +23,7 @@ from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, parse_r
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import KB, MB, decode_text, format_size
 from tiltyard.intake.champion import OWNERSHIP_FILE
-from tiltyard.intake.hub_names import RepoRef
+from tiltyard.intake.hub.names import RepoRef
 from tiltyard.intake.listing import Listing, Member, is_junk
 from tiltyard.intake.unpacking import make_folders
 

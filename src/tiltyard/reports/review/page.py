@@ -10,8 +10,8 @@ from tiltyard.games import Colour
 from tiltyard.reports.graphs import evaluation_graph, time_graph
 from tiltyard.reports.page import page, render
 from tiltyard.reports.replay import Panel, Replay, replay_of, viewer
-from tiltyard.reports.review_findings import GameReview
-from tiltyard.reports.review_summary import Summary
+from tiltyard.reports.review.findings import GameReview
+from tiltyard.reports.review.summary import Summary
 
 MOST_BOARDS = 200
 MOST_ROWS = 25

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tiltyard.games import Colour, Result, Termination
 from tiltyard.records.game import Failure
-from tiltyard.reports.review_findings import REPETITIONS, GameReview, ReviewedMove, TimeTrouble
+from tiltyard.reports.review.findings import REPETITIONS, GameReview, ReviewedMove, TimeTrouble
 
 
 @dataclass

@@ -5,8 +5,8 @@ import hashlib
 from pathlib import Path
 
 from tiltyard.files import MB
-from tiltyard.intake.hub import Hub, NotApproved, OnProgress, RepoMissing, check_not_empty
-from tiltyard.intake.hub_names import Kind, parse_repo
+from tiltyard.intake.hub.client import Hub, NotApproved, OnProgress, RepoMissing, check_not_empty
+from tiltyard.intake.hub.names import Kind, parse_repo
 from tiltyard.intake.store import BundleStore
 from tiltyard.rulesets import RuleSet
 

@@ -59,7 +59,7 @@ def is_template(reference: str | Path) -> bool:
 
 
 def llm_agent(path: Path, connection: Connection | None) -> Agent:
-    from tiltyard.intake.llm_template import read_template
+    from tiltyard.intake.llm.template import read_template
 
     settings = ModelSettings(template=read_template(path), connection=connection)
     return model_agent(f"{connection.model} ({path.stem})" if connection else path.stem, settings, path.name)
@@ -67,7 +67,7 @@ def llm_agent(path: Path, connection: Connection | None) -> Agent:
 
 def model_agent(name: str, settings: ModelSettings, source: str = "The template") -> Agent:
     # Every match imports this module, and few of them need Jinja.
-    from tiltyard.intake.llm_template import check_template
+    from tiltyard.intake.llm.template import check_template
 
     warnings = tuple(check_template(settings.template, source))
     return Agent(name=name[:100], contract="llm", options=settings.model_dump(), warnings=warnings)

@@ -8,7 +8,7 @@ from tiltyard.games import Colour, DrawRules, Position, Result, Termination
 from tiltyard.games.movetext import WrittenGame, split_games
 from tiltyard.games.written_moves import WrittenError, game_of, play_through
 from tiltyard.records.game import Failure, GameRecord, MoveRecord
-from tiltyard.records.pgn_clocks import is_timed, times_of
+from tiltyard.records.pgn.clocks import is_timed, times_of
 
 _COMMANDS = re.compile(r"\[%[^][]*\]")
 # fastchess quotes what an engine said.

@@ -1,0 +1,1 @@
+"""Why games were won and lost."""

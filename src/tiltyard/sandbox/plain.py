@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,9 @@ from tiltyard.sandbox.attaching import attach
 from tiltyard.sandbox.base import Backend, Sandbox, boot_command, environment
 from tiltyard.sandbox.process_tree import MemoryWatch, ProcessTree
 from tiltyard.sandbox.spec import Autopsy, Gap, Program
+
+if sys.platform == "win32":
+    from tiltyard.sandbox.job_object import CREATE_SUSPENDED, JobObject
 
 # Programs cannot start without these. Nothing else is inherited, so that an agent behaves as it will later.
 _INHERITED = ("PATH", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "USERPROFILE", "USERNAME")
@@ -52,6 +55,8 @@ class PlainProcess(Sandbox):
             cleanup.enter_context(self.output)
             self.freezer = self._tree = ProcessTree(self._process.pid)
             cleanup.callback(self._kill)
+            if sys.platform == "win32":
+                cleanup.enter_context(closing(JobObject())).adopt(self._process.pid)
             self._watch = MemoryWatch(self._process.pid, program.limits.memory_mb)
             cleanup.callback(self._watch.stop)
             self.move_to(cores)
@@ -78,7 +83,7 @@ class PlainProcess(Sandbox):
         # A group of its own keeps Ctrl-C from it, which would look like a crash.
         apart: dict[str, Any] = {"process_group": 0}
         if sys.platform == "win32":
-            apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+            apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED}
         return subprocess.Popen(
             boot_command(
                 program, str(runtime.python.executable), str(runtime.runners), shutil.which("sh") or "sh"

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import shutil
 import sys
 from collections.abc import Callable, Iterable
@@ -16,6 +17,7 @@ _PINS = Path(__file__).with_name("pins")
 _INSIDE = Path(__file__).parents[2] / "inside"
 # numba's cache and Python's bytecode both compare modification times.
 _FIXED_TIME = 1_700_000_000
+_NOT_FOR_INTEL_MACS = ("numba", "onnxruntime", "openspiel", "torch")
 
 
 @cache
@@ -78,6 +80,9 @@ def _count_files(folder: Path) -> int:
 
 
 def install_library(library: str, python: Python, target: Path) -> None:
+    if library in _NOT_FOR_INTEL_MACS and _is_intel_mac() and not python.platform:
+        cause = "the version that agents get has no build for Intel Macs. Use `--sandbox docker` or `podman`"
+        raise _failure(library, python, f"{cause}; on Apple silicon, install Tiltyard with an arm64 Python.")
     torch = [pin for pin in pins(library) if pin.startswith("torch==")]
     others = [pin for pin in pins(library) if pin not in torch]
     if torch and (sys.platform == "linux" or python.platform):
@@ -94,6 +99,11 @@ def install_library(library: str, python: Python, target: Path) -> None:
     if done.returncode:
         raise _failure(library, python, installers.complaint(done))
     installers.compile_bytecode(python, target)
+
+
+def _is_intel_mac() -> bool:
+    """Or an Intel Python under Rosetta."""
+    return platform.system() == "Darwin" and platform.machine() == "x86_64"
 
 
 def runner_sources() -> dict[str, bytes]:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import platform
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from tiltyard.sandbox import portability
 from tiltyard.sandbox.containers import options as container_options
 from tiltyard.sandbox.containers.engine import Engine, describe_docker
 from tiltyard.sandbox.containers.groups import Groups
+from tiltyard.sandbox.containers.trial import Trial, run_trial
 from tiltyard.sandbox.runtimes import layers
 from tiltyard.sandbox.runtimes.assembly import Needs
 from tiltyard.sandbox.spec import Limits, Python
@@ -41,9 +43,44 @@ DOCKER_DESKTOP = {
 
 def test_a_limit_that_the_engine_lacks_is_a_gap_and_is_not_asked_for():
     machine = describe_docker(DOCKER_DESKTOP | {"CPUSet": False, "SecurityOptions": ["name=rootless"]})
-    gaps = container_options.gaps(Engine("docker", "docker"), machine)
+    gaps = container_options.gaps(Engine("docker", "docker"), machine, Trial())
     assert [gap.limit for gap in gaps] == ["cores", "system calls"]
-    assert "--cpuset-cpus" not in container_options.limits(Limits(64, 4, 8), machine, [1])
+    assert "--cpuset-cpus" not in container_options.limits(Limits(64, 4, 8), machine, [1], Trial())
+
+
+def test_under_gvisor_only_what_the_trial_showed_is_claimed():
+    """runsc's --oci-seccomp is off by default, and google/gvisor#2490 has it crash at a process limit."""
+
+    def runsc(words, script):
+        if "--pids-limit" in words:
+            raise PlatformFault("runtime: failed to create new OS thread")
+        return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+
+    engine, machine = Engine("docker", "docker", "runsc"), describe_docker(DOCKER_DESKTOP)
+    trial = run_trial(runsc, has_pids=True)
+    gaps = container_options.gaps(engine, machine, trial)
+    assert [gap.limit for gap in gaps] == ["system calls", "processes"]
+    assert {"system calls", "processes"}.isdisjoint(container_options.mechanisms(engine, gaps))
+    words = container_options.limits(Limits(64, 4, 8), machine, [1], trial)
+    assert int(words[words.index("--pids-limit") + 1]) > 500
+
+
+def test_a_filter_under_which_no_thread_starts_is_dropped_and_not_claimed():
+    """As with `runsc --oci-seccomp` 20221219, which gives EPERM whatever the profile's errnoRet."""
+    trial = run_trial(lambda *_: "True 1\n", has_pids=True)
+    assert (trial.filters_calls, trial.filter_stops_threads) == (False, True)
+
+
+def test_an_intel_mac_is_told_which_libraries_it_cannot_have(monkeypatch, tmp_path):
+    """By the files that PyPI lists for the pinned versions."""
+    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
+    python = Python((3, 12, 0), Path(sys.executable), (), (), "cpython-312-macosx-10.13-x86_64")
+    for library in ("torch", "onnxruntime", "numba"):
+        with pytest.raises(
+            PlatformFault, match=f"{library} .* no build for Intel Macs. Use `--sandbox docker`"
+        ):
+            layers.install_library(library, python, tmp_path)
 
 
 def test_windows_containers_are_refused():
@@ -77,8 +114,8 @@ def test_the_profile_names_no_processor():
 @pytest.mark.slow
 def test_a_layer_is_built_for_the_images_processor_whatever_the_hosts(tmp_path):
     for processor in ("aarch64", "x86_64"):
-        platform, nothing = f"{processor}-manylinux_2_36", lambda folder: [sys.executable, "-c", ""]
-        python = Python((3, 12, 0), Path("/usr/bin/python3"), (), (), platform, platform, nothing)
+        tag, nothing = f"{processor}-manylinux_2_36", lambda folder: [sys.executable, "-c", ""]
+        python = Python((3, 12, 0), Path("/usr/bin/python3"), (), (), tag, tag, nothing)
         layers.install_library("jinja2", python, tmp_path / processor)
         (compiled,) = (tmp_path / processor).glob("markupsafe/*.so")
         assert compiled.name.endswith(f"cpython-312-{processor}-linux-gnu.so")
@@ -124,6 +161,7 @@ def test_an_agent_cannot_pass_its_crash_off_as_ours(boxed, move, reason):
 
 @pytest.mark.slow
 def test_runtimes_are_built_for_the_python_that_will_play(boxed):
+    assert boxed.supervisor.gaps == []
     playing = boxed.supervisor.prepare(boxed.spec(boxed.shuffler()).white, "chess")
     for sandbox in ("podman", None):
         with runtimes_of(sandbox, print) as runtimes:

@@ -8,6 +8,7 @@ The wire and the output pass through `docker run`, which carries no descriptors,
 
 import hashlib
 import itertools
+import logging
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ from tiltyard.sandbox.containers import janitor, options
 from tiltyard.sandbox.containers.engine import Engine, Machine, own_process_group
 from tiltyard.sandbox.containers.groups import Groups
 from tiltyard.sandbox.containers.images import Images
+from tiltyard.sandbox.containers.trial import Trial, run_trial
 from tiltyard.sandbox.runtimes import layers
 from tiltyard.sandbox.runtimes.assembly import runtimes_folder
 from tiltyard.sandbox.runtimes.pythons import Pythons
@@ -42,11 +44,16 @@ class Containers(Backend):
         self._engine = engine = Engine.find(self.name)
         self._machine = machine = engine.machine()
         self.most_cores = machine.cores
-        self.gaps = options.gaps(engine, machine)
-        self.mechanisms = options.mechanisms(engine, self.gaps)
-        self._on_notice: Callable[[str], None] = lambda text: None
+        # The trial may fetch an image before there is anybody else to tell.
+        self._on_notice: Callable[[str], None] = logging.getLogger(__name__).warning
         self._images = Images(engine, machine, lambda text: self._on_notice(text))
         self._numbers = itertools.count(1)
+        self._trial = run_trial(
+            lambda words, script: self._images.run_script([*_filter(machine, Trial()), *words], script),
+            "pids" in machine.controllers,
+        )
+        self.gaps = options.gaps(engine, machine, self._trial)
+        self.mechanisms = options.mechanisms(engine, self.gaps)
         self._janitor = janitor.Janitor(engine)
 
     def pythons(self, on_notice: Callable[[str], None]) -> Pythons:
@@ -81,9 +88,9 @@ class Containers(Backend):
             mounted |= dict.fromkeys(covered, _seccomp_file())
         words = [
             *options.isolation(self._engine, self._machine),
-            *options.limits(program.limits, self._machine, cores),
+            *options.limits(program.limits, self._machine, cores, self._trial),
             *options.mounts({**mounted, RUNNERS: runtime.runners, **program.mounts}),
-            *(["--security-opt", f"seccomp={_seccomp_file()}"] if self._machine.has_seccomp else []),
+            *_filter(self._machine, self._trial),
             *("--workdir", program.workdir or "/tmp"),
         ]
         variables = environment(program, "/tmp", layer_path)
@@ -188,6 +195,13 @@ def _spawn(command: list[str], folder: str, wire: int) -> "subprocess.Popen[byte
     return subprocess.Popen(
         command, bufsize=0, stdin=wire, stdout=wire, stderr=subprocess.PIPE, cwd=folder, **own_process_group()
     )
+
+
+def _filter(machine: Machine, trial: Trial) -> list[str]:
+    if not machine.has_seccomp:
+        return []
+    # The engine's own profile would stop them in the same way.
+    return ["--security-opt", f"seccomp={'unconfined' if trial.filter_stops_threads else _seccomp_file()}"]
 
 
 def _seccomp_file() -> Path:

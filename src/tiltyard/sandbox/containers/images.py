@@ -10,7 +10,7 @@ import shlex
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,13 +18,14 @@ from tiltyard.faults import PlatformFault
 from tiltyard.sandbox.containers import options
 from tiltyard.sandbox.containers.engine import Engine, Machine
 from tiltyard.sandbox.runtimes.installers import INSTALL_LIMIT_S
-from tiltyard.sandbox.runtimes.pythons import Pythons
+from tiltyard.sandbox.runtimes.pythons import RELEASES, Pythons
 from tiltyard.sandbox.spec import Installation, Python, Runtime
 from tiltyard.sandbox.toolchains.described import Toolchain
 from tiltyard.sandbox.toolchains.finding import missing, version_in
 
 DEFAULT_IMAGE = "docker.io/library/python:{python}-slim"
 BASE_LAYER = "/runtime/base"
+_USUAL = "3.12"
 _PROBE = """
 import glob, json, os, platform, re, sys
 language = r"(.*-)?(perl|gcc|g[+][+]|clang|javac?|node|ruby|php|lua|tclsh|go|rustc|stockfish)[-.0-9]*(-.*)?"
@@ -105,6 +106,15 @@ class Images(Pythons):
             raise missing(toolchain, f"in the image {self._name(python.release)}")
         programs = tuple(map(Path, lines[1:]))
         return Installation(version_in(lines[0]), (programs[0].parent,), programs)
+
+    def run_script(self, words: Sequence[str], script: str) -> str:
+        """In any of the images, with these options of `run`."""
+        present = filter(None, (self._identify(self._name(release)) for release in (_USUAL, *RELEASES)))
+        if not (source := next(present, None)):
+            if not (python := self.fetch(_USUAL)):
+                raise PlatformFault(f"There is no image {self._name(_USUAL)}. Pull or build it.")
+            source = self._sources[python]
+        return self._engine.ask("run", *self._tool(source, *words), "-I", "-S", "-c", script)
 
     def _name(self, release: str) -> str:
         return self._template.replace("{python}", release)

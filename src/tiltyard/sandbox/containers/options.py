@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tiltyard.sandbox.containers.engine import Engine, Machine
+from tiltyard.sandbox.containers.trial import Trial
 from tiltyard.sandbox.seccomp import DENIED, DENIED_FCNTLS, IGNORED, IGNORED_FCNTLS, OUR_PROCESS, TIOCSTI
 from tiltyard.sandbox.spec import Gap, Limits
 
@@ -15,6 +16,7 @@ NOBODY = "65534:65534"
 _MOST_OPEN_FILES = 4096
 # Podman lowers its own limit to pid_max, which is at least this.
 _MOST_PROCESSES = 32_768
+_RUNTIME_THREADS = 512
 _CPU_PERIOD_US = 20_000
 _LIMITS = {
     "memory": "memory",
@@ -44,15 +46,16 @@ def isolation(engine: Engine, machine: Machine) -> list[str]:
     return words
 
 
-def limits(wanted: Limits, machine: Machine, cores: Sequence[int]) -> list[str]:
+def limits(wanted: Limits, machine: Machine, cores: Sequence[int], trial: Trial) -> list[str]:
     words = ["--user", NOBODY, "--hostname", "tiltyard", "--ipc", "none"]
     for folder in ("/tmp", "/dev/shm"):
         words += ["--tmpfs", f"{folder}:rw,exec,nosuid,nodev,mode=1777,size={wanted.tmp_mb}m"]
     if "memory" in machine.controllers:
         words += ["--memory", f"{wanted.memory_mb}m", "--memory-swap", f"{wanted.memory_mb}m"]
     if "pids" in machine.controllers:
-        # Process 1 is ours.
-        words += ["--pids-limit", str(wanted.processes + 1)]
+        # Process 1 is ours. Where the runtime's own threads count, the limit only guards the host.
+        most = wanted.processes + 1 if trial.counts_processes else 4 * wanted.processes + _RUNTIME_THREADS
+        words += ["--pids-limit", str(most)]
     if "cpu" in machine.controllers and wanted.cpu_share < 1:
         quota = int(wanted.cpu_share * _CPU_PERIOD_US)
         words += ["--cpu-period", str(_CPU_PERIOD_US), "--cpu-quota", str(quota)]
@@ -107,7 +110,7 @@ def seccomp_profile() -> str:
     return json.dumps({"defaultAction": "SCMP_ACT_ALLOW", "syscalls": rules})
 
 
-def gaps(engine: Engine, machine: Machine) -> list[Gap]:
+def gaps(engine: Engine, machine: Machine, trial: Trial) -> list[Gap]:
     fix = "Run it as root, or on cgroup v2 give user@.service `Delegate=cpu cpuset memory pids`."
     found = [
         Gap(limit, f"{engine.name.title()} has no {controller} cgroup.", fix)
@@ -118,6 +121,14 @@ def gaps(engine: Engine, machine: Machine) -> list[Gap]:
         found.append(
             Gap("system calls", f"{engine.name.title()} has no seccomp.", "Install a build that has.")
         )
+    elif not trial.filters_calls:
+        cause = "In a trial, the container's runtime did not apply the seccomp filter as given."
+        fix = "gVisor puts a kernel of its own in the way, so accept this gap; or use runc or crun."
+        found.append(Gap("system calls", cause, fix))
+    if "pids" in machine.controllers and not trial.counts_processes:
+        cause = "In a trial, the process limit did not hold as given, so a far looser one is used."
+        fix = "gVisor counts its own threads against it. Accept this gap, or use runc or crun."
+        found.append(Gap("processes", cause, fix))
     return found
 
 

@@ -58,3 +58,17 @@ def test_straight_quotes_are_advised_only_where_curly_ones_are_the_mistake(text,
     with pytest.raises(InputError, match="not valid TOML") as refusal:
         parse_toml(text, "cup.toml")
     assert ("straight quotes" in str(refusal.value)) == is_advised
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("```toml\na = 1\n```", "Remove the lines with"),
+        ("a =\xa01", "invisible character .U.00A0"),
+        (r'a = "C:\Users\book.epd"', "Write a path with /"),
+        (r'a = "C:\games"', "Write a path with /"),
+    ],
+)
+def test_what_pasting_or_windows_left_is_named(text, hint):
+    with pytest.raises(InputError, match=hint):
+        parse_toml(text, "file")

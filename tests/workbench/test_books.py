@@ -117,3 +117,10 @@ def test_a_wrong_file_is_named_and_not_shown(tmp_path, raw, message):
 def test_a_book_may_be_tags_alone():
     assert parse_book(f'[Event "a"]\n[FEN "{E4}"]\n[Event "b"]\n[FEN "{D4}"]\n', CHESS, "book") == BOTH
     assert parse_book(f'[FEN "{E4}"]\n\n[FEN "{D4}"]\n', CHESS, "book") == BOTH
+
+
+@pytest.mark.parametrize(
+    "row", ["{},Open", '"{}","Open, early"', "{};Open", '"{}";"Open"', "{}\tOpen", "{},,"]
+)
+def test_a_book_may_be_the_first_column_of_a_spreadsheet(row):
+    assert parse_book("\n".join([*map(row.format, ["FEN", *BOTH]), ",,"]), CHESS, "book") == BOTH

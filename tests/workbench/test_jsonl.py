@@ -96,3 +96,9 @@ def test_keys_of_a_later_version_are_ignored_at_any_depth(tmp_path):
     (tmp_path / "games.jsonl").write_text(f"{json.dumps(record(later=1))}\n{json.dumps(record())}\n")
     later, known = jsonl.read(tmp_path / "games.jsonl")
     assert later == known and later.start.spectator.picture.pieces["x"].shape == "ring"
+
+
+def test_a_json_list_of_records_is_named(tmp_path):
+    (tmp_path / "games.json").write_text(json.dumps([GAME.model_dump(mode="json")], indent=2))
+    with pytest.raises(InputError, match="this is a JSON list"):
+        list(read_games(tmp_path / "games.json", print))

@@ -1,5 +1,6 @@
 """Opening books: EPD, FEN or PGN, told apart by their content."""
 
+import csv
 import random
 import re
 from collections.abc import Iterable
@@ -15,6 +16,8 @@ from tiltyard.games.written_moves import WrittenError, game_of, play_through
 BOOK_LIMIT_BYTES = 256 * MB
 _PGN_START = re.compile(r'^[ \t]*(?:\[ *\w+\s*"|1 ?\.)', re.MULTILINE)
 _WANTED = "Give one FEN or EPD a line, or PGN games."
+_HEADING = re.compile(r'"?(?:fen|epd|position)s?"?(?:[,;\t]|$)', re.IGNORECASE)
+_LONGEST_LINE = 10_000
 _SNIFFED = 100_000
 _QUOTED = re.compile(r'"[^"]*"')
 
@@ -85,16 +88,17 @@ def _last_position(entry: WrittenGame, game: Game) -> str:
 def _lines(text: str, game: Game) -> Iterable[WrittenGame]:
     for number, line in enumerate(text.split("\n"), 1):
         line = line.strip()
-        if line and line[0] not in "#;%":
+        if line.strip(",") and line[0] not in "#;%" and not _HEADING.match(line):
             yield WrittenGame(number, {"FEN": _fen_of(line, game)})
 
 
 def _fen_of(line: str, game: Game) -> str:
     """EPD puts operations where a FEN has its counters, and may give the counters among them."""
-    if len(line) > 2 and line[0] == line[-1] == '"':
-        line = line[1:-1]
+    if line.startswith('"'):
+        # A spreadsheet's first cell.
+        line = next(csv.reader([line[:_LONGEST_LINE]]))[0]
     size = len(game.start_fen.split())
-    fields = line.partition(";")[0].split()
+    fields = re.split("[;,]", line, maxsplit=1)[0].split()
     if size < 6 or len(fields) < 4:
         return " ".join(fields[:size]) or line
     position, rest = fields[:4], fields[4:6]

@@ -20,6 +20,8 @@ def read_games(path: Path, on_problem: Callable[[str], None]) -> Iterator[GameRe
     start = _first_characters(path)
     if start.startswith(b"<"):
         raise InputError(f"{path}: this is a web page. Give a --jsonl or PGN file.")
+    if start.startswith(b'[{"'):
+        raise InputError(f"{path}: this is a JSON list. Put one record on each line, as `jq -c '.[]'` does.")
     if not (start.startswith(b'{"') or path.suffix.lower() == ".jsonl"):
         yield from parse_pgn(read_text(path, PGN_LIMIT_BYTES), str(path), on_problem)
         return

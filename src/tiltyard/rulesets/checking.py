@@ -48,9 +48,20 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except ValueError as error:
-        hint = ' Use straight quotes (").' if set(syntax) & set(_CURLY_QUOTES) else ""
-        hint += " Remove the ``` lines around it." * ("```" in syntax)
-        raise InputError(f"{source}: not valid TOML: {error}.{hint}") from None
+        raise InputError(f"{source}: not valid TOML: {error}.{_hint(text, syntax, str(error))}") from None
+
+
+def _hint(text: str, syntax: str, error: str) -> str:
+    """For what pasting from a page or a chat leaves, and for Windows' paths."""
+    if set(syntax) & set(_CURLY_QUOTES):
+        return ' Use straight quotes (").'
+    if "```" in syntax:
+        return " Remove the lines with ```."
+    if odd := re.search(r"[^\S \t\r\n]|[\u200b\ufeff]", syntax):
+        return f" It has an invisible character (U+{ord(odd[0]):04X}). Type the spaces there again."
+    if "\\" in text and re.search("Unescaped|hex value|escape", error):
+        return " Write a path with /, or between single quotes."
+    return ""
 
 
 def _blank(found: re.Match[str]) -> str:

@@ -41,7 +41,7 @@ def _count(figures: Entry | Figures, opponent_rating: int, score: float) -> None
 def lock_entries(seats: list[Seat]) -> dict[int, Entry]:
     """In the order of their ids, so that two games never wait for each other."""
     entries = Entry.objects.select_for_update().filter(pk__in=[seat.entry_id for seat in seats])
-    return {entry.pk: entry for entry in entries.order_by("pk")}
+    return {entry.pk: entry for entry in entries.only(*_FIGURES).order_by("pk")}
 
 
 def _date_after_last_rated(game: Game, entry_ids: list[int]) -> None:

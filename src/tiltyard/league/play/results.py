@@ -29,8 +29,8 @@ _AT_THE_END = (*events.PROGRESS, "rated", "finished_at", "result", "termination"
 
 def hold(game_id: int, attempt: int | None = None) -> Game | None:
     """Locks the game, unless it is over or has gone on to another attempt."""
-    games = Game.objects.select_for_update().unfinished().filter(pk=game_id)
-    return (games if attempt is None else games.filter(attempt=attempt)).first()
+    which = {"pk": game_id} | ({} if attempt is None else {"attempt": attempt})
+    return next(iter(Game.objects.select_for_update().unfinished().filter(**which)), None)
 
 
 @transaction.atomic

@@ -166,7 +166,7 @@ def measure_recording(versions, count, processes):
     return recorded
 
 
-def measure_whole_path(versions, count, processes, folder, database):
+def measure_whole_path(versions, count, processes, folder, server):
     """From the queue, through the events and the result, to the job's deletion."""
     with ExitStack() as stack:
         env, names = {"BENCHMARK_GAMES": "scripted"}, [f"scripted{number}" for number in range(processes)]
@@ -174,8 +174,7 @@ def measure_whole_path(versions, count, processes, folder, database):
             stack.enter_context(WorkerProcess(name, folder, env, (), program=[__file__])) for name in names
         ]
         await_games(schedule(versions, ENTRANTS))
-        server = [int((database.folder / "data/postmaster.pid").read_text().split()[0])]
-        parts = server, [worker.process.pid for worker in workers]
+        parts = [server], [worker.process.pid for worker in workers]
         totals = []
         for watched in (True, False):
             ids = schedule(versions, count, watched)
@@ -227,6 +226,26 @@ def measure_round(versions, count, folder):
     return max(waits_ms), busy
 
 
+def open_site(stack, folder):
+    """A new one on PostgreSQL, whose process id this returns."""
+    database = stack.enter_context(PostgreSQL(durable=True))
+    os.environ["TILTYARD_DATABASE_URL"] = database.url(database.new_database())
+    os.environ.update(TILTYARD_STORAGE_DIR=str(folder / "storage"), TILTYARD_HOUSE_GAMES="false")
+    set_up(folder / "site")
+    from django.conf import settings
+    from django.db import connection
+    from django.utils import timezone
+
+    from tiltyard.league.operations.owning import settle
+    from tiltyard.league.serving import migrate
+
+    settings.PASSWORD_HASHERS = ["tests.league.hashers.QuickHasher"]
+    migrate()
+    settle(timezone.now())
+    stack.callback(connection.close_pool)
+    return int((database.folder / "data/postmaster.pid").read_text().split()[0])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=500, help="scripted ones")
@@ -237,27 +256,15 @@ def main():
     released_ms = options.beside and measure_release(
         options.beside.resolve(), options.games, options.processes
     )
-    with tempfile.TemporaryDirectory() as scratch, PostgreSQL(durable=True) as database:
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         folder = Path(scratch)
-        os.environ["TILTYARD_DATABASE_URL"] = database.url(database.new_database())
-        os.environ.update(TILTYARD_STORAGE_DIR=str(folder / "storage"), TILTYARD_HOUSE_GAMES="false")
-        set_up(folder / "site")
-        from django.conf import settings
-        from django.db import connection
-        from django.utils import timezone
-
+        server = open_site(stack, folder)
         from tests.league.factories import make_version
-        from tiltyard.league.operations.owning import settle
-        from tiltyard.league.serving import migrate
 
-        settings.PASSWORD_HASHERS = ["tests.league.hashers.QuickHasher"]
-        migrate()
-        settle(timezone.now())
         versions = [make_version(source=f"{AGENT}# {number}\n") for number in range(ENTRANTS)]
         recorded = measure_recording(versions, options.games, options.processes)
-        cost_ms = measure_whole_path(versions, options.games // 2, options.processes, folder, database)
+        cost_ms = measure_whole_path(versions, options.games // 2, options.processes, folder, server)
         wait_ms, busy = measure_round(versions, options.round, folder)
-        connection.close_pool()
     verdicts = {
         f"At least {RECORDED_TARGET} games recorded a second": recorded >= RECORDED_TARGET,
         f"A new game within {START_TARGET_MS} ms of a free core": wait_ms <= START_TARGET_MS,

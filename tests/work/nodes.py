@@ -26,7 +26,7 @@ def cut_off(*command):
 class NodeProcess:
     """On loopback, or else on the host of that name in a `Network`."""
 
-    def __init__(self, name, folder, core=None, network=None):
+    def __init__(self, name, folder, core=None, network=None, program=("-m", "tiltyard")):
         assert network or is_cut_off()
         self.name, self._log = name, Path(folder) / f"{name}.log"
         head = network.address("head") if network else "127.0.0.1"
@@ -42,8 +42,7 @@ class NodeProcess:
             *pinned,
             sys.executable,
             "-u",
-            "-m",
-            "tiltyard",
+            *program,
             "node",
             "--name",
             name,

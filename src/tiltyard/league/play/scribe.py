@@ -47,6 +47,7 @@ class Scribe:
         self._drafted = 0
         self._unwritten: list[events.Draft] = []
         self._checkpoint_at = time.monotonic()
+        self._bare_moves: list[object] = []
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -158,13 +159,13 @@ class Scribe:
         return time.monotonic() - self._checkpoint_at > _CHECKPOINT_EVERY_S
 
     def _checkpoint(self) -> None:
-        moves = [
-            event.move.model_dump(mode="json", exclude={"output", "notes"}, exclude_defaults=True)
-            for event, _ in self._taken[:]
-            if isinstance(event, Moved)
+        moves = [event.move for event, _ in self._taken[:] if isinstance(event, Moved)]
+        self._bare_moves += [
+            events.storable(move.model_dump(mode="json", exclude={"output", "notes"}, exclude_defaults=True))
+            for move in moves[len(self._bare_moves) :]
         ]
         attempt = Attempt.objects.filter(game=self.game.pk, number=self.game.attempt, ended_at=None)
-        attempt.update(checkpoint=events.storable(moves))
+        attempt.update(checkpoint=self._bare_moves)
         self._checkpoint_at = time.monotonic()
 
 

@@ -41,6 +41,7 @@ def run_node(request: NodeRequest, stop: threading.Event, say: Callable[[str], N
     else:
         _require_free(request.port)
         settings.make_token()
+        settings.forget_last_head()
     with ExitStack() as stack:
         env, cores = {}, 0
         if request.cores != 0:
@@ -59,7 +60,7 @@ def run_node(request: NodeRequest, stop: threading.Event, say: Callable[[str], N
             except PlatformFault:
                 time.sleep(2 * _TEND_S)
         if not stop.is_set():
-            raise PlatformFault("Ray's processes ended. Its logs are under /tmp/ray.")
+            raise PlatformFault(f"Ray's processes ended. Its logs are under {settings.ray_folder()}.")
 
 
 def _service(request: NodeRequest, folder: Path, say: Callable[[str], None]) -> Service:

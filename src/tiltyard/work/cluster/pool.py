@@ -5,6 +5,7 @@ import queue
 import socket
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -18,7 +19,7 @@ from tiltyard.work.orders import Order
 from tiltyard.work.pool import Node, Pool
 
 _CONNECT_LIMIT_S = 180
-_POLL_S = 0.25
+_POLL_S = 0.1
 _CLOSING_LIMIT_S = 10
 
 
@@ -37,18 +38,14 @@ class RayPool(Pool):
         self, order: Order, on_event: Callable[[Any], None] | None = None, stop: threading.Event | None = None
     ) -> Any:
         link, number = self._connected(), next(self._numbers)
-        inbox = link.open(Submit.of(number, order, on_event is not None))
+        inbox = link.open(Submit.of(number, order, on_event is not None), stop)
         try:
-            while not (stop and stop.is_set()):
-                with suppress(queue.Empty):
-                    message = inbox.get(timeout=_POLL_S)
-                    if isinstance(message, Done):
-                        if message.error:
-                            raise message.error
-                        return message.result
-                    if on_event:
-                        on_event(message)
-            raise Stopped
+            while not isinstance(message := inbox.get(), Done):
+                if on_event:
+                    on_event(message)
+            if message.error:
+                raise message.error
+            return message.result
         finally:
             link.forget(number)
 
@@ -90,6 +87,7 @@ class _Link:
         self.nodes: list[Node] = []
         self.error: BaseException | None = None
         self._inboxes: dict[int, queue.SimpleQueue[object]] = {}
+        self._stops: dict[int, threading.Event] = {}
         self._lock, self._heard = threading.Lock(), threading.Event()
         self._process, ours = spawn_module(
             "tiltyard.work.cluster.gateway",
@@ -100,6 +98,7 @@ class _Link:
         self._channel = Channel(ours)
         self._channel.send(address)
         threading.Thread(target=self._listen, args=[address], name="cluster", daemon=True).start()
+        threading.Thread(target=self._pass_on_stops, name="cluster-stops", daemon=True).start()
 
     def await_nodes(self) -> None:
         if not self._heard.wait(_CONNECT_LIMIT_S):
@@ -107,16 +106,19 @@ class _Link:
         if self.error:
             raise self.error
 
-    def open(self, submit: Submit) -> "queue.SimpleQueue[object]":
+    def open(self, submit: Submit, stop: threading.Event | None) -> "queue.SimpleQueue[object]":
         with self._lock, suppress(OSError):
             if self.error:
                 raise self.error
             self._inboxes[submit.number] = inbox = queue.SimpleQueue[object]()
+            if stop:
+                self._stops[submit.number] = stop
             self._channel.send(submit)
         return inbox
 
     def forget(self, number: int) -> None:
         with self._lock, suppress(OSError):
+            self._stops.pop(number, None)
             if self._inboxes.pop(number, None):
                 self._channel.send(Cancel(number))
 
@@ -128,6 +130,14 @@ class _Link:
         self._process.kill()
         self._process.wait()
         self._channel.close()
+
+    def _pass_on_stops(self) -> None:
+        """One thread looks at them all, since a site may have hundreds of orders under way."""
+        while not self.error:
+            time.sleep(_POLL_S)
+            for number, stop in self._stops.copy().items():
+                if stop.is_set() and (inbox := self._inboxes.get(number)):
+                    inbox.put(Done(error=Stopped()))
 
     def _listen(self, address: str) -> None:
         error: BaseException = Outage(f"The connection to the cluster at {address} was lost.")
@@ -146,6 +156,6 @@ class _Link:
                     inbox.put(message)
         with self._lock:
             self.error = error
-            for inbox in self._inboxes.values():
+            for inbox in list(self._inboxes.values()):
                 inbox.put(Done(error=error))
         self._heard.set()

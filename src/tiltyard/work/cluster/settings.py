@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tiltyard.faults import InputError, Outage
@@ -49,6 +50,16 @@ def make_token() -> None:
         token_file().parent.mkdir(parents=True, exist_ok=True)
         token_file().touch(0o600)
         token_file().write_text(secrets.token_hex(32))
+
+
+def ray_folder() -> Path:
+    return Path(os.environ.get("RAY_TMPDIR") or os.environ.get("TMPDIR") or "/tmp", "ray")
+
+
+def forget_last_head() -> None:
+    """Ray takes a killed head for running, by this file, while any of its nodes is on this machine."""
+    with suppress(OSError):
+        (ray_folder() / "ray_current_cluster").unlink()
 
 
 def environment() -> dict[str, str]:

@@ -44,7 +44,8 @@ def test_the_length_of_a_test_is_foreseen_within_a_factor_of_two_for_most_runs()
         for at, hits in ((0, at_start), (len(pairs) // 2, halfway)):
             hits.append(0.5 <= (2 * at + games_left(test, pairs[at], llrs[at])) / (2 * len(pairs)) <= 2)
     assert mean(at_start) > 0.5
-    assert mean(halfway) > mean(at_start)
+    assert mean(halfway) > 0.7
+    assert games_left(test, [0, 0, 0, 0, 5], test.llr([0, 0, 0, 0, 5])) < games_left(test) / 2
 
 
 @pytest.mark.parametrize("seed", range(5))

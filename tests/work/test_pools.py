@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -19,9 +20,11 @@ from tiltyard.analysis.cache import FileCache
 from tiltyard.api import play_match
 from tiltyard.arena.builds import BuildError
 from tiltyard.games import get_game, open_game
+from tiltyard.intake.parameters import with_parameters
 from tiltyard.records.events import Moved
 from tiltyard.work.analysing import PoolAnalyser
 from tiltyard.work.opening import open_pool
+from tiltyard.work.orders import Ask
 from tiltyard.work.pool import Node, speed_warning
 
 on_ray = pytest.mark.skipif(
@@ -76,6 +79,14 @@ def test_a_check_and_a_refusal_come_back(pool, arena):
     assert "ZeroDivisionError" in report.problems[0].text and steps[0] == "Preparing the runtime"
     with pytest.raises(BuildError, match=r"main\.c:1"):
         pool.prepare(arena.spec(program(arena, {"main.c": "nonsense"})).white, "chess")
+
+
+def test_parameters_profiles_and_single_positions_travel(pool, arena):
+    source = "import time\nMOVE = 'a2a3'\ndef get_move(fen, ms):\n    time.sleep(0.1)\n    return MOVE"
+    spec = arena.spec(with_parameters(arena.agent(source), {"MOVE": "h2h4"}), "random", ply_cap=1)
+    record = pool.play(replace(spec, white=replace(spec.white, profile=True)))
+    assert (record.moves[0].uci, list(record.seats["white"].profile)) == ("h2h4", ["get_move (agent.py:3)"])
+    assert pool.run(Ask(spec.white, "chess", record.start_fen)).move == "h2h4"
 
 
 def test_analysis_is_the_same_as_one_engines(pool, tmp_path):

@@ -6,8 +6,20 @@ from tiltyard.cli.terminal import notify
 from tiltyard.faults import InputError
 from tiltyard.workbench.match.files import MatchFiles
 
+TOURNAMENT_FILES = (
+    "games.jsonl", "games.pgn", "report.html", "results.json", "standings.csv", "standings.trf",
+    *(f"stage-{number}.{kind}" for number in range(1, 20) for kind in ("csv", "trf")),
+)  # fmt: skip
 # One command's output must not change the agent under another that is waiting to be resumed.
-_USUAL = ("tune.jsonl", "tune.html", "rate.jsonl", "suite.jsonl", "suite.html", "profile.html")
+_USUAL = (
+    "tune.jsonl",
+    "tune.html",
+    "rate.jsonl",
+    "suite.jsonl",
+    "suite.html",
+    "profile.html",
+    *(f"tournament/{name}" for name in TOURNAMENT_FILES),
+)
 
 
 def lab_files(jsonl: Path | None, pgn: Path | None, resume: bool, page: Path | None = None) -> MatchFiles:

@@ -74,8 +74,8 @@ def _add_stage(
     total = timedelta(seconds=min(total_s, 100 * 365 * 86_400))
     result.games += games
     result.lines.append(
-        f"{stage.title}: {entrants} entrants, {rounds} round{'s' * (rounds != 1)}, {games} games. "
-        f"With {at_once} at once, "
+        f"{stage.title}: {entrants} entrant{'s' * (entrants != 1)}, {rounds} round{'s' * (rounds != 1)}, "
+        f"{games} games. With {at_once} at once, "
         f"a round takes up to about {roughly(round_time)}, and the stage {roughly(total)}."
     )
     if stage.every and round_time > stage.every:

@@ -70,7 +70,7 @@ class Sampler:
         while frame is not None:
             code = frame.f_code
             if code not in self._labels:
-                is_ours = frame.f_globals.get("__package__") == __package__
+                is_ours = frame.f_back is None or frame.f_globals.get("__package__") == __package__
                 self._labels[code] = "" if is_ours or code.co_name in _INLINE else self._label(frame)
             if (label := self._labels[code]) and label not in labels[-1:]:
                 labels.append(label)

@@ -33,6 +33,8 @@ def test_it_uploads_follows_the_check_and_exits_with_the_verdict(site, tmp_path)
     status, said = submit(broken)
     assert (status, "ZeroDivisionError" in said) == (1, True), said
 
+    status, said = submit(write_files(tmp_path / "native", {"agent.py": ZIP_AGENT, "engine": b"\x7fELF"}))
+    assert (status, "native binary" in said, "Uploading" in said) == (1, True, False), said
     status, said = submit(good / "agent.py")
     assert (status, "not a zip" in said) == (1, True), said
     status, said = submit(good, "tilt_wrong")

@@ -65,8 +65,9 @@ def command(
     cluster: options.Cluster = None,
 ) -> None:
     """Run a Swiss, round robin, knockout, ladder or gauntlet between local agents, and write a report."""
+    from tiltyard.cli.pages import TOURNAMENT_FILES, lab_files
     from tiltyard.cli.terminal import keep_stdout_for_json
-    from tiltyard.cli.tournament.running import WRITTEN, run
+    from tiltyard.cli.tournament.running import run
     from tiltyard.workbench.agents import Conditions
     from tiltyard.workbench.tournament.planning import plan_tournament
 
@@ -91,8 +92,7 @@ def command(
             snapshot=format_name == "gauntlet" if snapshot is None else snapshot,
             lend_ignored=lend_ignored,
         ),
-        # It may lie in an agent's folder, or be that folder.
-        [folder, *(folder / name for name in WRITTEN)],
+        [*lab_files(None, None, False).own_files(), *(folder / name for name in TOURNAMENT_FILES)],
     )
     run(
         plan,

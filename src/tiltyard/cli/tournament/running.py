@@ -33,7 +33,6 @@ from tiltyard.workbench.tournament.playing import Tournament
 from tiltyard.workbench.tournament.setup import Field
 
 _RECORDS = "games.jsonl"
-WRITTEN = (_RECORDS, "games.pgn", "report.html", "results.json", "standings.csv", "standings.trf")
 
 
 def run(
@@ -93,6 +92,13 @@ def run(
             finally:
                 _write_results(tournament, field, folder)
     _show_standings(tournament)
+    if isinstance(plan.stages[0], Gauntlet) and (
+        failed := sum(bool(each.failures) for each in jsonl.scan(records))
+    ):
+        say(
+            f"An agent failed in {failed:,} of the games, so this measures reliability as much as play.",
+            "red",
+        )
     say(f"\nReport: {folder / 'report.html'}")
     if as_json:
         print_json(_describe(tournament))

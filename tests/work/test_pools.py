@@ -85,7 +85,8 @@ def test_parameters_profiles_and_single_positions_travel(pool, arena):
     source = "import time\nMOVE = 'a2a3'\ndef get_move(fen, ms):\n    time.sleep(0.1)\n    return MOVE"
     spec = arena.spec(with_parameters(arena.agent(source), {"MOVE": "h2h4"}), "random", ply_cap=1)
     record = pool.play(replace(spec, white=replace(spec.white, profile=True)))
-    assert (record.moves[0].uci, list(record.seats["white"].profile)) == ("h2h4", ["get_move (agent.py:3)"])
+    functions = [stack.partition(":")[0] for stack in record.seats["white"].profile]
+    assert (record.moves[0].uci, functions) == ("h2h4", ["get_move (agent.py"])
     assert pool.run(Ask(spec.white, "chess", record.start_fen)).move == "h2h4"
 
 

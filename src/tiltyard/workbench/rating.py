@@ -12,6 +12,7 @@ from tiltyard.intake.uci import EngineSettings, engine_agent, find_stockfish, in
 from tiltyard.players.base import Seat
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.spec import GameSpec
+from tiltyard.rulesets import RuleSet
 from tiltyard.scoring.performance import Performance
 from tiltyard.scoring.tally import first_colour
 from tiltyard.workbench.match.playing import Match
@@ -19,6 +20,8 @@ from tiltyard.workbench.match.setup import MatchRequest, plan_alone
 
 _LEVEL_TAG = "rate.level"
 _FIRST_LEVEL = 1800
+_MOVES_A_CLOCK = 40
+_SHORTEST_THOUGHT_S, _LONGEST_THOUGHT_S = 0.02, 2
 # The run ends early once the whole interval is this far beyond an end of the scale.
 _CLEARLY_BEYOND = 100
 
@@ -65,7 +68,7 @@ class Rating(Match):
                 wanted = int(round(progress.performance.next_opponent(_FIRST_LEVEL), -1))
                 progress.levels[pair] = min(max(wanted, self.lowest), self.highest)
         level = progress.levels[pair]
-        spec = Match.spec(replace(self, second=_stockfish(self.second, level)), number)
+        spec = Match.spec(replace(self, second=_stockfish(self.rules, level)), number)
         return replace(spec, tags=self.tags | {_LEVEL_TAG: str(level)})
 
     @cached_property
@@ -125,11 +128,16 @@ def plan_rating(request: MatchRequest, on_download: OnDownload | None = None) ->
     engine, options = introduce((str(find_stockfish()),))
     if (levels := options.get("UCI_Elo")) is None or levels.min is None or levels.max is None:
         raise InputError(f"{engine} has no UCI_Elo. Set TILTYARD_STOCKFISH to Stockfish 11 or later.")
-    match = replace(match, second=_stockfish(match.second, levels.min))
+    match = replace(match, second=_stockfish(match.rules, levels.min))
     return Rating(**vars(match), engine=engine, lowest=levels.min, highest=levels.max)
 
 
-def _stockfish(seat: Seat, level: int) -> Seat:
+def _stockfish(rules: RuleSet, level: int) -> Seat:
+    """It has no clock, but about as long for each move as one would give. So it never loses on time."""
+    thought_s = (
+        rules.clock.base_s / _MOVES_A_CLOCK + rules.clock.increment_s if rules.clock else _LONGEST_THOUGHT_S
+    )
+    movetime = round(1000 * min(max(thought_s, _SHORTEST_THOUGHT_S), _LONGEST_THOUGHT_S))
     options = {"UCI_LimitStrength": "true", "UCI_Elo": str(level)}
-    settings = EngineSettings(command=["stockfish"], options=options, is_ours=True)
-    return Seat(engine_agent(f"Stockfish {level}", settings), seat.rules)
+    settings = EngineSettings(command=["stockfish"], movetime=movetime, options=options, is_ours=True)
+    return Seat(engine_agent(f"Stockfish {level}", settings), rules.changed(clock=None, move_limit_s=60))

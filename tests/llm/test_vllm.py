@@ -87,6 +87,7 @@ def test_a_lone_model_has_the_gpu_its_libraries_and_its_options(sandboxed, vllm,
     assert flags == ["0.9", "20000", "float16"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("needs", "share"), [(0.4, "0.45"), (0.6, "0.9")])
 def test_two_models_halve_the_gpu_or_else_take_turns(sandboxed, vllm, tmp_path, needs, share):
     with serving(sandboxed, [model(tmp_path / "a"), model(tmp_path / "b", needs=needs)], vllm) as both:

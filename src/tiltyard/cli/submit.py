@@ -13,7 +13,7 @@ from tiltyard.cli.options import GameName
 from tiltyard.cli.site_client import NoAnswer, SiteClient
 from tiltyard.cli.terminal import err, notify, say
 from tiltyard.faults import InputError, PlatformFault, RefusedError
-from tiltyard.files import format_size
+from tiltyard.files import MB, format_size
 from tiltyard.intake.admit import admit
 from tiltyard.intake.agent import Problem
 from tiltyard.intake.packing import pack_folder
@@ -51,16 +51,22 @@ def command(
         if not (agent.is_file() or agent.is_dir()):
             raise InputError(f"{agent}: there is no such zip or folder.")
         # Asked first, so that a bad token does not cost a whole upload.
-        username = client.call("GET", "/me")["username"]
+        me = client.call("GET", "/me")
         stated = client.call("GET", own)["rule_set"] if competition else client.call("GET", "/rules")
         # A later release's keys say nothing about files.
         known = {key: value for key, value in stated.items() if key in RuleSet.model_fields}
         rules = validate(RuleSet, known, client.address)
-        packed = agent if agent.is_file() else _pack(agent, game, Path(scratch), rules)
+        # A site of release 0.1.0 does not say.
+        upload_mb = me.get("upload_mb")
+        packed = agent if agent.is_file() else _pack(agent, game, Path(scratch), rules, upload_mb)
+        size = format_size(packed.stat().st_size)
+        if upload_mb and packed.stat().st_size > upload_mb * MB:
+            raise RefusedError(
+                f"{agent}: the zip has {size}, and the site takes {upload_mb} MB. Leave files out."
+            )
         # Refused here, it costs neither the upload nor one of the day's tries.
         admit(packed, rules, game, default_store(), label=str(agent), at_home=True)
-        size = format_size(packed.stat().st_size)
-        say(f"Uploading {packed.name} ({size}) to {client.address} as {username}.")
+        say(f"Uploading {packed.name} ({size}) to {client.address} as {me['username']}.")
         version = _upload(client, route, packed)
         say(f"It is version {version['number']}: {client.address}/agents/versions/{version['id']}/")
         if version.get("uploads_per_day"):
@@ -69,9 +75,15 @@ def command(
             _report(_follow(client, version["id"]))
 
 
-def _pack(agent: Path, game: str, scratch: Path, rules: RuleSet) -> Path:
+def _pack(agent: Path, game: str, scratch: Path, rules: RuleSet, upload_mb: int | None) -> Path:
     packed = scratch / f"{agent.resolve().name or 'agent'}.zip"
-    for warning in pack_folder(agent, packed, game, rules=rules).warnings:
+    contents = pack_folder(agent, packed, game, rules=rules)
+    # A site may take a smaller zip than its rules let an agent unpack to.
+    if upload_mb and packed.stat().st_size > upload_mb * MB:
+        contents = pack_folder(
+            agent, packed, game, rules=rules.changed(bundle_mb=min(upload_mb, rules.bundle_mb))
+        )
+    for warning in contents.warnings:
         notify(f"Warning: {warning}")
     return packed
 

@@ -2,10 +2,12 @@
 
 import os
 import socket
+import subprocess
 
 import pytest
 
 from tests.league.factories import ZIP_AGENT, zip_bytes
+from tests.league.server import Site
 from tests.support import tiltyard, write_files
 from tiltyard.cli.site_client import SiteClient
 from tiltyard.faults import InputError, PlatformFault
@@ -39,6 +41,19 @@ def test_it_uploads_follows_the_check_and_exits_with_the_verdict(site, tmp_path)
     assert (status, "not a zip" in said) == (1, True), said
     status, said = submit(good, "tilt_wrong")
     assert (status, "unknown or revoked" in said, "Uploading" in said) == (2, True, False), said
+
+
+@pytest.mark.slow
+def test_nothing_larger_than_the_site_takes_is_sent(tmp_path):
+    repo = write_files(tmp_path / "repo", {"agent.py": ZIP_AGENT, "runs/1.pt": os.urandom(2 * 2**20)})
+    subprocess.run(["git", "init", "-q"], cwd=repo, check=True)
+    with Site(tmp_path, {"TILTYARD_LIMITS_UPLOAD_MB": "1"}) as site:
+        arguments = ("submit", repo, "--site", site.url, "--token", site.run(MAKE_TOKEN), "--no-wait")
+        refused = tiltyard(*arguments)
+        (repo / ".gitignore").write_text("runs/")
+        sent = tiltyard(*arguments)
+    assert (refused.returncode, refused.stdout, 'exclude = ["/runs/"]' in refused.stderr) == (1, "", True)
+    assert (sent.returncode, "runs/ (2 MB) is over the limit" in sent.stderr) == (0, True), sent.stderr
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,15 @@ class ScoreOut(Schema):
     losses: int
 
 
-@router.get("/me", response=UserOut, auth=required, summary="The token's user")
+class MeOut(UserOut):
+    upload_mb: int = Field(description="The largest zip that this site takes")
+
+    @staticmethod
+    def resolve_upload_mb(user: User) -> int:
+        return int(settings.SITE.limits.upload_mb)
+
+
+@router.get("/me", response=MeOut, auth=required, summary="The token's user")
 def me(request: HttpRequest) -> User:
     return caller(request)
 

@@ -39,6 +39,14 @@ def _cluster_address(text: str) -> str:
         raise ValueError("write the address of the cluster's head, such as 10.0.0.5:6379") from None
 
 
+def _provider_address(text: str) -> str:
+    parts = urlsplit(text)
+    is_local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+    if text and not (is_local or (parts.scheme == "https" and parts.hostname)):
+        raise ValueError("write an address that begins with https://, such as https://login.example.org")
+    return text.rstrip("/")
+
+
 class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True,
@@ -95,6 +103,26 @@ class HuggingFace(Section):
         return bool(self.account and self.token.get_secret_value())
 
 
+class Provider(Section):
+    """An OAuth app, through which people sign in."""
+
+    client_id: str = ""
+    client_secret: SecretStr = SecretStr("")
+
+
+class OpenIdConnect(Provider):
+    issuer: Annotated[str, AfterValidator(_provider_address)] = ""
+    # As in "Continue with …".
+    name: str = Field(default="single sign-on", min_length=1, max_length=40)
+    # For a provider that gives only addresses which it has checked, and does not say so.
+    trust_addresses: bool = False
+
+
+class GitHub(Provider):
+    # Of a GitHub Enterprise Server.
+    url: Annotated[str, AfterValidator(_provider_address)] = ""
+
+
 class S3(Section):
     bucket: str = ""
     # Empty for Amazon's own.
@@ -132,6 +160,8 @@ class SiteConfig(Section):
     public_url: str = ""
     trusted_proxies: str = "127.0.0.1,::1"
     registration: Literal["open", "invitation"] = "open"
+    # Closes every way in but `oidc` and `github`.
+    sign_on_only: bool = False
     league_rules: str = "agl"
     guest_rules: str = "agl-guest"
     # Games to offer by name, such as "openspiel:hex", beside the shipped ones and those in games/.
@@ -157,6 +187,8 @@ class SiteConfig(Section):
     container: Container = Container()
     smtp: Smtp = Smtp()
     hub: HuggingFace = HuggingFace()
+    oidc: OpenIdConnect = OpenIdConnect()
+    github: GitHub = GitHub()
     limits: Limits = Limits()
 
     @field_validator("public_url")
@@ -218,7 +250,24 @@ def load_config(environment: Mapping[str, str] = os.environ) -> SiteConfig:
         values = parse_toml(read_text(path, _FILE_LIMIT), str(path))
     # The file is checked alone first, so that an error names the right place.
     validate(SiteConfig, values, str(path))
-    return validate(SiteConfig, _overlay(SiteConfig, values, environment, "TILTYARD"), "TILTYARD_* variables")
+    config = validate(
+        SiteConfig, _overlay(SiteConfig, values, environment, "TILTYARD"), "TILTYARD_* variables"
+    )
+    _check_sign_on(config)
+    return config
+
+
+def _check_sign_on(config: SiteConfig) -> None:
+    """Only once the file and the environment are joined, since a secret is often in the second."""
+    for name, keys in (
+        ("oidc", ("issuer", "client_id", "client_secret")),
+        ("github", ("client_id", "client_secret")),
+    ):
+        missing = [f"{name}.{key}" for key in keys if not getattr(getattr(config, name), key)]
+        if 0 < len(missing) < len(keys):
+            raise InputError(f"Signing in through {name} also needs {' and '.join(missing)}. Set that too.")
+    if config.sign_on_only and not (config.oidc.client_id or config.github.client_id):
+        raise InputError("With sign_on_only, nobody could sign in. Set up oidc or github, or turn it off.")
 
 
 def _overlay(

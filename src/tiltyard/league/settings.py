@@ -43,6 +43,7 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.socialaccount",
+    "allauth.socialaccount.providers.github",
     "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "django.contrib.admin",
@@ -164,6 +165,9 @@ ACCOUNT_RATE_LIMITS = False
 SOCIALACCOUNT_ADAPTER = "tiltyard.league.hub.sign_in.GuestAdapter"
 SOCIALACCOUNT_EMAIL_REQUIRED = False
 SOCIALACCOUNT_EMAIL_VERIFICATION = "none"
+SOCIALACCOUNT_QUERY_EMAIL = True
+SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True
+SOCIALACCOUNT_PROVIDERS = {"github": {"GITHUB_URL": SITE.github.url}} if SITE.github.url else {}
 
 EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if SITE.smtp.host else 'dummy'}.EmailBackend"
 EMAIL_HOST = SITE.smtp.host

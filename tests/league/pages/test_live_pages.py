@@ -352,6 +352,8 @@ def test_a_live_page_keeps_the_readers_place_shows_all_that_is_new_and_catches_u
     assert phone.evaluate(PLACE) == place
 
     phone.route("**/*", lambda request: request.abort())
+    # An answer that is on its way would still arrive.
+    phone.evaluate("Refresh.now()")
     shown.second()
     wait_a_turn(phone)
     expect(phone.locator("#connection")).to_be_visible()

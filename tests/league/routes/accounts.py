@@ -31,6 +31,8 @@ ROUTES = [
     Route("account_login", STRANGERS),
     Route("account_signup", STRANGERS),
     Route("account_logout", (302, 200, 200, 200)),
+    Route("github_login", (404,) * 4),
+    Route("github_callback", (404,) * 4),
     Route("account_inactive", PUBLIC),
     Route("account_reauthenticate", USERS),
     Route("account_request_reauthentication_code", USERS_REDIRECTED),

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils import timezone
 
@@ -49,6 +50,12 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         if user := super().authenticate(request, **credentials):
             guessing.refund_guess(request, login)
         return user
+
+    def pre_login(self, request: HttpRequest, user: User, **options: Any) -> Any:
+        """Every way of signing in ends here."""
+        if settings.SITE.sign_on_only and "sociallogin" not in (options.get("signal_kwargs") or {}):
+            return redirect("account_login")
+        return super().pre_login(request, user, **options)
 
     def get_signup_redirect_url(self, request: HttpRequest) -> str:
         return reverse("entries:mine")

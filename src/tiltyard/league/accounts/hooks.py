@@ -9,3 +9,5 @@ from tiltyard.league.hook import Hook
 deleting_account: Hook[[User], None] = Hook()
 # Each answer's keys are added to the user's export.
 exporting_account: Hook[[User], dict[str, Any]] = Hook()
+# Answers whether someone with these verified addresses may register without an invitation.
+is_expected: Hook[[list[str]], bool] = Hook()

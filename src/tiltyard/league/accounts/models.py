@@ -14,7 +14,7 @@ ONLINE_FOR = timedelta(minutes=3)
 
 
 def verifies_addresses() -> bool:
-    return bool(settings.SITE.smtp.host)
+    return bool(settings.SITE.smtp.host) or settings.SITE.sign_on_only
 
 
 class Users(UserManager["User"]):

@@ -24,6 +24,7 @@ def export_account(user: User) -> dict[str, Any]:
     export: dict[str, Any] = {
         "format": 1,
         "account": {name: getattr(user, name) for name in _FIELDS},
+        "addresses": list(EmailAddress.objects.filter(user=user).values("email", "verified")),
         "inbox": list(notices.values("subject", "text", "path", "created_at")),
         "invitations": list(user.invitations.values("note", "uses_left", "created_at", "expires_at")),
     }

@@ -1,7 +1,9 @@
 from allauth.account import views as allauth_views
 from django.urls import URLPattern, path
 
-from tiltyard.league.accounts import inbox_views, views
+from tiltyard.league.accounts import inbox_views, sign_on, views
+
+_GITHUB = {"provider_id": sign_on.GITHUB}
 
 app_name = "accounts"
 urlpatterns = [
@@ -17,8 +19,20 @@ urlpatterns = [
 
 # These stand in front of allauth's routes, under allauth's names.
 allauth_overrides: list[URLPattern] = [
-    path("signup/", views.SignupView.as_view(), name="account_signup"),
-    path("password/reset/", views.by_mail(allauth_views.password_reset), name="account_reset_password"),
+    path("login/", views.with_passwords(allauth_views.login), name="account_login"),
+    path("signup/", views.with_passwords(views.SignupView.as_view()), name="account_signup"),
+    path(
+        "password/change/",
+        views.with_passwords(allauth_views.password_change),
+        name="account_change_password",
+    ),
+    path("github/login/", sign_on.start, _GITHUB, name="github_login"),
+    path("github/login/callback/", sign_on.finish, _GITHUB, name="github_callback"),
+    path(
+        "password/reset/",
+        views.with_passwords(views.by_mail(allauth_views.password_reset)),
+        name="account_reset_password",
+    ),
     path(
         "password/reset/done/",
         views.by_mail(allauth_views.password_reset_done),

@@ -2,6 +2,7 @@ from datetime import timedelta
 from typing import Any
 
 from allauth.account import views as allauth_views
+from allauth.account.utils import get_next_redirect_url
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
@@ -40,6 +41,19 @@ def by_mail(view: View) -> View:
         return view(request) if settings.SITE.smtp.host else render(request, "accounts/no_mail.html")
 
     return if_possible
+
+
+def with_passwords(view: View) -> View:
+    """For a page of allauth's that a site with `sign_on_only` has no use for."""
+
+    def if_open(request: HttpRequest) -> HttpResponseBase:
+        if not settings.SITE.sign_on_only:
+            return view(request)
+        if request.user.is_authenticated:
+            return redirect(get_next_redirect_url(request) or "accounts:settings")
+        return render(request, "accounts/sign_on.html")
+
+    return if_open
 
 
 @require_GET
@@ -107,7 +121,7 @@ def people(request: SignedIn) -> HttpResponse:
         path, purpose = invitations.reset_link(user), f"The reset link for {user.username}"
     context = {
         "invitation_form": invitation_form,
-        "reset_form": reset_form,
+        "reset_form": None if settings.SITE.sign_on_only else reset_form,
         "link": path and request.build_absolute_uri(path),
         "purpose": purpose,
         "invitations": invitations.usable(now).select_related("created_by").order_by("-pk")[:200],

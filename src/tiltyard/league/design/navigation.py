@@ -55,7 +55,7 @@ MENUS = {
     "account": [
         Link("Account", "accounts:settings"),
         Link("Email", "account_email", lambda request: bool(settings.SITE.smtp.host)),
-        Link("Password", "account_change_password"),
+        Link("Password", "account_change_password", lambda request: not settings.SITE.sign_on_only),
         Link("API tokens", "tokens:list"),
     ],
     # These routes take the username.

@@ -9,7 +9,7 @@ from tiltyard.league.accounts.models import User
 from tiltyard.league.entries import hooks as entry_hooks
 from tiltyard.league.entries.models import Entrant
 from tiltyard.league.events import fixtures, forgetting, pins, references, roster, submissions, trials
-from tiltyard.league.events.models import Fixture, Flag
+from tiltyard.league.events.models import Event, Fixture, Flag, RosterRow
 from tiltyard.league.play import hooks as play_hooks
 from tiltyard.league.play.models import Game
 
@@ -69,3 +69,8 @@ def export_competitions(user: User) -> dict[str, Any]:
             Flag.objects.filter(raised_by=user).values("game", "evaluation_game", "reason", "verdict")
         ),
     }
+
+
+@account_hooks.is_expected.register
+def is_on_a_roster(addresses: list[str]) -> bool:
+    return RosterRow.objects.filter(email__in=addresses, event__phase__in=Event.LIVE).exists()

@@ -16,8 +16,8 @@ from tiltyard.league.events.organising import acting, require_organiser
 from tiltyard.league.events.roster_file import read_roster
 
 UNVERIFIED = (
-    "This site has no mail server, so it cannot verify addresses. Whoever registers with an address on the "
-    "roster claims that row. Check that each account is the right person's."
+    "This site has no mail server, so it cannot verify addresses. Whoever registers with a password and an "
+    "address on the roster claims that row. Check that each account is the right person's."
 )
 
 

@@ -11,6 +11,7 @@ from tiltyard.league.entries import hooks as entry_hooks
 from tiltyard.league.entries.models import Version
 from tiltyard.league.gladiator import copies, jobs
 from tiltyard.league.hub import pins
+from tiltyard.league.hub.guests import PROVIDER
 from tiltyard.league.hub.models import Diagnosis, Link
 
 entry_hooks.why_not_play.register(pins.why_not_play)
@@ -53,5 +54,9 @@ def export_repos(user: User) -> dict[str, Any]:
         {"game": link.entry.game_type, "model_repo": link.model_repo, "data_repo": link.data_repo}
         for link in links
     ]
-    identity = SocialAccount.objects.filter(user=user).values_list("extra_data", flat=True).first()
+    identity = (
+        SocialAccount.objects.filter(user=user, provider=PROVIDER)
+        .values_list("extra_data", flat=True)
+        .first()
+    )
     return {"hugging_face": {"repos": repos, "identity": identity}}

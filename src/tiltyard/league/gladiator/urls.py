@@ -2,7 +2,7 @@ from allauth.account import views as allauth_views
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from tiltyard.league.accounts.access import signed_in
-from tiltyard.league.accounts.views import by_mail
+from tiltyard.league.accounts.views import by_mail, with_passwords
 from tiltyard.league.gladiator import views
 from tiltyard.league.hub import sign_in
 
@@ -22,5 +22,9 @@ _sign_in = [
 sign_in_routes: list[URLPattern | URLResolver] = [
     re_path(r"^oidc/(?P<provider_id>[^/]+)/", include(_sign_in)),
     path("email/", sign_in.not_for_guests(signed_in(by_mail(allauth_views.email))), name="account_email"),
-    path("password/set/", sign_in.not_for_guests(allauth_views.password_set), name="account_set_password"),
+    path(
+        "password/set/",
+        sign_in.not_for_guests(with_passwords(allauth_views.password_set)),
+        name="account_set_password",
+    ),
 ]

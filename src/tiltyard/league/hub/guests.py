@@ -15,8 +15,9 @@ IDLE_FOR = timedelta(days=3)
 
 
 def are_welcome() -> bool:
-    """A site that admits people by invitation takes no guests."""
-    return bool(settings.SITE.hub.client_id) and settings.SITE.registration == "open"
+    """A site that admits people by invitation, or only by sign-on, takes no guests."""
+    site = settings.SITE
+    return bool(site.hub.client_id) and site.registration == "open" and not site.sign_on_only
 
 
 def hub_username(guest: User) -> str:

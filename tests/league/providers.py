@@ -5,6 +5,7 @@ import threading
 
 import flask
 import httpx
+import pytest
 from oidc_provider_mock import run_server_in_thread
 from werkzeug.serving import make_server
 
@@ -21,7 +22,9 @@ class OpenIdServer:
 
 @contextlib.contextmanager
 def open_id_server():
-    with run_server_in_thread() as server:
+    with pytest.MonkeyPatch.context() as patch, run_server_in_thread() as server:
+        # It otherwise insists on HTTPS.
+        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
         yield OpenIdServer(server)
 
 

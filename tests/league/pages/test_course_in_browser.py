@@ -3,7 +3,13 @@
 import csv
 import io
 import json
+import os
+import re
+import shlex
 import shutil
+import subprocess
+import sys
+import zipfile
 from collections import Counter
 from datetime import UTC, datetime
 
@@ -11,7 +17,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import chromium, open_tab
-from tests.league.factories import PASSWORD, zip_bytes
+from tests.league.factories import zip_bytes
+from tests.league.providers import open_id_server
+from tests.league.server import Site
 from tests.league.test_any_game import FILES
 from tests.support import eventually
 
@@ -33,18 +41,43 @@ changed(event)
 PATIENT = {"timeout": 240_000}
 
 
-def register(tab, address, name):
-    tab.goto(address)
-    for field, value in (
-        ("username", name),
-        ("agent_name", f"{name}-bot"),
-        ("email", f"{name}@example.org"),
-        ("password1", PASSWORD),
-    ):
-        tab.fill(f"[name={field}]", value)
-    tab.select_option("[name=country]", "NZ")
-    tab.locator("main form button").first.click()
-    tab.wait_for_url("**/agents/")
+@pytest.fixture
+def provider():
+    with open_id_server() as server:
+        yield server
+
+
+@pytest.fixture
+def site(provider, tmp_path):
+    settings = {f"TILTYARD_OIDC_{key.upper()}": value for key, value in provider.settings.items()}
+    with Site(tmp_path, settings | {"TILTYARD_SIGN_ON_ONLY": "true"}) as running:
+        yield running
+
+
+def sign_on(tab, provider, name):
+    provider.add(name)
+    tab.get_by_role("link", name="Continue with single sign-on").click()
+    tab.locator("input[name=sub]").fill(name)
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".user-button")).to_have_text(name, **PATIENT)
+
+
+def follow_kit(tab, site, language, folder):
+    """Runs the commands in its README."""
+    with tab.expect_download() as download:
+        tab.locator("#kits").get_by_role("link", name=language, exact=True).click()
+    zipfile.ZipFile(download.value.path()).extractall(folder)
+    (readme,) = folder.glob("*/README.md")
+    tab.goto(f"{site.url}/settings/tokens/")
+    tab.fill("[name=name]", "laptop")
+    tab.keyboard.press("Enter")
+    env = os.environ | {"TILTYARD_TOKEN": tab.locator("[data-copy]").get_attribute("data-copy")}
+    commands = re.findall(r"(?m)^tiltyard .*", readme.read_text())
+    assert [command.split()[1] for command in commands] == ["check", "match", "submit"]
+    for command in commands:
+        words = [sys.executable, "-m", *shlex.split(command), *["--games", "2"] * ("match" in command)]
+        done = subprocess.run(words, cwd=readme.parent, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
 
 
 def upload(tab, source):
@@ -64,16 +97,19 @@ def photograph(tab, path):
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
-def test_a_course_from_nothing_to_grades(site, tmp_path):
+def test_a_course_from_nothing_to_grades(site, provider, tmp_path):
     (site.data / "games").mkdir()
     shutil.copy(FILES / "dots.py", site.data / "games")
     course = f"{site.url}/competitions/agents-101/"
     with chromium() as browser, open_tab(browser) as teacher, open_tab(browser) as student:
-        register(teacher, site.organiser_link, "teacher")
+        teacher.goto(site.organiser_link)
+        photograph(teacher, tmp_path / "sign-on")
+        sign_on(teacher, provider, "teacher")
         eventually(lambda: teacher.request.get(f"{site.url}/games/about/dots/").ok, 60)
         teacher.goto(f"{site.url}/competitions/new/")
         teacher.get_by_label("Name", exact=True).fill("Agents 101")
         teacher.get_by_label("Game", exact=True).select_option("dots")
+        teacher.get_by_label("C", exact=True).check()
         teacher.get_by_label("Play begins").fill(f"{datetime.now(UTC):%Y-%m-%dT%H:%M}")
         teacher.get_by_label("Games against each").fill("2")
         teacher.get_by_label("Pass mark").fill("50")
@@ -105,15 +141,16 @@ def test_a_course_from_nothing_to_grades(site, tmp_path):
         expect(teacher.locator("#report")).not_to_contain_text("fail")
         photograph(teacher, tmp_path / "rehearsal")
 
-        for name, source in (("bo", "len(turn.legal_moves) // 2"), ("ada", "-1")):
+        for name, language in (("bo", "C"), ("ada", "Python")):
             student.context.clear_cookies()
             assert student.goto(course).status == 404
-            register(student, f"{site.url}/accounts/signup/", name)
-            student.goto(course)
+            student.locator("main").get_by_role("link", name="sign in").click()
+            sign_on(student, provider, name)
             student.get_by_label("Team name").fill(f"Team {name}")
             student.get_by_label("I have read the rules").check()
             student.get_by_role("button", name="Join").click()
-            upload(student, AGENT.format(source))
+            follow_kit(student, site, language, tmp_path / name)
+        student.goto(f"{course}team/")
         expect(student.locator("#trial")).to_contain_text("4 of 4 games played", **PATIENT)
         photograph(student, tmp_path / "trial")
         student.get_by_role("link", name="Practice").click()
@@ -122,6 +159,8 @@ def test_a_course_from_nothing_to_grades(site, tmp_path):
         student.goto(f"{course}practice/")
         photograph(student, tmp_path / "practice")
 
+        teacher.goto(f"{course}projector/")
+        expect(teacher.locator(".countdown")).to_contain_text(re.compile(r"Uploads close in\s+1\d d"))
         teacher.goto(f"{course}entrants/")
         teacher.locator("td").get_by_role("link", name="Manage").first.click()
         teacher.get_by_role("link", name="Change its deadline").click()
@@ -136,6 +175,9 @@ def test_a_course_from_nothing_to_grades(site, tmp_path):
             teacher.get_by_role("link", name="Download grades.csv").click()
         rows = list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
         games = teacher.request.get(f"{course}stages/1/export.jsonl").text().splitlines()
+        teacher.get_by_role("link", name="Similar source").click()
+        teacher.get_by_role("button", name="Compare").click()
+        expect(teacher.locator("#compared")).to_contain_text("No two have more in common", **PATIENT)
 
     points = Counter()
     for game in map(json.loads, games):

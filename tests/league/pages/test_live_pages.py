@@ -19,9 +19,9 @@ from tiltyard.competitions.state import Status
 from tiltyard.games import Colour
 from tiltyard.league.entries.models import Version
 from tiltyard.league.entries.versions import record_check, report_progress, upload_to_league
-from tiltyard.league.events import judging, practice, registration, rehearsing
+from tiltyard.league.events import judging, practice, registration, rehearsing, similar
 from tiltyard.league.events.leaving import set_status
-from tiltyard.league.events.models import Rehearsal
+from tiltyard.league.events.models import Comparison, Event, Rehearsal
 from tiltyard.league.gladiator import diagnostics
 from tiltyard.league.hub.models import Diagnosis
 from tiltyard.league.lobby.challenges import Terms, create_challenge, join_challenge
@@ -241,6 +241,21 @@ def rehearsal(hub):
     rehearsing.request(run.event, run.organiser, run.now)
     first, second = (partial(Rehearsal.objects.update, games=count) for count in (1, 2))
     return Scene(run.organiser, f"{CUP}manage/rehearsal/", first, second)
+
+
+@scene("events/similar.html")
+def similar_source(hub):
+    run = cup(teams=0)
+    similar.request(run.event, run.organiser)
+    renamed = partial(run.amend, "The Cup", "The Shield")
+    return Scene(run.organiser, f"{CUP}similar/", renamed, lambda: similar.run(Comparison.objects.get()))
+
+
+@scene("events/projector.html")
+def projector(hub):
+    run = cup()
+    Event.objects.update(paused=True)
+    return Scene(None, f"{CUP}projector/", run.join, run.join, "h1 a")
 
 
 @scene("events/log.html")

@@ -5,6 +5,7 @@ from tests.league.factories import make_user, zip_upload
 from tests.league.routes import ORGANISERS, PUBLIC, SIGN_IN, USERS_REDIRECTED, Route
 from tiltyard.games import Colour
 from tiltyard.league.events import judging, registration
+from tiltyard.league.events.models import Comparison
 
 SEASON = '[entry]\nteam_size = 3\n[[stages]]\nformat = "ladder"\nrounds = 2\nanchors = {}\n'
 FILE = 'extends = "agl"\nstart = 2150-01-01'
@@ -22,6 +23,9 @@ def prepare(w):
     side = Colour.WHITE if w.fixture.white == w.team else Colour.BLACK
     w.flag = judging.raise_flag(run.event, run.users[1], w.fixture.game, side, "Suspicious.", run.now)
     w.reference = run.add_reference("staff")
+    ids = list(run.event.registrations.entrants().values_list("version", flat=True))
+    Comparison.objects.create(event=run.event, finished_at=run.now, pairs=[[*ids, 0.5]])
+    w.pair = "/".join(map(str, ids))
     make_user("spare")
 
 
@@ -136,6 +140,14 @@ ROUTES = [
     post(f"{CUP}/manage/rehearsal/", ORGANISERS_REDIRECTED),
     call(f"{API}/rehearsal", (401, 403, 403, 202)),
     Route(f"{API}/rehearsal", (401, 403, 403, 404)),
+    *(
+        Route(path, PUBLIC)
+        for path in (f"{CUP}/projector/", f"{CUP}/kits/python.zip", f"{API}/kits/python.zip")
+    ),
+    *(Route(f"{CUP}/similar/{pair}", ORGANISERS) for pair in ("", "{w.pair}/")),
+    *(Route(f"{API}/similar{pair}", ORGANISERS_READ) for pair in ("", "/{w.pair}")),
+    post(f"{CUP}/similar/", ORGANISERS_REDIRECTED),
+    call(f"{API}/similar", (401, 403, 403, 202)),
     Route(f"{CUP}/practice/", (SIGN_IN, 302, 200, 302)),
     post(f"{CUP}/practice/", USERS_REDIRECTED, {"opponent": "reference:staff"}),
     Route(f"{API}/practice", (401, 409, 200, 409)),

@@ -58,7 +58,7 @@ class User(AbstractUser):
         """In small letters. Where the site can verify an address, only those that it has."""
         verified = EmailAddress.objects.filter(user=self, verified=True).values_list("email", flat=True)
         claimed = [] if verifies_addresses() or not self.email else [self.email]
-        return [address.lower() for address in (*verified, *claimed)]
+        return sorted({address.lower() for address in (*verified, *claimed)})
 
     def unread_notices(self) -> int:
         return self.inbox.filter(is_read=False).count()

@@ -52,6 +52,20 @@ def read_file(version: Version, name: str) -> SourceFile | None:
         return SourceFile(name, archive.getinfo(name).file_size, text)
 
 
+def read_source(version: Version, suffixes: tuple[str, ...], limit_bytes: int) -> dict[str, str]:
+    """The files that end so, the smallest first, until the limit is used up. Raises if storage is away."""
+    if version.pruned_at or not (version.code_digest and is_stored(version.code_digest)):
+        return {}
+    texts = {}
+    with _open(version) as archive:
+        for member in sorted(archive.infolist(), key=lambda each: each.file_size):
+            if member.filename.endswith(suffixes) and limit_bytes > 0:
+                with archive.open(member) as file:
+                    texts[member.filename] = printable(decode_text(file.read(limit_bytes)))
+                limit_bytes -= member.file_size
+    return texts
+
+
 @contextlib.contextmanager
 def _open(version: Version) -> Iterator[zipfile.ZipFile]:
     """Reads the archive in storage, so that a web process needs no copy of the bundle."""

@@ -57,6 +57,12 @@ def record(
     tell(others, event, headline, detail, reverse("events:log", args=[event.slug]))
 
 
+def note_reading(event: Event, reader: User, what: str, now: datetime) -> None:
+    """Once for each reader."""
+    if not event.audit.filter(actor=reader, action="read", detail=what).exists():
+        record(event, reader, "read", what, now, private=True)
+
+
 def members_of(*registration_ids: int) -> QuerySet[User]:
     return User.objects.filter(event_memberships__registration__in=registration_ids)
 

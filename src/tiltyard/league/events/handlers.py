@@ -4,9 +4,9 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 from django.utils import timezone
 
-from tiltyard.league.events import audit, director, evidence, jobs, pins, rehearsing
+from tiltyard.league.events import audit, director, evidence, jobs, pins, rehearsing, similar
 from tiltyard.league.events.fixtures import POSTPONED
-from tiltyard.league.events.models import Event, Fixture, Flag, Rehearsal
+from tiltyard.league.events.models import Comparison, Event, Fixture, Flag, Rehearsal
 from tiltyard.league.events.waking import wake
 from tiltyard.league.jobs.registry import tick
 
@@ -75,3 +75,9 @@ def discard_packages(version_id: int) -> None:
 def rehearse(rehearsal_id: int) -> None:
     if row := Rehearsal.objects.filter(pk=rehearsal_id, finished_at=None).first():
         rehearsing.run(row)
+
+
+@jobs.compare_source.handler(give_up=similar.give_up)
+def compare_source(comparison_id: int) -> None:
+    if comparison := Comparison.objects.filter(pk=comparison_id, finished_at=None).first():
+        similar.run(comparison)

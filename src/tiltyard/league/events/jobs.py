@@ -7,3 +7,4 @@ mail_about_postponement = declare("events.mail_about_postponement", Queue.CHORES
 gather_packages = declare("events.gather_packages", Queue.VALIDATION)
 discard_packages = declare("events.discard_packages", Queue.CHORES)
 rehearse = declare("events.rehearse", Queue.GAMES, retries=1)
+compare_source = declare("events.compare_source", Queue.CHORES, retries=2)

@@ -89,8 +89,7 @@ def may_read(viewer: Viewer, version: Version) -> bool:
 
 def note_reading(flag: Flag, judge: User, now: datetime) -> None:
     detail = f"The source of {flag.registration}, version {flag.version.number}."
-    if not flag.event.audit.filter(actor=judge, action="read", detail=detail).exists():
-        audit.record(flag.event, judge, "read", detail, now, private=True)
+    audit.note_reading(flag.event, judge, detail, now)
 
 
 @transaction.atomic

@@ -427,6 +427,21 @@ class Rehearsal(models.Model):
         return f"Rehearsal of {self.event}"
 
 
+class Comparison(models.Model):
+    """The latest search for similar source."""
+
+    event = models.OneToOneField(Event, models.CASCADE, related_name="comparison")
+    finished_at = models.DateTimeField(null=True, blank=True)
+    # How many versions it read.
+    compared = models.PositiveIntegerField(default=0)
+    # The most similar first. Each is two versions' ids, and the share of the smaller that the other has.
+    pairs = models.JSONField(default=list)
+    fault = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Similar source in {self.event}"
+
+
 class Flag(models.Model):
     """A request that a judge read the version that played one side of a game."""
 

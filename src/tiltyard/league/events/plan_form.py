@@ -21,7 +21,8 @@ from tiltyard.competitions.stages import Gauntlet, Swiss, agent_label
 from tiltyard.intake.contracts import all_contracts
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.events.forms import LocalTimeField
-from tiltyard.sandbox.toolchains.described import PYTHON, toolchains
+from tiltyard.league.events.kits import language_titles, languages_of
+from tiltyard.sandbox.toolchains.described import PYTHON
 
 PRESETS = {
     "course": "A course",
@@ -109,7 +110,7 @@ class PlanForm(forms.Form):
         )
         for name, choices in (
             ("game", {name: game.title for name, game in games.items()}),
-            ("languages", _languages()),
+            ("languages", language_titles()),
             ("format", formats),
         ):
             self.fields[name].choices = list(choices.items())  # type: ignore[attr-defined]
@@ -207,23 +208,13 @@ def _answers(plan: Plan) -> dict[str, Any]:
     if entry.mode == "season" and not plan.plays_best_version:
         answers["deadline"] = plan.uploads_close and wall_clock(plan.uploads_close)
     if entry.takes_files:
-        takes_python = any(each.python for each in entry.terms)
-        takes_programs = any(each.has_files and not each.python for each in entry.terms)
-        answers["languages"] = [
-            name
-            for name in _languages()
-            if (takes_python and name == PYTHON) or (takes_programs and name in (entry.languages or (name,)))
-        ]
+        answers["languages"] = languages_of(entry)
     return answers
 
 
 def _percent(share: float) -> float:
     percent = round(share * 100, 6)
     return int(percent) if percent.is_integer() else percent
-
-
-def _languages() -> dict[str, str]:
-    return {PYTHON: "Python"} | {name: each.title for name, each in toolchains().items()}
 
 
 def _table(file: dict[str, Any], name: str) -> Any:

@@ -6,8 +6,10 @@ from tiltyard.league.events.pages import (
     following,
     managing,
     practice,
+    projector,
     references,
     roster,
+    similar,
     taking_part,
 )
 
@@ -32,6 +34,10 @@ _event: list[URLPattern | URLResolver] = [
     path("entrants/", following.entrants, name="entrants"),
     path("entrants/<int:pk>/", managing.entrant, name="manage_entrant"),
     path("entrants/<int:pk>/deadline/", managing.deadline, name="deadline"),
+    path("kits/<slug:language>.zip", following.kit, name="kit"),
+    path("projector/", projector.show_projector, name="projector"),
+    path("similar/", similar.pairs, name="similar"),
+    path("similar/<int:first>/<int:second>/", similar.pair, name="similar_pair"),
     path("log/", following.log, name="log"),
     path("stages/<int:number>/", include(_stage)),
     path("fixtures/<int:pk>/", managing.fixture, name="fixture"),

@@ -9,7 +9,7 @@ from ninja import Field, Router, Schema
 from tiltyard.competitions import export
 from tiltyard.league.api.auth import optional
 from tiltyard.league.api.paging import DEFAULT_LIMIT, Limit, Offset
-from tiltyard.league.events import audit, exports
+from tiltyard.league.events import audit, exports, kits
 from tiltyard.league.events.api.schemas import CompetitionDetailOut, CompetitionOut, EntrantOut, Number
 from tiltyard.league.events.models import AuditEntry, Event, RulesVersion
 from tiltyard.league.events.pages.common import find_event, find_stage
@@ -156,3 +156,8 @@ def download(
     request: HttpRequest, slug: str, stage: Number, extension: Literal["pgn", "jsonl", "csv", "json", "trf"]
 ) -> HttpResponseBase:
     return exports.respond(request, find_stage(request, slug, stage), extension)
+
+
+@router.get("/competitions/{slug}/kits/{language}.zip", summary="A starter kit")
+def kit(request: HttpRequest, slug: str, language: str) -> HttpResponseBase:
+    return kits.respond(request, find_event(request, slug), language)

@@ -5,6 +5,7 @@ from ninja import Field, Schema
 from pydantic import StringConstraints
 
 from tiltyard.competitions.places import Place
+from tiltyard.league.events.kits import offered
 from tiltyard.league.events.models import Event, Flag
 from tiltyard.league.events.placings import Placing
 
@@ -32,6 +33,7 @@ class CompetitionDetailOut(CompetitionOut):
     waiting_until: datetime | None
     needs_password: bool
     stages_begun: int
+    kits: list[str] = Field(description="The languages that have a starter kit")
     rule_set: dict[str, Any]
     file: dict[str, Any] = Field(alias="values", description="The competition file, with every key filled in")
     file_digest: str = Field(description="Give this as an amendment's `base`")
@@ -39,6 +41,10 @@ class CompetitionDetailOut(CompetitionOut):
     @staticmethod
     def resolve_needs_password(event: Event) -> bool:
         return bool(event.password_hash)
+
+    @staticmethod
+    def resolve_kits(event: Event) -> list[str]:
+        return list(offered(event.plan))
 
     @staticmethod
     def resolve_stages_begun(event: Event) -> int:

@@ -111,6 +111,7 @@ def _tabs(request: HttpRequest, event: Event, *, has_team: bool, manages: bool) 
     if event.is_judged_by(request.user):
         waiting = event.flags.filter(verdict=Flag.Verdict.OPEN).count()
         links.append(link(f"Flags ({waiting})" if waiting else "Flags", "flags"))
+        links += [link("Similar source", "similar")] if event.plan.entry.takes_files else []
     if manages:
         links.append(link("Manage", "manage"))
     current = max((url for _, url in links if request.path.startswith(url)), key=len, default=None)

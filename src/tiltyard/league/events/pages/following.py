@@ -16,7 +16,7 @@ from tiltyard.competitions.state import Status
 from tiltyard.faults import InputError
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.community.markdown import to_html
-from tiltyard.league.events import audit, exports, terms
+from tiltyard.league.events import audit, exports, kits, terms
 from tiltyard.league.events.models import Event, Stage
 from tiltyard.league.events.pages.common import find_event, find_stage, live_stamp, show, tables_of, unchanged
 from tiltyard.league.events.pages.paging import page_of_lines, page_of_pairings
@@ -179,6 +179,11 @@ def export(request: HttpRequest, slug: str, number: int, extension: str) -> Http
         return exports.respond(request, find_stage(request, slug, number), extension)
     except InputError:
         raise Http404 from None
+
+
+@require_safe
+def kit(request: HttpRequest, slug: str, language: str) -> HttpResponse:
+    return kits.respond(request, find_event(request, slug), language)
 
 
 def _playing_stage(request: HttpRequest, slug: str, number: int) -> Stage:

@@ -9,7 +9,7 @@ from django.urls import reverse
 from tiltyard.competitions.state import Progress, Status
 from tiltyard.league.design.navigation import Item
 from tiltyard.league.entries.models import Version, Viewer
-from tiltyard.league.events import judging, terms
+from tiltyard.league.events import judging, kits, terms
 from tiltyard.league.events.fixtures import POSTPONED
 from tiltyard.league.events.models import Event, Fixture, Registration
 from tiltyard.league.events.placings import placing_of
@@ -26,6 +26,7 @@ _MANAGING = {
 register = template.Library()
 register.filter("summary", terms.summary_of)
 register.filter("is_organised_by", Event.is_organised_by)
+register.filter("kits", kits.offered)
 register.filter("may_be_flagged_by", judging.may_flag)
 
 

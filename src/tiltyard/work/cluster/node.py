@@ -1,5 +1,6 @@
 """`tiltyard node`: this machine's service, and Ray's processes beside it."""
 
+import os
 import socket
 import tempfile
 import threading
@@ -121,9 +122,12 @@ def _require_free(port: int) -> None:
 
 
 def _how_to_use(address: str) -> str:
+    token = (
+        "this RAY_AUTH_TOKEN" if os.environ.get("RAY_AUTH_TOKEN") else f"the token in {settings.token_file()}"
+    )
     return (
         f"The cluster is at {address}. Keep it on a private network.\n"
         f"  To add a machine:  tiltyard node --join {address}\n"
         f"  To use it:         tiltyard match A B --cluster {address}\n"
-        f"Others need the token in {settings.token_file()}: at that place, or in RAY_AUTH_TOKEN."
+        f"Others need {token}: in ~/.ray/auth_token, or in RAY_AUTH_TOKEN."
     )

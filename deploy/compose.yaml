@@ -7,6 +7,7 @@ x-tiltyard: &tiltyard
     context: ..
     dockerfile: deploy/Containerfile
   restart: unless-stopped
+  stop_grace_period: 30s
   # Ray keeps the bundles that are on their way in shared memory.
   shm_size: 512m
   cap_drop: [ALL]
@@ -24,6 +25,7 @@ services:
   # It runs no entrant's code, and so needs no privilege.
   site:
     <<: *tiltyard
+    hostname: site
     command: [serve, --host, 0.0.0.0]
     # It exits if PostgreSQL is not ready yet, and is started again.
     depends_on: [database]

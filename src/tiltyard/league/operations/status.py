@@ -25,6 +25,10 @@ class WorkerStatus:
     busy_cores: int
 
     @property
+    def problem(self) -> str:
+        return {"withdrawn": self.worker.withdrawn, "refusing": self.worker.refusal}.get(self.state, "")
+
+    @property
     def tone(self) -> str:
         return {"working": "good", "draining": "info", "stopped": ""}.get(self.state, "bad")
 
@@ -65,7 +69,9 @@ def _state(worker: Worker, now: datetime) -> str:
         return "draining"
     if worker.withdrawn:
         return "withdrawn"
-    return "refusing" if worker.refusal else "working"
+    # One that leaves entrants' code to a cluster needs no sandbox.
+    is_asked = {Queue.GAMES, Queue.VALIDATION} & set(worker.queues)
+    return "refusing" if worker.refusal and is_asked else "working"
 
 
 def queues(now: datetime, staff: list[WorkerStatus]) -> list[QueueStatus]:

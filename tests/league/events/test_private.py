@@ -9,7 +9,9 @@ from tests.league.events.running import LEAGUE, SWISS, Run
 from tests.league.factories import make_user, make_version
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.league.accounts.personal_data import delete_account
+from tiltyard.league.api import tokens
 from tiltyard.league.events import registration, roles, roster
+from tiltyard.rulesets import load_rules
 
 PRIVATE = 'visibility = "private"\n'
 ROSTER = "email,name,id\nADA@Example.org,Ada,007\nbo@example.org,=Bo,008\n"
@@ -133,3 +135,14 @@ def test_a_private_tournament_of_league_agents_leaves_no_public_trace(client, or
         client.get(f"/api/entries/{first.entry_id}/{what}").json() for what in ("ratings", "opponents")
     ] == [[], []]
     assert len(as_user(run.users[1]).get(f"/api/games?user={name}").json()["games"]) == 1
+
+
+def test_its_rules_are_fetched_with_a_token_that_goes_only_to_its_own_site(live_server, monkeypatch):
+    run = Run(make_user(organiser=True), PRIVATE + SWISS)
+    address = f"{live_server.url}/competitions/cup/"
+    monkeypatch.setenv("TILTYARD_TOKEN", tokens.create_token(run.organiser, "laptop"))
+    monkeypatch.setenv("TILTYARD_SITE", "https://other.example.org")
+    with pytest.raises(InputError, match="For a private one"):
+        load_rules(address)
+    monkeypatch.setenv("TILTYARD_SITE", live_server.url)
+    assert load_rules(address) == run.event.plan.rules

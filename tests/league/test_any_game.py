@@ -122,6 +122,8 @@ def test_a_deal_is_withheld_until_both_its_games_are_over(worker, folder, monkey
     assert first.deal == second.deal and len(first.deal) > 24
 
     def look_and_save(scribe, record):
+        # A quick game ends before the scribe's next batch.
+        scribe._write()
         meanwhile.append(all_that_is_sent(scribe.game, users))
         save(scribe, record)
 

@@ -58,9 +58,17 @@ def worker(_site_supervisor, transactional_db, monkeypatch):
     _site_supervisor.pool.discard(lambda parked: True)
 
 
-@pytest.fixture
-def site(tmp_path):
+@pytest.fixture(scope="session")
+def migrated_site(tmp_path_factory):
+    """Makes a `Site` that has its tables already, which saves most of a first start."""
     from tests.league.server import Site
 
-    with Site(tmp_path) as running:
+    own = tmp_path_factory.getbasetemp()
+    whole_run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    return lambda *arguments, **options: Site(*arguments, **options).migrate(whole_run)
+
+
+@pytest.fixture
+def site(migrated_site, tmp_path):
+    with migrated_site(tmp_path) as running:
         yield running

@@ -1,9 +1,11 @@
 """A real `tiltyard serve` on loopback."""
 
 import contextlib
+import fcntl
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -28,6 +30,13 @@ from tiltyard.league.entries.loading import load_agent
 from tiltyard.league.entries.models import *
 from tiltyard.league.play.models import *
 result = None
+"""
+# Closing moves SQLite's log into the file.
+_MIGRATE = """
+    from django.db import connection
+    from tiltyard.league.serving import migrate
+    migrate()
+    connection.close()
 """
 
 
@@ -66,6 +75,22 @@ class Site:
     @property
     def organiser_link(self):
         return re.findall(r"\S+/join/\S+", self.log)[-1]
+
+    def migrate(self, shared):
+        """Before the first start. With SQLite it copies a database that is made once, in `shared`."""
+        if self.env["TILTYARD_DATABASE_URL"]:
+            self.run(_MIGRATE)
+            return self
+        template = shared / "migrated.sqlite3"
+        with (shared / "migrated.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not template.exists():
+                source = Site(shared / "migrating", {"TILTYARD_DATABASE_URL": ""})
+                source.run(_MIGRATE)
+                (source.data / "site.sqlite3").rename(template)
+        self.data.mkdir(mode=0o700)
+        shutil.copy(template, self.data / "site.sqlite3")
+        return self
 
     def start(self):
         command = [sys.executable, "-m", "tiltyard", "serve", "--port", str(self.port), *self.arguments]

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from tests.league.events.running import SWISS, Run
 from tests.league.factories import PASSWORD, make_user, make_version
-from tests.league.server import Site, post
+from tests.league.server import post
 from tests.services import free_ports
 from tests.support import eventually
 from tiltyard.games import Colour, Result
@@ -223,7 +223,7 @@ def test_a_copy_waits_out_a_refusal_and_nobody_can_be_flooded(smtp):
     assert (len(smtp.received), len(news(ada))) == (COPIES_PER_HOUR, COPIES_PER_HOUR + 1)
 
 
-def test_a_real_site_confirms_an_address_through_its_mail_server(mail_server, tmp_path):
+def test_a_real_site_confirms_an_address_through_its_mail_server(migrated_site, mail_server, tmp_path):
     variables = {
         "HOST": "127.0.0.1",
         "PORT": str(mail_server.port),
@@ -232,7 +232,7 @@ def test_a_real_site_confirms_an_address_through_its_mail_server(mail_server, tm
     }
     fields = {"username": "ada", "agent_name": "Ada", "country": "GB", "email": "ada@example.org"}
     with (
-        Site(tmp_path, {f"TILTYARD_SMTP_{key}": value for key, value in variables.items()}) as site,
+        migrated_site(tmp_path, {f"TILTYARD_SMTP_{key}": value for key, value in variables.items()}) as site,
         site.client() as client,
     ):
         post(client, "/accounts/signup/", fields | {"password1": PASSWORD})

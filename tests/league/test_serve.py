@@ -172,10 +172,14 @@ def newest_game(site):
     return site.run("result = Game.objects.unfinished().values_list('pk', flat=True).last()")
 
 
-def test_behind_a_proxy_only_its_host_and_origin_are_served(tmp_path):
+@pytest.mark.one_database
+def test_behind_a_proxy_only_its_host_and_origin_are_served(migrated_site, tmp_path):
     public = "https://league.example.org"
     proxied = {"Host": "league.example.org", "X-Forwarded-Proto": "https"}
-    with Site(tmp_path, arguments=["--public-url", public, "--no-worker"]) as site, site.client() as client:
+    with (
+        migrated_site(tmp_path, arguments=["--public-url", public, "--no-worker"]) as site,
+        site.client() as client,
+    ):
         assert site.organiser_link.startswith(f"{public}/join/")
         assert f"reverse_proxy 127.0.0.1:{site.port}" in (site.data / "Caddyfile").read_text()
         assert client.get("/lobby/").headers["Location"] == f"{public}/lobby/"

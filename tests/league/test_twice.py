@@ -24,7 +24,6 @@ from tests.hub_standin import PLATFORM_ACCOUNT, PLATFORM_TOKEN, StandInHub
 from tests.league.factories import PASSWORD, make_user, make_version, zip_bytes, zip_upload
 from tests.league.more_forms import more_forms
 from tests.league.routes import ROLES
-from tests.league.server import Site
 from tests.league.test_routes import SUCCESSES, TABLES, load, request_as
 from tiltyard import league
 from tiltyard.cli import submit
@@ -279,8 +278,8 @@ def test_an_idempotency_key_stands_for_one_request_of_one_user():
 
 
 @pytest.fixture(scope="module")
-def web(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("web"), arguments=["--no-worker"]) as site:
+def web(migrated_site, tmp_path_factory):
+    with migrated_site(tmp_path_factory.mktemp("web"), arguments=["--no-worker"]) as site:
         site.token, site.session = site.run("""
             from django.test import Client
             from tiltyard.league.api.tokens import create_token

@@ -33,6 +33,7 @@ def upload(run, files):
 @pytest.mark.parametrize(
     "languages", [["c", "javascript"], pytest.param(["cpp", "rust", "go", "java"], marks=pytest.mark.slow)]
 )
+@pytest.mark.one_database
 def test_starters_are_uploaded_read_and_play(worker, client, languages):
     run = Run(make_user(organiser=True), PROGRAMS + SWISS)
     client.force_login(run.organiser)

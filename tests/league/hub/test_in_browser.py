@@ -9,7 +9,6 @@ from tests.browser import chromium, open_tab
 from tests.hub_standin import CLIENT_ID, CLIENT_SECRET, PLATFORM_ACCOUNT, PLATFORM_TOKEN, StandInHub
 from tests.league.factories import PASSWORD
 from tests.league.hub.people import BOOK, MODEL
-from tests.league.server import Site
 
 pytestmark = pytest.mark.slow
 
@@ -21,11 +20,11 @@ def hub():
 
 
 @pytest.fixture(scope="module")
-def site(hub, tmp_path_factory):
+def site(migrated_site, hub, tmp_path_factory):
     config = {"ENDPOINT": hub.url, "ACCOUNT": PLATFORM_ACCOUNT, "TOKEN": PLATFORM_TOKEN}
     config |= {"CLIENT_ID": CLIENT_ID, "CLIENT_SECRET": CLIENT_SECRET}
     environment = {f"TILTYARD_HUB_{key}": value for key, value in config.items()}
-    with Site(tmp_path_factory.mktemp("site"), env=environment) as running:
+    with migrated_site(tmp_path_factory.mktemp("site"), env=environment) as running:
         yield running
         assert PLATFORM_TOKEN not in running.log
 

@@ -25,6 +25,7 @@ def leaderboard(contest, index):
     return [dict(zip(headers, row, strict=True)) for row in rows]
 
 
+@pytest.mark.slow
 def test_the_preset_runs_to_final_standings_on_one_accelerator(worker, hub, client):
     # The baseline resigns at once, so its ACPL is exactly 1000.
     hub.add(BASELINE, model_files(resign_after=0))

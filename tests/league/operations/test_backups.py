@@ -102,9 +102,9 @@ def test_a_backup_taken_during_play_restores_to_its_source(tmp_path, s3, source_
 
 
 @pytest.fixture(scope="module")
-def backed_up(tmp_path_factory):
-    site = site_in(tmp_path_factory.mktemp("backed-up") / "site", {})
-    site.run("from tiltyard.league.serving import migrate\nmigrate()\nfinish(make_game())")
+def backed_up(migrated_site, tmp_path_factory):
+    site = migrated_site(tmp_path_factory.mktemp("backed-up"))
+    site.run("finish(make_game())")
     (site.data / "tiltyard.toml").write_text('site_name = "Old"\n')
     path = site.data.parent / "backup.zip"
     done = tiltyard("backup", path, env=site.env)

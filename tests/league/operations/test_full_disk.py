@@ -28,6 +28,7 @@ def small_site(tmp_path):
         subprocess.run([*mount[: mount.index("mount")], "umount", "--lazy", site.data], check=True)
 
 
+@pytest.mark.one_database
 def test_a_full_disk_is_named_by_the_pages_and_the_health_check_until_there_is_room(small_site):
     fields = {"username": "ada", "agent_name": "Ada", "country": "GB", "email": "ada@example.org"}
     filler = small_site.data / "filler"

@@ -62,10 +62,12 @@ def unpacked(release, folder):
     return site
 
 
+@pytest.mark.one_database
 def test_its_database_is_opened(release, tmp_path):
     assert unpacked(release, tmp_path).run(LOOK) == EXPECTED
 
 
+@pytest.mark.one_database
 def test_its_waiting_jobs_are_finished_after_an_upgrade(release, tmp_path):
     site = unpacked(release, tmp_path)
     (leftover := site.data / "jobs.sqlite3").touch()
@@ -84,6 +86,7 @@ def test_its_waiting_jobs_are_finished_after_an_upgrade(release, tmp_path):
     assert not leftover.exists()
 
 
+@pytest.mark.one_database
 def test_its_database_is_backed_up_before_it_is_migrated(release, tmp_path):
     done = tiltyard("backup", tmp_path / "new.zip", env=unpacked(release, tmp_path).env)
     assert done.returncode == 0, done.stderr

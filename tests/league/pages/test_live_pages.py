@@ -379,6 +379,7 @@ def test_a_live_page_keeps_the_readers_place_shows_all_that_is_new_and_catches_u
     assert texts[0] != texts[1] != texts[2]
 
 
+@pytest.mark.one_database
 def test_the_lobby_offers_a_game_once_the_check_passes_and_follows_a_challenge(phone):
     user = make_user()
     version = upload_to_league(user, "chess", zip_upload())
@@ -397,6 +398,7 @@ def test_the_lobby_offers_a_game_once_the_check_passes_and_follows_a_challenge(p
     assert refresh.value.status == 200
 
 
+@pytest.mark.one_database
 def test_a_game_that_is_drawn_again_keeps_the_readers_move_side_and_focus(phone):
     game = finish(make_game())
     request_review(game, make_user())
@@ -409,6 +411,7 @@ def test_a_game_that_is_drawn_again_keeps_the_readers_move_side_and_focus(phone)
     expect(phone.locator("[data-action=previous]")).to_be_focused()
 
 
+@pytest.mark.one_database
 def test_an_overview_stops_saying_join_and_you_are_in(phone):
     run = cup(LEAGUE + "capacity = 2\nqualifying_games = 0" + SWISS, teams=1)
     phone.clock.install()
@@ -424,6 +427,7 @@ def test_an_overview_stops_saying_join_and_you_are_in(phone):
         expect(phone.locator("main")).not_to_contain_text(false)
 
 
+@pytest.mark.one_database
 def test_a_refused_form_keeps_its_error_and_its_text(phone):
     run = cup("[entry]\nteam_size = 3" + SWISS, teams=1)
     phone.sign_in(run.users[0])
@@ -439,6 +443,7 @@ def test_a_refused_form_keeps_its_error_and_its_text(phone):
     expect(phone.locator("[name=username]")).to_have_value("nobody")
 
 
+@pytest.mark.one_database
 def test_a_page_that_is_no_longer_open_to_its_reader_says_so(phone):
     phone.sign_in(make_user())
     phone.clock.install()

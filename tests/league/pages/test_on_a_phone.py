@@ -1,5 +1,6 @@
 """At 390 px, in Chromium, with the longest names that the site allows."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.league.events.running import LEAGUE, SWISS, Run
@@ -8,6 +9,8 @@ from tiltyard.league.lobby.challenges import Terms, create_challenge
 from tiltyard.league.lobby.models import Challenge, Standing
 from tiltyard.league.play.results import record_result
 from tiltyard.records.game import Failure
+
+pytestmark = pytest.mark.one_database
 
 NAMES = ("Unquestionablyinvincibleengine", "The Remarkable Mechanical Turk")
 # Tables that must be scrolled sideways, and names that are squeezed to a few letters a line.

@@ -1,5 +1,11 @@
 # Sourced by scripts/test after setup.sh. Installs the servers and the image that the tests start.
 
+# Its recommended packages are a desktop's. The pages need only fonts.
+install_chromium() {
+  command -v chromium >/dev/null || command -v chromium-browser >/dev/null ||
+    install_packages --no-install-recommends chromium fonts-liberation fonts-dejavu-core
+}
+
 # The archivers, and a toolchain for each language. Any installation will do, such as rustup's or nvm's.
 install_tools() {
   local missing=() pair
@@ -12,7 +18,7 @@ install_tools() {
 
 install_postgresql() {
   command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ||
-    install_packages postgresql
+    install_packages --no-install-recommends postgresql
 }
 
 # SeaweedFS is the S3 server. Debian has no package of it.

@@ -145,6 +145,7 @@ def test_an_agent_below_the_scale_gets_only_a_bound(here):
     assert as_json("rate", "house:random", "--tc", "1+0.01", "--games", 8, "--resume") == result
 
 
+@pytest.mark.slow
 def test_in_a_gauntlet_only_the_first_plays_everyone(here, higher):
     agents = ("bot,AIM=50", "bot", "bot,AIM=70")
     options = ("--format", "gauntlet", "--games", 3, "--pass-mark", "60%", "--out", "bot/out")

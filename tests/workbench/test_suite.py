@@ -62,6 +62,7 @@ def test_bad_lines_are_named_together_and_other_games_are_read(tmp_path):
     assert (puzzles[0].avoid, unscored) == (("a2b3",), [1])
 
 
+@pytest.mark.slow
 def test_it_scores_shows_misses_compares_and_resumes(here):
     source = """
         MOVE = "a1a8"

@@ -99,9 +99,7 @@ def _in_words(rated: "Rated") -> str:
     if rated.elo is not None:
         return f"{rated.elo} (95% interval {rated.low} to {rated.high})"
     if rated.high is not None:
-        return f"below {rated.high}. It seems weaker than the scale's lowest level, so that is only a bound."
+        return f"below {rated.high}. That is only a bound: these games do not place it on the scale."
     if rated.low is not None:
-        return (
-            f"above {rated.low}. It seems stronger than the scale's highest level, so that is only a bound."
-        )
+        return f"above {rated.low}. That is only a bound: these games do not place it on the scale."
     return "unknown until a pair of games has ended."

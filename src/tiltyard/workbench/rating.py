@@ -20,7 +20,8 @@ from tiltyard.workbench.match.setup import MatchRequest, plan_alone
 
 _LEVEL_TAG = "rate.level"
 _FIRST_LEVEL = 1800
-_MOVES_A_CLOCK = 40
+# A side's moves in a usual game. With fewer, Stockfish would have more time in all than the agent has.
+_MOVES_A_CLOCK = 60
 _SHORTEST_THOUGHT_S, _LONGEST_THOUGHT_S = 0.02, 2
 # The run ends early once the whole interval is this far beyond an end of the scale.
 _CLEARLY_BEYOND = 100

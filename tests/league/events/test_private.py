@@ -81,6 +81,17 @@ def test_with_mail_only_a_verified_address_matches(run, organiser, configure):
     ]
 
 
+def test_a_row_stays_with_whoever_joined_when_someone_takes_their_old_address(run, organiser):
+    roster.replace(run.event, organiser, ROSTER, run.now)
+    ada, eve = make_user("ada"), make_user("eve")
+    run.join(ada)
+    for user, email in ((ada, "new@example.org"), (eve, "ada@example.org")):
+        user.email = email
+        user.save()
+    run.join(eve)
+    assert roster.claims(run.event)[0].user == ada
+
+
 def test_a_bad_roster_changes_nothing_and_an_upload_replaces_the_text(run, organiser):
     roster.replace(run.event, organiser, ROSTER, run.now)
     with pytest.raises(InputError, match="Row 3"):

@@ -213,7 +213,9 @@ def _add_member(event: Event, registration: Registration, user: User, now: datet
         user=user, registration=registration, rules_accepted=event.rules_version, accepted_at=now
     )
     registration.entrant.members.add(user)
-    event.roster.filter(email__in=user.addresses()).update(user=user)
+    event.roster.filter(email__in=user.addresses()).exclude(user__in=event.memberships.values("user")).update(
+        user=user
+    )
     user.team_invitations.filter(registration__event=event).delete()
 
 

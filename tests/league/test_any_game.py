@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,7 @@ from tiltyard.league.catalogue import games, scanning
 from tiltyard.league.entries.bundles import local_store
 from tiltyard.league.entries.entering import league_entry
 from tiltyard.league.entries.versions import add_version, record_check
-from tiltyard.league.events import fixtures
+from tiltyard.league.events import fixtures, organising
 from tiltyard.league.jobs.context import this_worker
 from tiltyard.league.play import playing, poller
 from tiltyard.league.play.house import start_house_game
@@ -166,6 +167,20 @@ def test_a_gauntlets_deals_are_alike_for_all_and_withheld_until_it_ends(folder):
     stop_game(last.game, result=Result.DRAW)
     run.advance()
     assert record_of(Game.objects.get(pk=others[0].game_id)).deal == deals[0][0]
+
+
+def test_a_lone_team_that_is_given_longer_is_not_shown_the_deals_it_will_meet_again(folder):
+    gauntlet = '[[stages]]\nformat = "gauntlet"\nopponents = ["random"]'
+    run = Run(make_user(organiser=True), f'game = "tricks"\n[entry]\nlock = "+1h"\n{gauntlet}')
+    run.add_version(team := run.join())
+    first, _ = run.advance(hours=2)
+    stop_game(first.game, result=Result.DRAW)
+    organising.set_deadline(run.event, run.organiser, team, run.now + timedelta(hours=1), run.now)
+    assert record_of(Game.objects.get(pk=first.game_id)).deal is None
+    for fixture in run.advance(hours=1):
+        stop_game(fixture.game, result=Result.DRAW)
+    run.advance()
+    assert record_of(Game.objects.get(pk=first.game_id)).deal == first.game.deal
 
 
 def test_a_deal_does_not_follow_from_the_competitions_seed(folder):

@@ -16,7 +16,7 @@ from tiltyard.games import Colour, Result, Termination
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import audit
 from tiltyard.league.events.jobs import mail_about_postponement
-from tiltyard.league.events.models import Event, Fixture, Pairing
+from tiltyard.league.events.models import Event, Fixture, Pairing, Stage
 from tiltyard.league.events.waking import wake
 from tiltyard.league.jobs import stopping
 from tiltyard.league.play.creating import Side, create_game
@@ -93,7 +93,12 @@ def needs_deal(deal: str) -> bool:
     """In a gauntlet everyone meets the same deals, so all are needed until it ends."""
     in_gauntlet = Q(pairing__round__stage__secret__gt="", pairing__round__stage__finished_at=None)
     open_fixtures = Fixture.objects.filter(~Q(progress=Progress.DONE) | in_gauntlet, deal=deal)
-    return open_fixtures.exclude(event__phase=Event.Phase.CANCELLED).exists()
+    if open_fixtures.exclude(event__phase=Event.Phase.CANCELLED).exists():
+        return True
+    # A team that is given longer has no fixtures until then, and may be the only one that met this deal.
+    running = Stage.objects.filter(secret__gt="", finished_at=None, event__phase=Event.Phase.RUNNING)
+    annulled = Game.objects.filter(kind=Game.Kind.TOURNAMENT, fixture=None, deal=deal)
+    return running.exists() and annulled.filter(competition__in=running.values("event__competition")).exists()
 
 
 def note_ending(game: Game) -> None:

@@ -11,7 +11,9 @@ from tests.league.events.running import SWISS, Run
 from tests.league.events.test_private import as_user
 from tests.league.factories import finish, make_user, zip_upload
 from tiltyard.faults import InputError, RefusedError
-from tiltyard.league.events import organising, practice, references, roster, trials
+from tiltyard.league.entries.models import Version
+from tiltyard.league.entries.versions import record_check
+from tiltyard.league.events import organising, practice, references, registration, roster, trials
 from tiltyard.league.jobs import Priority
 from tiltyard.league.jobs.models import Job
 from tiltyard.league.play.models import Game
@@ -188,6 +190,28 @@ def test_whoever_is_reinstated_gets_the_games_that_they_missed(course, organiser
     organising.reinstate(course.event, organiser, second, "Sorry.", course.now)
     play(course, [second])
     assert legs_of(second) == legs_of(first) and marks(course)[1][:2] == ("8", "yes")
+
+
+def test_a_reference_agent_that_passes_after_its_stage_began_does_not_play(course, organiser):
+    course.enter(1)
+    seated = references.ready(course.event)["staff"]
+    newer = references.upload(course.event, organiser, "staff", zip_upload(), course.now)
+    course.now = course.start
+    course.advance(**PAST_THE_LOCK)
+    record_check(newer, Version.Status.PASSED, now=course.now)
+    client = as_user(organiser)
+    assert references.ready(course.event) == {"staff": seated}
+    assert client.get("/api/competitions/cup/references").json()[0]["version"] == seated.number
+    assert f"Version {seated.number} plays" in client.get("/competitions/cup/manage/references/").text
+
+
+def test_every_practice_opponent_on_offer_can_be_played(course):
+    course.amend("practice_per_day = 3", "practice_per_day = 9")
+    course.enter(1)
+    client, path = as_user(course.users[0]), "/api/competitions/cup/practice"
+    for opponent in client.get(path).json()["opponents"]:
+        started = client.post(path, {"opponent": opponent["id"]}, "application/json")
+        finish(Game.objects.get(pk=started.json()["id"]), moves=())
 
 
 def test_a_reference_agent_anchors_a_ladder(organiser):

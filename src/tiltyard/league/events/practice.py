@@ -10,7 +10,6 @@ from tiltyard.competitions.openings import opening_for
 from tiltyard.competitions.times import day_around, format_moment
 from tiltyard.faults import RefusedError
 from tiltyard.games import Termination
-from tiltyard.intake.resolve import house_kinds
 from tiltyard.league.accounts.models import User
 from tiltyard.league.events import references
 from tiltyard.league.events.models import Event, Registration
@@ -40,7 +39,7 @@ def opponents_of(team: Registration) -> list[Opponent]:
     )
     return [
         *(Opponent(f"reference:{name}", f"{name} (reference)") for name in references.ready(event)),
-        *(Opponent(f"house:{kind}", f"house:{kind}") for kind in house_kinds(event.plan.played)),
+        *(Opponent(f"house:{kind}", f"house:{kind}") for kind in references.house_opponents(event.plan)),
         *(
             Opponent(f"team:{each.pk}", str(each))
             for each in willing.select_related("entrant").order_by("entrant__name")

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from tiltyard.competitions.model import Plan
 from tiltyard.competitions.stages import HOUSE_KINDS
 from tiltyard.faults import InputError, RefusedError
+from tiltyard.intake.resolve import house_kinds
 from tiltyard.league.accounts.limits import spend
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries import versions
@@ -33,8 +34,11 @@ def entries_of(event: Event) -> QuerySet[Entry]:
 
 
 def ready(event: Event) -> dict[str, Version]:
-    """By name, those that have passed their check."""
-    return {entry.name: entry.current for entry in entries_of(event) if entry.current}
+    """By name, the version that plays: the newest that had passed its check when its first stage began."""
+    fixed = event.registrations.exclude(house="").select_related("version")
+    seated = {each.entry_id: each.version for each in fixed}
+    playing = {entry.name: seated.get(entry.pk) or entry.current for entry in entries_of(event)}
+    return {name: version for name, version in playing.items() if version}
 
 
 def named_in(plan: Plan) -> list[str]:
@@ -46,6 +50,11 @@ def missing(event: Event) -> list[str]:
     """Those that the file names, and that cannot play yet."""
     present = ready(event)
     return [name for name in named_in(event.plan) if name not in present]
+
+
+def house_opponents(plan: Plan) -> list[str]:
+    """The kinds that a competition may name, and that can play its game."""
+    return [kind for kind in house_kinds(plan.played) if kind in HOUSE_KINDS]
 
 
 def version_named(event: Event, name: str) -> Version | None:

@@ -9,11 +9,10 @@ from django.utils import timezone
 
 from tiltyard.competitions import rehearsal
 from tiltyard.competitions.export import standings_table
-from tiltyard.competitions.stages import HOUSE_KINDS
 from tiltyard.competitions.standings import standings
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.files import printable
-from tiltyard.intake.resolve import house_agent, house_kinds
+from tiltyard.intake.resolve import house_agent
 from tiltyard.league.accounts.limits import spend
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.loading import load_agent
@@ -63,7 +62,7 @@ def run(row: Rehearsal) -> None:
     event, now = row.event, timezone.now()
     plan, rows = event.plan, Rehearsal.objects.filter(pk=row.pk)
     agents = {name: load_agent(version) for name, version in references.ready(event).items()}
-    agents |= {kind: house_agent(kind) for kind in house_kinds(plan.played) if kind in HOUSE_KINDS}
+    agents |= {kind: house_agent(kind) for kind in references.house_opponents(plan)}
     runner, ends_s = pool(), time.monotonic() + PLAYS_FOR.total_seconds()
 
     def play(white: str, black: str, opening: str | None) -> GameRecord | None:

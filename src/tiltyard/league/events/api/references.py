@@ -22,13 +22,15 @@ class ReferenceOut(Schema):
 
 @router.get("/competitions/{slug}/references", response=list[ReferenceOut], summary="Its reference agents")
 def list_references(request: HttpRequest, slug: str) -> list[dict[str, Any]]:
+    event = find_own_event(request, slug)
+    playing = {name: version.number for name, version in references.ready(event).items()}
     return [
         {
             "name": entry.name,
-            "version": entry.current and entry.current.number,
+            "version": playing.get(entry.name),
             "newest": entry.versions.order_by("number").last(),
         }
-        for entry in references.entries_of(find_own_event(request, slug))
+        for entry in references.entries_of(event)
     ]
 
 

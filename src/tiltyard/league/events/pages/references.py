@@ -27,5 +27,9 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     form = form_for(request, ReferenceForm, name="".join(wanted[:1]))
     if succeeds(form, lambda values: references.upload(event, user, values["name"], values["file"], now)):
         return redirect("events:references", slug)
-    rows = [(entry, entry.versions.order_by("number").last(), entry.name in named) for entry in entries]
+    ready = references.ready(event)
+    rows = [
+        (entry, entry.versions.order_by("number").last(), ready.get(entry.name), entry.name in named)
+        for entry in entries
+    ]
     return show(request, event, "references", form=form, rows=rows, wanted=wanted)

@@ -192,6 +192,88 @@ def test_whoever_is_reinstated_gets_the_games_that_they_missed(course, organiser
     assert legs_of(second) == legs_of(first) and marks(course)[1][:2] == ("8", "yes")
 
 
+@pytest.mark.parametrize("has_version", [True, False])
+def test_an_appeal_after_the_run_still_gets_its_games(course, organiser, has_version):
+    (first,) = course.enter(1)
+    second = course.enter(1)[0] if has_version else course.join()
+    organising.disqualify(course.event, organiser, second, "By mistake.", course.now)
+    course.now = course.start + timedelta(**PAST_THE_LOCK)
+    play(course)
+    assert course.event.phase == "provisional"
+    organising.reinstate(course.event, organiser, second, "Sorry.", course.now)
+    if not has_version:
+        organising.set_deadline(course.event, organiser, second, course.now + timedelta(hours=1), course.now)
+        course.add_version(second)
+        course.now += timedelta(hours=2)
+    play(course, [second])
+    assert legs_of(second) == legs_of(first) and marks(course)[1] == ("8", "yes", "provisional")
+
+
+def test_one_version_plays_a_whole_run_and_none_that_came_later_is_graded(organiser):
+    run = Run(organiser, GAUNTLET + 'every = "1h"')
+    run.add_reference("staff")
+    (_, team), tardy = run.enter(2), run.join()
+    run.begin()
+    play(run, [team])
+    run.add_version(team), run.add_version(tardy)
+    organising.withdraw(run.event, organiser, team, "By mistake.", run.now)
+    run.advance(hours=1)
+    organising.reinstate(run.event, organiser, team, "Sorry.", run.now)
+    play(run, [team])
+    assert [(row["version"], row["score"], row["status"]) for row in grades(run)[1:]] == [
+        ("1", "8", "provisional"),
+        ("", "0", "no version"),
+    ]
+
+
+def test_an_upload_that_the_site_did_not_check_in_time_is_no_fail(course, organiser, monkeypatch):
+    monkeypatch.setattr("django.utils.timezone.now", lambda: course.now)
+    slow, unchecked, _ = (course.join() for _ in range(3))
+    course.add_version(unchecked)
+    statuses = (None, Version.Status.ERROR, Version.Status.FAILED)
+    waiting, *_ = map(course.upload, course.users, statuses)
+    course.now = course.start + timedelta(**PAST_THE_LOCK)
+    play(course)
+    record_check(waiting, Version.Status.PASSED, now=course.now + timedelta(seconds=1))
+    assert marks(course) == [("0", "", "not checked in time")] * 2 + [("0", "no", "no version")]
+    organising.set_deadline(course.event, organiser, slow, course.now + timedelta(hours=1), course.now)
+    course.now += timedelta(hours=2)
+    play(course, [slow])
+    assert marks(course)[0] == ("8", "yes", "provisional")
+
+
+def test_whoever_withdraws_keeps_their_row_and_their_points(course, organiser):
+    roster.replace(course.event, organiser, "email\nada@example.org", course.now)
+    teams = [course.join(make_user(name)) for name in ("ada", "visitor", "late")]
+    for team in teams:
+        course.add_version(team)
+    organising.set_deadline(course.event, organiser, teams[2], course.start + timedelta(days=3), course.now)
+    course.now = course.start + timedelta(**PAST_THE_LOCK)
+    play(course, teams)
+    for user in course.users[:2]:
+        registration.leave(course.event, user, course.now)
+    assert marks(course).count(("8", "yes", "withdrawn")) == 2
+
+
+def test_a_later_deadline_that_has_been_used_cannot_be_taken_back(organiser):
+    run = Run(organiser, LOCK + SWISS)
+    team, _ = run.enter(2)
+    organising.set_deadline(run.event, organiser, team, run.start + timedelta(days=3), run.now)
+    run.now = run.start + timedelta(days=2)
+    run.add_version(team)
+    with pytest.raises(RefusedError, match="has uploaded since"):
+        organising.set_deadline(run.event, organiser, team, None, run.now)
+
+
+def test_an_amendment_cannot_put_the_lock_in_the_past(course):
+    course.enter(1)
+    course.now = course.start + timedelta(hours=12)
+    with pytest.raises(InputError, match="lock is in the past"):
+        course.amend("+1d", "+2h")
+    course.now, course.text = course.now + timedelta(days=2), course.event.source
+    course.amend("pass_mark = 0.5", "pass_mark = 0.6")
+
+
 def test_a_reference_agent_that_passes_after_its_stage_began_does_not_play(course, organiser):
     course.enter(1)
     seated = references.ready(course.event)["staff"]

@@ -74,6 +74,8 @@ def join_gauntlet(stage: Stage, team: Registration) -> None:
         stage.save(update_fields=["seeds"])
     state = load_state(event, whole=False)
     state.competitors[team.pk].status = core.Status.ACTIVE
+    if begun := Pairing.objects.filter(round__stage=stage, first=team).first():
+        state.competitors[team.pk].version = begun.first_version_id
     for row in stage.rounds.exclude(pairings__first=team):
         earlier = [core.Round(number, row.started_at, []) for number in range(1, row.number)]
         alone = replace(
@@ -92,10 +94,15 @@ def leave_gauntlet(event: Event, team: Registration, now: datetime) -> None:
         fixtures.annul(fixture, _PLAYED_AGAIN, now)
     own.delete()
     stage.seeds = [each for each in stage.seeds if each != team.pk]
+    reopen(stage)
+
+
+def reopen(stage: Stage) -> None:
+    """The latest stage, for a team that has games still to play in it."""
     stage.finished_at, stage.note = None, ""
     stage.save()
-    Event.objects.filter(pk=event.pk).update(phase=Event.Phase.RUNNING)
-    _note_ruling(event)
+    Event.objects.filter(pk=stage.event_id).update(phase=Event.Phase.RUNNING)
+    _note_ruling(stage.event)
 
 
 def _follows_lock(event: Event, index: int) -> bool:

@@ -4,6 +4,7 @@ from collections import UserString
 from dataclasses import astuple, dataclass, replace
 from datetime import datetime
 
+from django.db.models import Max
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
@@ -11,6 +12,7 @@ from tiltyard.competitions.export import to_csv
 from tiltyard.competitions.stages import Gauntlet, PlayingStage
 from tiltyard.competitions.standings import Line
 from tiltyard.faults import InputError
+from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import deadlines, roster
 from tiltyard.league.events.exports import lines_of
@@ -66,28 +68,22 @@ def graded_stage(event: Event, number: int | None = None) -> int:
 def grades_of(event: Event, index: int, now: datetime) -> list[Grade]:
     """The roster in its order, and then whoever joined without being on it."""
     marker = _Marker(event, index, now)
-    members = {each.user_id: each for each in event.memberships.select_related("user").order_by("pk")}
+    members = _teams_by_person(event)
     teams = {
         team.pk: marker.of_team(team) for team in event.registrations.entrants().select_related("entrant")
     }
     grades, listed = [], set()
     for claim in roster.claims(event):
-        member = members.get(claim.user.pk) if claim.user else None
-        grade = teams[member.registration_id] if member else marker.of_absentee()
+        grade = teams[members[claim.user]] if claim.user in members else marker.of_absentee()
         row, username = claim.row, claim.user.username if claim.user else ""
         grades.append(
             replace(grade, roster_id=row.roster_id, name=row.name, email=row.email, username=username)
         )
-        listed.add(member)
+        listed.add(claim.user)
     return grades + [
-        replace(
-            teams[each.registration_id],
-            name=each.user.username,
-            email=each.user.email,
-            username=each.user.username,
-        )
-        for each in members.values()
-        if each not in listed
+        replace(teams[team_id], name=user.username, email=user.email, username=user.username)
+        for user, team_id in members.items()
+        if user not in listed
     ]
 
 
@@ -102,6 +98,36 @@ def as_download(event: Event, grades: list[Grade], *, for_excel: bool) -> HttpRe
     return HttpResponse(to_csv(HEADERS, rows), "text/csv; charset=utf-8", headers=headers)
 
 
+def _teams_by_person(event: Event) -> dict[User, int]:
+    """Whoever has withdrawn their team has no membership, but still has its results."""
+    members = {
+        each.user: each.registration_id for each in event.memberships.select_related("user").order_by("pk")
+    }
+    left = event.registrations.entrants().listed().filter(memberships=None)
+    for team in left.prefetch_related("entrant__members").order_by("-joined_at"):
+        for user in team.entrant.members.all():
+            members.setdefault(user, team.pk)
+    return members
+
+
+def _not_checked_in_time(event: Event, now: datetime) -> set[int]:
+    """The teams with an upload that would be playing, had the site checked it before their lock."""
+    if event.plan.plays_best_version:
+        return set()
+    uploads = Version.objects.filter(entry__competition=event.competition_id).exclude(
+        status=Version.Status.FAILED
+    )
+    newest = dict(uploads.values_list("entry").annotate(Max("number")))
+    teams = event.registrations.active().select_related("version").defer("version__log")
+    return {
+        team.pk
+        for team in teams
+        if team.lock
+        and team.lock <= now
+        and newest.get(team.entry_id, 0) > (team.version.number if team.version else 0)
+    }
+
+
 class _Marker:
     def __init__(self, event: Event, index: int, now: datetime) -> None:
         self._event, self._rules = event, event.plan.stages[index]
@@ -109,11 +135,15 @@ class _Marker:
         self._awaited = deadlines.awaited(event, now)
         self._lines = {line.competitor.id: line for line in lines_of(self._stage)} if self._stage else {}
         self._version_ids: dict[int, int | None] = dict(event.registrations.values_list("pk", "version"))
+        if self._stage and index == 0 and isinstance(self._rules, Gauntlet) and not event.plan.entry.lock:
+            # Uploads go on, but whatever came after the start counts for nothing.
+            self._version_ids = {pk: self._version_ids[pk] for pk in self._lines}
         for stage in snapshot(event).state.stages[index : index + 1]:
             for pairing in (pairing for each in stage.rounds for pairing in each.pairings):
                 self._version_ids |= pairing.versions
         used = Version.objects.filter(pk__in=set(filter(None, self._version_ids.values())))
         self._versions = {version.pk: version for version in used.only("number", "created_at")}
+        self._unchecked = _not_checked_in_time(event, now)
 
     def of_absentee(self) -> Grade:
         """Nobody has failed before the stage has begun."""
@@ -130,6 +160,8 @@ class _Marker:
         if version := self._versions.get(self._version_ids.get(team.pk) or 0):
             submitted = version.created_at.astimezone(self._event.plan.zone).isoformat(timespec="seconds")
             grade = replace(grade, version=version.number, submitted=submitted)
+        if team.pk in self._unchecked and grade.passed == "no" and not self._event.is_final:
+            grade = replace(grade, passed="")
         return replace(grade, team=str(team), status=self._status(team, line, is_awaited))
 
     def _of_line(self, line: Line) -> Grade:
@@ -147,7 +179,9 @@ class _Marker:
             return "cancelled"
         if line is None and is_awaited:
             return "later deadline"
-        if team.version_id is None:
+        if team.pk in self._unchecked:
+            return "not checked in time"
+        if self._version_ids.get(team.pk) is None:
             return "no version"
         if self._stage is None or line is None:
             return "did not go on" if self._stage else "not played yet"

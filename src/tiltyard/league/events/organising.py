@@ -83,6 +83,11 @@ def check_file(text: str, now: datetime, event: Event | None = None) -> Plan:
         _require_room(event, plan)
     if plan.start < now - _PAST and not (event and event.plan.start == plan.start):
         raise InputError(f"{SOURCE}: start is in the past. Set a time ahead; it is read in {plan.timezone}.")
+    # The run that counts would begin at once, and after that the lock cannot be put back.
+    if event and (lock := plan.entry.lock) and lock < now - _PAST and lock != event.plan.entry.lock:
+        raise InputError(
+            f"{SOURCE}: entry.lock is in the past. Set a time ahead; it is read in {plan.timezone}."
+        )
     if event is None and plan.registration_closes and plan.registration_closes <= now:
         raise InputError(
             f"{SOURCE}: registration would already be closed. "
@@ -226,6 +231,9 @@ def set_deadline(
             raise RefusedError(f"{team} is {team.status}. Reinstate it first.")
         if deadline is None and team.lock and team.lock <= now:
             raise RefusedError("That deadline has passed, so it can no longer be taken back.")
+        # The version that it replaced may be gone.
+        if deadline is None and team.entry.versions.filter(created_at__gte=plan.uploads_close).exists():
+            raise RefusedError(f"{team} has uploaded since the usual deadline. Set an earlier one instead.")
         team.deadline = deadline
         team.save(update_fields=["deadline"])
         if deadline:

@@ -51,10 +51,16 @@ def _seat(event: Event, registration: Registration, missed: int | None, now: dat
     """Adds them to a stage that began without them, where its format allows. Returns a sentence on that."""
     stage = event.stages.last()
     is_due = stage is not None and (registration.pk in stage.seeds or missed == stage.index)
-    if stage and is_due and isinstance(stage.plan, Gauntlet) and not stage.finished_at:
-        if registration.pk not in deadlines.awaited(event, now):
-            deadlines.join_gauntlet(stage, registration)
-        return "They get the games that they missed."
+    if stage and isinstance(rules := stage.plan, Gauntlet):
+        has_time = stage.index == 0 and registration.lock is not None and registration.lock > now
+        paired = stage.rounds.filter(pairings__first=registration).distinct().count()
+        if (is_due or has_time) and paired < rules.round_count:
+            deadlines.reopen(stage)
+            if not has_time:
+                deadlines.join_gauntlet(stage, registration)
+            return "They get the games that they missed." + " Their forfeits stand." * bool(paired)
+        if not is_due and stage.index == 0 and deadlines.takes_latecomers(event):
+            return "They have no version that can play, and so need a later deadline."
     if stage is None or _takes_part(stage, registration):
         return ""
     is_full = isinstance(stage.plan, Swiss) and len(stage.seeds) >= SWISS_PLAYER_LIMIT

@@ -109,7 +109,7 @@ class Gateway:
                 if done.declined_by:
                     self._pass_over(done.declined_by)
                 elif enclosed.keys() >= set(done.missing):
-                    raise PlatformFault("A node could not keep the files that it was sent.")
+                    raise Outage("A node could not keep the files that it was sent.")
                 enclosed |= {name: self._enclose(name, work) for name in done.missing}
                 done = self._attempt(work, enclosed)
         except Exception as error:

@@ -182,6 +182,7 @@ def check(arena, folder, contract, mistake, written):
     ("contract", "mistake"),
     [pytest.param(each, m, id=f"{each}: {m.name}") for m in MISTAKES for each in m.contracts],
 )
+@pytest.mark.slow
 def test_the_advice_fits_the_mistake_and_following_it_passes(arena, tmp_path, contract, mistake):
     report = check(arena, tmp_path / "wrong", contract, mistake, mistake.wrong)
     (problem,) = report.problems

@@ -62,6 +62,7 @@ def assert_gone(processes):
     eventually(lambda: all(map(is_gone, processes)), 20)
 
 
+@pytest.mark.slow
 def test_sigkill_in_mid_game_loses_nothing_counts_nothing_twice_and_leaves_no_sandbox(site):
     (finished,) = make_games(site)
     result = next_event(site, finished, "ended")["result"]

@@ -85,6 +85,7 @@ def test_a_warm_agent_whose_runtime_was_deleted_starts_afresh(own_cache):
 
 
 @pytest.mark.parametrize("doomed", ["base-*/", "base-*/chess"])
+@pytest.mark.slow
 def test_a_runtime_that_goes_in_mid_game_cancels_it_and_is_built_again(own_cache, doomed):
     arena, runtimes = own_cache
     waiter = LATE_IMPORTER.replace(

@@ -117,6 +117,7 @@ def drop_the_connection(tab):
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_two_people_register_upload_play_both_games_live_and_are_rated(site, tabs):
     ada, bob = tabs
     for tab, name in ((ada, "Ada"), (bob, "Bob")):

@@ -351,6 +351,7 @@ def test_every_live_page_has_a_scene():
 
 
 @pytest.mark.parametrize("template", SCENES)
+@pytest.mark.slow
 def test_a_live_page_keeps_the_readers_place_shows_all_that_is_new_and_catches_up(phone, hub, template):
     shown = SCENES[template](hub)
     if shown.user:

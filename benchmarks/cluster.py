@@ -31,10 +31,11 @@ RULES = ["--set", "ponder=false", "--set", "ply_cap=40"]
 def score(records, depth, cluster):
     """The ACPL, and the seconds that it took once connected."""
     fens = [fen for record in records for fen in positions_of(record)]
-    with open_pool_for_analysis(cluster, print) as pool, tempfile.TemporaryDirectory() as cache:
-        PoolAnalyser(pool, 1, cache=FileCache(Path(cache))).analyse(fens[:8])
+    with open_pool_for_analysis(cluster, print) as pool, tempfile.TemporaryDirectory() as folder:
+        cache = FileCache(Path(folder) / "analysis.sqlite3")
+        PoolAnalyser(pool, 1, cache=cache).analyse(fens[:8])
         began = time.perf_counter()
-        evaluations = PoolAnalyser(pool, depth, cache=FileCache(Path(cache))).analyse(fens)
+        evaluations = PoolAnalyser(pool, depth, cache=cache).analyse(fens)
         took_s = time.perf_counter() - began
     return summarise([assess_game(record, evaluations) for record in records]).acpl.mean, took_s
 

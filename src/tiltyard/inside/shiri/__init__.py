@@ -16,8 +16,8 @@ _PRACTICE_DELAY_S = 0.01
 class Session:
     """Each request holds the whole game, so she can carry on after a restart."""
 
-    def __init__(self, game: str, guided: bool, nodes: int) -> None:
-        self._game, self._guided, self._nodes = game, guided, nodes
+    def __init__(self, game: str, guided: bool, nodes: int, practises: bool) -> None:
+        self._game, self._guided, self._nodes, self._practises = game, guided, nodes, practises
         self._mind: Mind | None = None
         self._start: tuple[str, int] | None = None
         self._asked = threading.Event()
@@ -29,10 +29,10 @@ class Session:
         mind = self._mind_at(request["start_fen"], request["seed"], request["history"])
         answer = {}
         if "seconds" in request:
-            choice = mind.think(request["seconds"], may_stop_early=request["may_stop_early"])
+            choice = mind.think(request["seconds"], request.get("simulations"), request["may_stop_early"])
             mind.push(choice.move)
             answer = choice._asdict()
-        if self._guided:
+        if self._practises:
             self._practice = threading.Thread(target=self._practise, args=[mind], daemon=True)
             self._practice.start()
         return answer
@@ -68,7 +68,7 @@ def load(config: dict[str, Any]) -> Callable[[dict[str, Any]], dict[str, Any]]:
     from .mind import warm_up
 
     warm_up(config["game"])
-    return Session(config["game"], config["guided"], config["nodes"])
+    return Session(config["game"], config["guided"], config["nodes"], config.get("practises", True))
 
 
 def build() -> None:

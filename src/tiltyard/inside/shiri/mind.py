@@ -71,15 +71,15 @@ class Mind:
         search.practise(self.board, self._root(), self.tree, self.memory, longer, _PRACTICE_BATCH)
 
     def think(
-        self, seconds: float = math.inf, simulations: int = _MOST_SIMULATIONS, may_stop_early: bool = False
+        self, seconds: float = math.inf, simulations: int | None = None, may_stop_early: bool = False
     ) -> Choice:
         """An only move or a proven result ends the search at once."""
-        started, root = time.monotonic(), self._root()
+        started, root, simulations = time.monotonic(), self._root(), simulations or _MOST_SIMULATIONS
         search.plant(self.board, self.tree)
         top = self.tree.nodes[ROOT]
         children = self.tree.nodes[top["first_child"] :][: top["children"]]
         while top["proof"] == UNPROVEN and top["visits"] < simulations:
-            search.simulate(self.board, root, self.tree, self.memory, self.settings, _BATCH)
+            search.simulate(self.board, root, self.tree, self.memory, self.settings, min(_BATCH, simulations))
             spent = time.monotonic() - started
             if spent >= seconds or np.count_nonzero(children["proof"] >= 0) <= 1:
                 break

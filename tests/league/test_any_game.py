@@ -293,6 +293,8 @@ def test_a_competitions_pages_name_its_game_and_give_its_file(folder, client):
     edit(folder / "dots.py", "size=3", "size=1")
     for page in ("", "stages/1/", "stages/1/rounds/"):
         assert "Dots and Boxes" in client.get(f"/competitions/cup/{page}", follow=True).text
+    pairings = client.get("/competitions/cup/stages/1/rounds/", follow=True).text
+    assert f"<th>{fixture.game.white.label}</th>" in pairings and "<th>White</th>" not in pairings
     for path in ("/docs/setup/?competition=cup", "/docs/competitions/cup/"):
         assert "--game dots.py" in client.get(path).text
     assert "size=3" in client.get(f"/games/about/{fixture.game.game_key}/file").text

@@ -105,6 +105,10 @@ class StageTables:
         return f"Round {number}"
 
     @property
+    def sides(self) -> tuple[str, str]:
+        return self.plan.played.facts.seats
+
+    @property
     def bye_label(self) -> str:
         return "Bye" if isinstance(self.rules, Swiss | Knockout) else "Sits out"
 

@@ -3,6 +3,7 @@ from datetime import timedelta
 from django.db import models
 from django.utils import timezone
 
+from tiltyard.games import Colour
 from tiltyard.league.entries.models import Entry, Viewer
 from tiltyard.league.lobby.choices import DEFAULT_INCREMENT_S, DEFAULT_MINUTES
 from tiltyard.league.play.models import Game
@@ -54,6 +55,11 @@ class Challenge(Offer):
 
     def __str__(self) -> str:
         return f"{self.entry}, {self.clock}"
+
+    @property
+    def side(self) -> str:
+        """The game's own name for the challenger's colour, which is not "random"."""
+        return self.entry.game.facts.label(Colour(self.colour))
 
 
 class Standing(Offer):

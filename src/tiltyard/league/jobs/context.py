@@ -6,12 +6,14 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tiltyard.arena.supervisor import Supervisor
 from tiltyard.faults import PlatformFault
 from tiltyard.work.fitness import Streak
-from tiltyard.work.local import LocalPool
 from tiltyard.work.pool import Pool
+
+if TYPE_CHECKING:
+    from tiltyard.arena.supervisor import Supervisor
 
 # Set when the worker is shutting down. A long job gives up, by raising PlatformFault, and runs again later.
 stopping = threading.Event()
@@ -22,7 +24,7 @@ class ThisWorker(Streak):
     id: int | None = None
     # What records say of the machine. A site's only worker has nothing to tell apart.
     stamp: dict[str, object] = field(default_factory=dict)
-    supervisor: Supervisor | None = None
+    supervisor: "Supervisor | None" = None
     # Why entrants' code may not run here. Empty if it may.
     refusal: str = ""
     # Holds its cache. None for the data folder.
@@ -55,7 +57,7 @@ def job_scope(cluster: Cluster | None = None) -> Iterator[None]:
         yield
 
 
-def supervisor(*, for_entrants: bool = True) -> Supervisor:
+def supervisor(*, for_entrants: bool = True) -> "Supervisor":
     """This worker's cores and sandboxes. A web process has none, so it can never run an agent."""
     if this_worker.supervisor is None or (for_entrants and this_worker.refusal):
         raise PlatformFault(this_worker.refusal or "Agents run only on a worker.")
@@ -72,6 +74,9 @@ def pool(*, for_entrants: bool = True) -> Pool:
     """Where this job's orders run."""
     if taker := cluster():
         return taker.pool
+    # Slow to import, and a web process never needs it.
+    from tiltyard.work.local import LocalPool
+
     local = LocalPool(supervisor(for_entrants=for_entrants))
     if job := this_job.get():
         job.cleanup.callback(local.close_searchers)

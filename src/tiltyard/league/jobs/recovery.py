@@ -48,10 +48,10 @@ def _take_back(worker: Worker, now: datetime, crashed: bool) -> int:
 class Heart:
     """Silence is measured on this process's monotonic clock, so a step of the time of day kills nobody."""
 
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: Worker, cluster: Worker | None = None) -> None:
         self._silence_s = silence_limit().total_seconds()
         self.period_s = min(3.0, self._silence_s / 6)
-        self._worker = worker
+        self._worker, self._cluster = worker, cluster
         self._last_beat = self._steady_since = time.monotonic()
         self._last_beat_at = worker.heartbeat_at
         # When this worker first saw each other worker's latest heartbeat.
@@ -62,7 +62,8 @@ class Heart:
         now = database.now()
         alive = {"heartbeat_at": now, "stopped_at": None, "crashed": False}
         Worker.objects.filter(pk=self._worker.pk).update(**alive, withdrawn=withdrawn, draining=draining)
-        Worker.objects.filter(fed_by=self._worker).update(**alive, draining=draining)
+        if self._cluster:
+            Worker.objects.filter(pk=self._cluster.pk).update(**alive, draining=draining)
         if now < self._last_beat_at:
             # The clock was set back, and waiting jobs would wait that much longer.
             step = self._last_beat_at - now + timedelta(seconds=self.period_s)

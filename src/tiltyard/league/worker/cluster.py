@@ -38,7 +38,7 @@ class ClusterFeed:
     def __init__(self, address: str, feeder: Worker, is_draining: Callable[[], bool]) -> None:
         self._pool, self._is_draining = RayPool(address), is_draining
         self._feeder = feeder
-        self._row = Worker.objects.create(
+        self.row = Worker.objects.create(
             name=f"cluster at {address}",
             fed_by=feeder,
             home=feeder.home,
@@ -46,13 +46,13 @@ class ClusterFeed:
             heartbeat_at=database.now(),
         )
         self._warning = ""
-        claimer = Claimer(self._row, self._wants)
-        self.dispatcher = Dispatcher(claimer, self._open_queues, Cluster(self._row.pk, self._pool))
+        claimer = Claimer(self.row, self._wants)
+        self.dispatcher = Dispatcher(claimer, self._open_queues, Cluster(self.row.pk, self._pool))
 
     def look(self) -> None:
         """Brings its row up to date. It may wait a long time for a connection."""
         older = Worker.objects.alive(database.now()).filter(
-            name=self._row.name, fed_by__isnull=False, draining=False, pk__lt=self._row.pk
+            name=self.row.name, fed_by__isnull=False, draining=False, pk__lt=self.row.pk
         )
         if older.exists():
             self._note(queues=[], nodes=[], cores=0, memory_mb=0, withdrawn="")
@@ -65,7 +65,7 @@ class ClusterFeed:
             nodes, problem = [], str(fault)
         if not problem and all(node.refusal for node in nodes):
             problem = why_none_fits(self._pool.address, nodes, Needs())
-        if problem != self._row.withdrawn:
+        if problem != self.row.withdrawn:
             log.log(logging.ERROR if problem else logging.INFO, "%s", problem or "the cluster plays again")
         if (warning := speed_warning(nodes)) not in ("", self._warning):
             log.warning("%s", warning)
@@ -81,14 +81,14 @@ class ClusterFeed:
         self._pool.close()
 
     def _note(self, **state: object) -> None:
-        if changed := {key: value for key, value in state.items() if getattr(self._row, key) != value}:
-            Worker.objects.filter(pk=self._row.pk).update(**changed)
-            vars(self._row).update(changed)
+        if changed := {key: value for key, value in state.items() if getattr(self.row, key) != value}:
+            Worker.objects.filter(pk=self.row.pk).update(**changed)
+            vars(self.row).update(changed)
 
     def _open_queues(self) -> Collection[Queue]:
         """From the connection itself, since a job taken just after an outage began would only fail."""
         nodes = [node for node in self._pool.known_nodes() if node.cores]
-        if self._is_draining() or not (nodes and self._row.cores):
+        if self._is_draining() or not (nodes and self.row.cores):
             return ()
         return (Queue.ANALYSIS,) if all(node.refusal for node in nodes) else _QUEUES
 

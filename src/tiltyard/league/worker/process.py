@@ -98,7 +98,6 @@ def run_worker(
         queues = [queue for queue in queues if queue != Queue.GAMES or not this_worker.refusal]
     worker = _enrol(name or socket.gethostname(), folder, queues, supervisor)
     this_worker.stamp = {"node": name, "node_speed": worker.speed} if name else {}
-    heart = recovery.Heart(worker)
     fitness = Fitness(
         this_worker,
         partial(check_machine, supervisor),
@@ -118,6 +117,7 @@ def run_worker(
             _draining.set()
 
     feed = ClusterFeed(address, worker, _draining.is_set) if address else None
+    heart = recovery.Heart(worker, feed.row if feed else None)
     claimer = Claimer(worker, left_by_cluster) if feed and not name else Claimer(worker)
     dispatchers = [Dispatcher(claimer, open_queues), *([feed.dispatcher] if feed else [])]
     _repeat(heart.period_s, lambda: heart.beat(withdrawn=fitness.problem, draining=_draining.is_set()))

@@ -11,11 +11,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Min, Q
+from django.db.models import Min, Q, QuerySet
 
+from tiltyard.league import statements
 from tiltyard.league.jobs.models import Job, Worker
 from tiltyard.league.jobs.queues import CORE_QUEUES, ENTRANT_QUEUES, Priority, Queue, Service
 from tiltyard.league.jobs.registry import JOBS
@@ -48,10 +49,28 @@ class Line(NamedTuple):
     since: datetime
 
 
+_ALIKE = Line._fields[:-1]
+
+
+def _waiting(now: datetime, wants: Callable[[datetime], Q], busy: tuple[str, ...]) -> QuerySet[Job]:
+    return Job.objects.filter(wants(now), delivered_at=None, due_at__lte=now).exclude(name__in=busy)
+
+
+@statements.compiled
+def _lines_in(now: datetime, *, queues: tuple[Queue, ...], **which: Any) -> QuerySet[Job, Any]:
+    return _waiting(now, **which).filter(queue__in=queues).values_list(*_ALIKE).annotate(Min("created_at"))
+
+
+@statements.compiled
+def _lock_first(now: datetime, *line: object, **which: Any) -> QuerySet[Job]:
+    alike = _waiting(now, **which).filter(**dict(zip(_ALIKE, line, strict=True)))
+    return alike.select_for_update(skip_locked=True).order_by("pk")[:1]
+
+
 @dataclass
 class Claimer:
     worker: Worker
-    # Narrows the jobs that it takes, given the time.
+    # Narrows the jobs that it takes, given an expression for the time. It is asked once, so it cannot change.
     wants: Callable[[datetime], Q] = lambda now: Q()
     # When this worker last gave a core to each owner, most recent last.
     served: dict[str, datetime] = field(default_factory=dict)
@@ -60,24 +79,22 @@ class Claimer:
     def claim(self, queues: Collection[Queue], held: Sequence[Job], now: datetime) -> Job | None:
         """Takes a job that can start at once beside those held."""
         counts = Counter(job.queue for job in held)
-        open_queues = [
+        open_queues = tuple(
             queue
             for queue in self._not_left_to_others(queues, now)
             if queue == Queue.GAMES or counts[queue] < _SLOTS.get(queue, self.worker.cores)
-        ]
-        waiting = Job.objects.filter(delivered_at=None, due_at__lte=now, queue__in=open_queues)
-        waiting = waiting.filter(self.wants(now)).exclude(name__in=_callers_of_busy_services(held))
-        lines = [Line(*row) for row in waiting.values_list(*Line._fields[:-1]).annotate(Min("created_at"))]
+        )
+        which = {"wants": self.wants, "busy": _callers_of_busy_services(held)}
+        lines = [Line(*row) for row in _lines_in(now, queues=open_queues, **which)] if open_queues else []
         lines = [line for line in lines if self.worker.has_speed(line.min_speed, line.max_speed)]
         self._lines = lines
         for line in self._startable(lines, held, now):
-            alike = waiting.filter(**dict(zip(Line._fields[:-1], line, strict=False)))
             with transaction.atomic():
-                job = alike.select_for_update(skip_locked=True).order_by("pk").first()
+                job = next(iter(_lock_first(now, *line[:-1], **which)), None)
                 if job is None:
                     continue
                 job.worker, job.delivered_at, job.started_at = self.worker, now, now
-                job.save(update_fields=["worker", "delivered_at", "started_at"])
+                statements.save(job, ["worker_id", "delivered_at", "started_at"])
             if job.queue in CORE_QUEUES:
                 self._remember(job.owner, now)
             return job
@@ -176,7 +193,7 @@ def _sharers(held: Sequence[Job]) -> list[Job]:
     return [job for job in held if job.queue in CORE_QUEUES and not job.cores]
 
 
-def _callers_of_busy_services(held: Sequence[Job]) -> list[str]:
+def _callers_of_busy_services(held: Sequence[Job]) -> tuple[str, ...]:
     calls = Counter(JOBS[job.name].calls for job in held if job.name in JOBS)
     busy = {service for service, slots in _SERVICE_SLOTS.items() if calls[service] >= slots}
-    return [name for name, kind in JOBS.items() if kind.calls in busy]
+    return tuple(name for name, kind in JOBS.items() if kind.calls in busy)

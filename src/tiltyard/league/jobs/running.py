@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from tiltyard.faults import Outage, PlatformFault, TiltyardError
-from tiltyard.league import database, logs
+from tiltyard.league import database, logs, statements
 from tiltyard.league.jobs.context import Cluster, job_scope, stopping, this_worker
 from tiltyard.league.jobs.models import Job, Tick
 from tiltyard.league.jobs.queues import Queue
@@ -30,9 +30,8 @@ def run_job(job_id: int, delivery: int) -> None:
 
 
 def run_started(job: Job, cluster: Cluster | None = None) -> None:
-    this_delivery = Job.objects.filter(pk=job.pk, delivery=job.delivery)
     if stopping.is_set():
-        deliver_again(this_delivery, timezone.now())
+        deliver_again(Job.objects.filter(pk=job.pk, delivery=job.delivery), timezone.now())
         return
     try:
         if job.failures > JOBS[job.name].retries + _CRASHES_ALLOWED:
@@ -42,7 +41,11 @@ def run_started(job: Job, cluster: Cluster | None = None) -> None:
     except Exception as error:
         _handle_failure(job, error)
     else:
-        this_delivery.delete()
+        _finish(job)
+
+
+def _finish(job: Job) -> bool:
+    return bool(statements.delete(Job, id=job.pk, delivery=job.delivery))
 
 
 def deliver_again(jobs: QuerySet[Job], due_at: datetime, **changes: object) -> int:
@@ -78,7 +81,7 @@ def _handle_failure(job: Job, error: Exception) -> None:
         deliver_again(this_delivery, timezone.now() + delay, failures=job.failures + 1, last_error=str(error))
         return
     with transaction.atomic():
-        if this_delivery.delete()[0] and handler and handler.give_up:
+        if _finish(job) and handler and handler.give_up:
             handler.give_up(*job.arguments, error)
 
 

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from tiltyard.faults import RefusedError
 from tiltyard.games import Colour
+from tiltyard.league import statements
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.entering import find_league_entry, playable_version, why_not_play
 from tiltyard.league.entries.models import Entry
@@ -59,9 +60,14 @@ def _change(user: User, terms: Terms, **change: int) -> Standing:
     return standing
 
 
+@statements.compiled
+def _counting(game_id: int) -> QuerySet[Standing]:
+    return Standing.objects.select_for_update().filter(counted_game=game_id).order_by("entry")
+
+
 def note_ending(game: Game) -> None:
     """A cancelled game is not one of those that were asked for."""
-    for standing in Standing.objects.select_for_update().filter(counted_game=game).order_by("entry"):
+    for standing in _counting(game.pk):
         if game.status == Game.Status.CANCELLED:
             assert game.finished_at is not None
             minutes = _PAUSES_MINUTES[min(standing.cancelled_in_a_row, len(_PAUSES_MINUTES) - 1)]

@@ -8,7 +8,7 @@ from typing import Any
 
 from tiltyard.files import printable
 from tiltyard.games.picture import Shown
-from tiltyard.league import database
+from tiltyard.league import database, statements
 from tiltyard.league.play.models import Game, GameEvent, Seat
 from tiltyard.records.events import Event, Failed, Loading, Moved, Paused, Resumed, Started
 from tiltyard.records.game import Notes
@@ -33,19 +33,17 @@ class Draft:
 
 def append(game: Game, drafts: Sequence[Draft], also_save: Sequence[str] = ()) -> None:
     """The caller holds the game's row, which is what keeps the numbers in order."""
-    store(game, numbered(game, drafts), also_save)
-
-
-def numbered(game: Game, drafts: Sequence[Draft]) -> list[GameEvent]:
-    """They take the game's next numbers, and are not stored yet."""
-    first, game.last_event = game.last_event + 1, game.last_event + len(drafts)
-    return [row_of(game, number, draft) for number, draft in enumerate(drafts, first)]
-
-
-def store(game: Game, rows: Sequence[GameEvent], also_save: Sequence[str] = ()) -> None:
-    GameEvent.objects.bulk_create(rows)
-    game.save(update_fields=["last_event", *also_save])
+    insert(game, drafts)
+    statements.save(game, ["last_event", *also_save])
     database.announce("tiltyard_events")
+
+
+def insert(game: Game, drafts: Sequence[Draft]) -> None:
+    """Only ahead of an `append` in the same transaction, which saves the count and tells the spectators."""
+    statements.insert(
+        [row_of(game, number, draft) for number, draft in enumerate(drafts, game.last_event + 1)]
+    )
+    game.last_event += len(drafts)
 
 
 def row_of(game: Game, number: int, draft: Draft) -> GameEvent:

@@ -5,12 +5,12 @@ import logging
 import time
 
 from django.db import DatabaseError, IntegrityError, InterfaceError, connection, transaction
-from django.db.models import Prefetch, prefetch_related_objects
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from tiltyard.faults import Outage, PlatformFault, RefusedError
-from tiltyard.games import Termination
-from tiltyard.league import logs
+from tiltyard.games import Colour, Termination
+from tiltyard.league import logs, statements
 from tiltyard.league.catalogue import scanning
 from tiltyard.league.entries import bundles
 from tiltyard.league.entries.loading import load_agent
@@ -33,7 +33,6 @@ _SAVE_PATIENCE_S = 120
 # Up to this attempt, a game is not charged for one that a failing worker could not even begin.
 _FREE_ATTEMPTS = 10
 _LOBBY_ATTEMPTS = 3
-_SEATS = Seat.objects.select_related("rules", "version__entry__entrant")
 _WORKER_STOPPED = "The worker stopped in the middle of the game."
 
 
@@ -42,7 +41,7 @@ def play_attempt(game_id: int, attempt: int) -> None:
         _attempt(game_id, attempt)
 
 
-def abandon_attempt(game_id: int, attempt: int, why: str = _WORKER_STOPPED) -> None:
+def abandon_attempt(game_id: int, attempt: int, outage: Outage | None = None) -> None:
     """Its worker or node is gone. Where there is another, a Lobby game is replayed rather than cancelled."""
     game = hold(game_id, attempt)
     if game is None or not game.attempts.filter(number=attempt).exists():
@@ -50,7 +49,8 @@ def abandon_attempt(game_id: int, attempt: int, why: str = _WORKER_STOPPED) -> N
     is_wanted = game.kind == Game.Kind.LOBBY and game.status == Game.Status.RUNNING
     if is_wanted and attempt < _LOBBY_ATTEMPTS and Worker.objects.alive(timezone.now()).exists():
         Game.objects.filter(pk=game_id, max_attempts=attempt).update(max_attempts=attempt + 1)
-    record_fault(game_id, attempt, why, interrupted=why == _WORKER_STOPPED or attempt <= _FREE_ATTEMPTS)
+    is_free = outage is None or attempt <= _FREE_ATTEMPTS
+    record_fault(game_id, attempt, str(outage or _WORKER_STOPPED), interrupted=is_free)
 
 
 def _attempt(game_id: int, attempt: int) -> None:
@@ -65,7 +65,7 @@ def _attempt(game_id: int, attempt: int) -> None:
     except Outage as outage:
         scribe.write_all()
         with transaction.atomic():
-            abandon_attempt(game_id, attempt, str(outage))
+            abandon_attempt(game_id, attempt, outage)
         return
     except (PlatformFault, RefusedError) as fault:
         # Both versions passed their checks, so whatever is refused now has changed on our side.
@@ -101,7 +101,7 @@ def _begin(game_id: int, attempt: int) -> Game | None:
             game = hold(game_id, attempt)
             if game is None:
                 return None
-            Attempt.objects.create(game=game, number=attempt, worker_id=worker_id)
+            statements.insert([Attempt(game_id=game_id, number=attempt, worker_id=worker_id)])
     except IntegrityError:
         # The job is running for the second time, so the first time was cut short.
         record_fault(game_id, attempt, _WORKER_STOPPED, interrupted=True)
@@ -131,13 +131,18 @@ def _play(game: Game, scribe: Scribe) -> GameRecord | None:
     return record if record.node else record.model_copy(update=this_worker.stamp)
 
 
+@statements.compiled
+def _seats_of(game_id: int) -> QuerySet[Seat]:
+    return Seat.objects.filter(game=game_id).select_related("rules", "version__entry__entrant")
+
+
 def spec_of(game: Game) -> GameSpec:
-    prefetch_related_objects([game], Prefetch("seats", _SEATS))
-    shared = (seat.rules for seat in game.seats.all() if seat.rules_id == game.rules_id)
+    seats = {seat.colour: seat for seat in _seats_of(game.pk)}
+    shared = (seat.rules for seat in seats.values() if seat.rules_id == game.rules_id)
     return GameSpec(
         game=game.played.key,
-        white=_seat(game.white),
-        black=_seat(game.black),
+        white=_seat(seats[Colour.WHITE]),
+        black=_seat(seats[Colour.BLACK]),
         rules=(next(shared, None) or game.rules).rule_set,
         start_fen=game.start_fen or None,
         seed=game.seed,

@@ -1,11 +1,13 @@
 """Elo, per entry."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import groupby
 
 from django.db import transaction
+from django.db.models import QuerySet
 
+from tiltyard.league import statements
 from tiltyard.league.entries.models import START_RATING, Competition, Entry
 from tiltyard.league.play.models import Game, Seat
 
@@ -38,31 +40,43 @@ def _count(figures: Entry | Figures, opponent_rating: int, score: float) -> None
     figures.losses += score == 0
 
 
-def lock_entries(seats: list[Seat]) -> dict[int, Entry]:
-    """In the order of their ids, so that two games never wait for each other."""
-    entries = Entry.objects.select_for_update().filter(pk__in=[seat.entry_id for seat in seats])
-    return {entry.pk: entry for entry in entries.only(*_FIGURES).order_by("pk")}
+@statements.compiled
+def seats_to_score(game_id: int, *, rated: bool) -> QuerySet[Seat]:
+    """Locks a rated game's entries, in the order of their ids so that two games never wait for each other."""
+    seats = Seat.objects.filter(game=game_id).order_by("entry_id")
+    return seats.select_related("entry").select_for_update(of=["entry"]) if rated else seats
+
+
+def _rated_after(moment: datetime) -> QuerySet[Game]:
+    return Game.objects.filter(kind__in=Game.Kind.values, finished_at__gt=moment, rated=True)
+
+
+_any_rated_after = statements.compiled(lambda moment: _rated_after(moment).values_list("pk")[:1])
 
 
 def _date_after_last_rated(game: Game, entry_ids: list[int]) -> None:
     """`recompute` goes by the time of finishing, so that must rise even if the clock was set back."""
-    ahead = Game.objects.filter(kind__in=Game.Kind.values, finished_at__gt=game.finished_at, rated=True)
+    assert game.finished_at is not None
     # The first question is answered from an index, and nearly always with no.
-    if ahead.exists() and (last := ahead.filter(seats__entry__in=entry_ids).order_by("finished_at").last()):
+    if _any_rated_after(game.finished_at) and (
+        last := _rated_after(game.finished_at)
+        .filter(seats__entry__in=entry_ids)
+        .order_by("finished_at")
+        .last()
+    ):
         assert last.finished_at is not None
         game.finished_at = last.finished_at + timedelta(microseconds=1)
 
 
-def apply(game: Game, seats: list[Seat], entries: dict[int, Entry]) -> None:
+def apply(game: Game, seats: list[Seat]) -> None:
     """From the ratings as they are now, which other games may have changed since this one began."""
-    _date_after_last_rated(game, list(entries))
-    before = {pk: entry.rating for pk, entry in entries.items()}
+    before = {seat.entry_id: seat.entry.rating for seat in seats}
+    _date_after_last_rated(game, list(before))
     for seat in seats:
         assert seat.score is not None
-        entry = entries[seat.entry_id]
-        _count(entry, before[seat.opponent_id], seat.score)
-        seat.rating_before, seat.rating_after = before[entry.pk], entry.rating
-        entry.save(update_fields=_FIGURES)
+        _count(seat.entry, before[seat.opponent_id], seat.score)
+        seat.rating_before, seat.rating_after = before[seat.entry_id], seat.entry.rating
+        statements.save(seat.entry, _FIGURES)
 
 
 @transaction.atomic

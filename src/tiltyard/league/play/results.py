@@ -1,19 +1,19 @@
 """Every way that a game ends. Each holds the game's row, so exactly one of them takes effect."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from tiltyard.faults import RefusedError
 from tiltyard.games import Colour, Result, Termination, get_game
-from tiltyard.league import database
+from tiltyard.league import database, statements
 from tiltyard.league.play import events, hooks, ratings
 from tiltyard.league.play.creating import queue_attempt
-from tiltyard.league.play.models import Attempt, Game, GameEvent, Seat
+from tiltyard.league.play.models import Attempt, Game
 from tiltyard.league.play.records import record_from_events, redacted
 from tiltyard.records.game import GameRecord
 
@@ -29,26 +29,30 @@ _AT_THE_END = (*events.PROGRESS, "rated", "finished_at", "result", "termination"
 
 def hold(game_id: int, attempt: int | None = None) -> Game | None:
     """Locks the game, unless it is over or has gone on to another attempt."""
-    which = {"pk": game_id} | ({} if attempt is None else {"attempt": attempt})
-    return next(iter(Game.objects.select_for_update().unfinished().filter(**which)), None)
+    return next(iter(_locked(game_id) if attempt is None else _locked(game_id, attempt)), None)
+
+
+@statements.compiled
+def _locked(game_id: int, attempt: int | None = None) -> QuerySet[Game]:
+    games = Game.objects.select_for_update().unfinished().filter(pk=game_id)
+    return games if attempt is None else games.filter(attempt=attempt)
 
 
 @transaction.atomic
 def record_result(game_id: int, attempt: int, record: GameRecord, now: datetime | None = None) -> bool:
     """Returns False, and changes nothing, for an attempt that is no longer the current one."""
-    if record.termination is Termination.CANCELLED:
-        return record_fault(game_id, attempt, record.reason, now)
     game = hold(game_id, attempt)
     if game:
-        _end(game, record, now)
+        record_held(game, record, now)
     return game is not None
 
 
-def record_held(
-    game: Game, record: GameRecord, seats: Sequence[Seat], unstored: Sequence[GameEvent], last_fen: str
-) -> None:
-    """For its worker, which holds the game and knows the rest already. This runs for every game."""
-    _end(game, record, None, seats=seats, unstored=unstored, last_fen=last_fen)
+def record_held(game: Game, record: GameRecord, now: datetime | None = None, last_fen: str = "") -> None:
+    """Whoever knows the last position saves it the playing of every move again."""
+    if record.termination is Termination.CANCELLED:
+        _replay_or_cancel(game, record.reason, now, interrupted=False)
+    else:
+        _end(game, record, now, last_fen=last_fen)
 
 
 @transaction.atomic
@@ -87,15 +91,20 @@ def record_fault(
     A game that is interrupted while it still waits for a core goes back in the queue, and uses up nothing.
     """
     game = hold(game_id, attempt)
-    if game is None:
-        return False
+    if game:
+        _replay_or_cancel(game, fault, now, interrupted=interrupted)
+    return game is not None
+
+
+def _replay_or_cancel(game: Game, fault: str, now: datetime | None, *, interrupted: bool) -> None:
+    attempt = game.attempt
     log.warning("game %s: platform fault in attempt %s: %s", game.pk, attempt, fault, extra={"game": game.pk})
     Attempt.objects.update_or_create(game=game, number=attempt, defaults={"fault": fault})
     record = record_from_events(game, Result.NONE, Termination.CANCELLED, NOT_YOUR_FAULT)
     never_began = interrupted and game.status == Game.Status.QUEUED
     if not never_began and game.attempt >= game.max_attempts:
         _end(game, record, now)
-        return True
+        return
     _close_attempt(game, record, now or timezone.now())
     game.attempt, game.is_behind = game.attempt + 1, False
     game.max_attempts += never_began
@@ -106,7 +115,6 @@ def record_fault(
         replay = {"attempt": game.attempt, "delay_s": game.replay_delay_s, "reason": REPLAYING}
         events.append(game, [events.Draft("replay", replay), events.Draft("waiting")])
     queue_attempt(game, 0 if never_began else game.replay_delay_s)
-    return True
 
 
 @transaction.atomic
@@ -176,16 +184,13 @@ def _end(
     *,
     is_ruled: bool = False,
     is_awarded: bool = False,
-    seats: Sequence[Seat] = (),
-    unstored: Sequence[GameEvent] = (),
     last_fen: str = "",
 ) -> None:
     """A game that is ended by a ruling stays behind until its worker calls `complete_record`."""
     if game.is_behind:
         _skip_unwritten(game, record, game.plies)
     game.is_behind = game.is_behind and is_ruled
-    seats = list(seats or game.seats.all())
-    entries = ratings.lock_entries(seats) if game.rated else {}
+    seats = ratings.seats_to_score(game.pk, rated=game.rated)
     # Read under the entries' locks, so that the order of finishing is the order of rating.
     game.finished_at = now or database.now()
     unplayed = record.result is Result.NONE and record.termination is not Termination.BOTH_FAILED
@@ -196,10 +201,10 @@ def _end(
     for seat in seats:
         seat.score = _score(game, seat.colour)
     if game.rated and seats[0].score is not None:
-        ratings.apply(game, seats, entries)
+        ratings.apply(game, seats)
     for seat in seats:
-        seat.save(update_fields=["score", "rating_before", "rating_after"])
-    events.store(game, [*unstored, *events.numbered(game, [events.ending_of(game, seats)])], _AT_THE_END)
+        statements.save(seat, ["score", "rating_before", "rating_after"])
+    events.append(game, [events.ending_of(game, seats)], _AT_THE_END)
     hooks.game_ended(game)
     level = logging.DEBUG if game.kind == Game.Kind.HOUSE else logging.INFO
     log.log(level, "game %s: %s, %s", game.pk, game.result, game.termination, extra={"game": game.pk})
@@ -237,5 +242,5 @@ def _close_attempt(game: Game, record: GameRecord, now: datetime) -> None:
     stored = record.model_dump(mode="json", exclude_defaults=True) | {"format": record.format}
     ending = {"ended_at": now, "record": events.storable(stored), "checkpoint": None}
     # The game's row is held, so nobody makes the attempt meanwhile.
-    if not Attempt.objects.filter(game=game.pk, number=game.attempt).update(**ending):
+    if not statements.update(Attempt, {"game_id": game.pk, "number": game.attempt}, **ending):
         Attempt.objects.create(game=game, number=game.attempt, **ending)

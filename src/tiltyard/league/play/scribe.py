@@ -16,7 +16,7 @@ from tiltyard.league import database
 from tiltyard.league.jobs import stopping
 from tiltyard.league.play import events
 from tiltyard.league.play.models import Attempt, Game
-from tiltyard.league.play.results import complete_record, hold, record_held, record_result
+from tiltyard.league.play.results import complete_record, hold, record_held
 from tiltyard.records.events import Event, Loading, Moved, Started, Waiting
 from tiltyard.records.game import GameRecord
 
@@ -29,7 +29,7 @@ _LOOK_EVERY_S = 0.25
 _RETRY_AFTER_S = 0.5
 _CHECKPOINT_EVERY_S = 30.0
 # Written whether or not anyone is watching.
-_OPENING, _OPENING_KINDS = (Loading, Started), ("loading", "started")
+_OPENING = (Loading, Started)
 
 
 class Scribe:
@@ -90,21 +90,16 @@ class Scribe:
         is_behind = not is_watched and record.termination is not Termination.CANCELLED
         try:
             self._draft(everything=not is_behind)
-            goes_with_result = is_behind and all(draft.kind in _OPENING_KINDS for draft in self._unwritten)
-            if not goes_with_result and (self._unwritten or is_behind != held.is_behind):
-                write_events(self.game, self._unwritten, is_behind=is_behind)
+            if self._unwritten:
+                with transaction.atomic():
+                    events.insert(held, self._unwritten)
+            _note_progress(held, self._unwritten, is_behind=is_behind)
         except (OperationalError, InterfaceError):
             raise
         except Exception:
             log.exception("game %s: its last events are lost, and its result is kept", self.game.pk)
-            goes_with_result = False
-        if not goes_with_result:
-            return record_result(self.game.pk, self.game.attempt, record)
-        _note_progress(held, self._unwritten, is_behind=True)
         fens = [event.fen for event, _ in self._taken if isinstance(event, Moved)]
-        last_fen = fens[-1] if fens and len(fens) == len(record.moves) else ""
-        opening = events.numbered(held, self._unwritten)
-        record_held(held, record, list(self.game.seats.all()), opening, last_fen)
+        record_held(held, record, last_fen=fens[-1] if fens and len(fens) == len(record.moves) else "")
         return True
 
     def _moves_by(self, moment: datetime) -> int:

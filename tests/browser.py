@@ -36,3 +36,10 @@ def shown_pieces(board):
     placed = {f"{chr(97 + int(x[1:]))}{8 - int(y[1:])}": kind for kind, x, y in map(str.split, classes)}
     assert len(placed) == len(classes), "two pieces share a square"
     return placed
+
+
+def photograph(tab, path):
+    for width in (390, 1280):
+        tab.set_viewport_size({"width": width, "height": 800})
+        assert tab.evaluate("document.documentElement.scrollWidth") <= width, path.name
+        tab.screenshot(path=f"{path}-{width}.png", full_page=True)

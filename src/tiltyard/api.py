@@ -171,18 +171,18 @@ def tune(
     write: bool = False,
     **options: Unpack[_Playing],
 ) -> Tuned:
-    """`vary` gives each parameter's lowest and highest value."""
+    """`vary` gives each parameter's lowest and highest value. `write` acts only on a gain."""
     request = _request(agent, games, options)
     tuning = plan_tuning(request, [f"{name}={low}..{high}" for name, (low, high) in vary.items()])
     folder = source_folder(agent, tuning.first.agent) if write else None
     tuned = tuning.result(_play(request, tuning, options).failure_warning)
-    if folder:
+    if folder and tuned.improved:
         write_parameters(folder, tuning.first.agent, tuned.parameters)
     return tuned
 
 
 def rate(agent: str | Path, *, games: int = 100, **options: Unpack[_Playing]) -> Rated:
-    """A chess agent's Elo on Stockfish's scale."""
+    """An agent's Elo on Stockfish's scale, or on ShiRi's at Breakthrough or with no Stockfish."""
     request = _request(agent, games, options)
     rating = plan_rating(request)
     return rating.result(_play(request, rating, options).failure_warning)

@@ -115,6 +115,7 @@ def test_each_trial_has_seeds_of_its_own_and_a_pair_shares_its_deal():
         (FILE + "pass_mark = { staf = 0.5 }", "Did you mean 'Staff'"),
         (FILE.replace("Staff", "greedy"), "once"),
         (FILE.replace("Staff", "house:best"), "the house agents are"),
+        (FILE.replace("Staff", "house:shiri-9"), "house:shiri-1 to house:shiri-8"),
     ],
 )
 def test_a_mistake_is_named(text, message):

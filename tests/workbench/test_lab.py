@@ -120,6 +120,15 @@ def test_a_tuning_survives_ctrl_c_finds_the_gain_and_writes_only_when_asked(here
     )
 
 
+def test_values_that_showed_no_gain_are_not_written(here, higher):
+    said = run("tune", "bot", *higher, "--vary", "AIM=0..100", "--games", 8, "--seed", 1, "--write")
+    assert "Nothing was written" in said
+    options = {"game": "higher.py", "overrides": {"ponder": False}, "seed": 1}
+    tuned = api.tune("bot", {"AIM": (0, 100)}, games=8, write=True, **options)
+    assert tuned.parameters["AIM"] != 5 and not tuned.improved
+    assert (here / "bot/agent.py").read_text() == SAYER
+
+
 def test_a_constant_that_does_nothing_is_no_gain(higher):
     tuned = api.tune("bot", {"IDLE": (0, 1)}, games=8, game="higher.py", overrides={"ponder": False})
     assert (tuned.parameters, tuned.improved, tuned.elo) == ({"IDLE": 0.5}, False, None)

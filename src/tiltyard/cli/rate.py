@@ -21,7 +21,7 @@ def command(
     games: Annotated[
         int, typer.Option("--games", metavar="N", help="Four times as many halve the interval.")
     ] = 100,
-    game: Annotated[str, typer.Option("--game", metavar="NAME", help="Only chess has a scale.")] = "chess",
+    game: Annotated[str, typer.Option("--game", metavar="NAME", help="chess or breakthrough.")] = "chess",
     rules: options.Rules = None,
     overrides: options.Overrides = None,
     clock: options.Clock = None,
@@ -42,7 +42,7 @@ def command(
     models: model_options.Models = None,
     key_variables: model_options.KeyVariables = None,
 ) -> None:
-    """Measure a chess agent's Elo, against Stockfish at levels that are chosen as it goes."""
+    """Measure an agent's Elo, against levels of Stockfish or ShiRi that are chosen as it goes."""
     from tiltyard.cli.match.running import connections_of, play, show_download
     from tiltyard.cli.pages import lab_files
     from tiltyard.workbench.match.setup import MatchRequest
@@ -70,9 +70,9 @@ def command(
 
     def conclude(session: "Session") -> None:
         rated = rating.result(session.failure_warning)
-        say("\nLevel  Games  Points")
+        say("\n  Elo  Games  Points  Opponent")
         for level, (played, points) in rated.levels.items():
-            say(f"{level:5} {played:6} {points:7g}")
+            say(f"{level:5} {played:6} {points:7g}  {rating.scale.seat(level).agent.name}")
         say(f"\nElo of {name}: {_in_words(rated)}", "bold")
         if rated.warning:
             say(rated.warning, "bold red")
@@ -86,7 +86,7 @@ def command(
     play(
         request,
         rating,
-        f"Rating {name}",
+        f"Rating {name} against {rating.scale.name}",
         detail,
         conclude,
         sandbox=sandbox,

@@ -25,7 +25,9 @@ def command(
     games: Annotated[
         int, typer.Option("--games", metavar="N", help="In all. The last quarter tests the result.")
     ] = 1000,
-    write: Annotated[bool, typer.Option("--write", help="Put the tuned values into the source.")] = False,
+    write: Annotated[
+        bool, typer.Option("--write", help="Put the tuned values into the source, if they won.")
+    ] = False,
     game: options.GameName = "chess",
     rules: options.Rules = None,
     overrides: options.Overrides = None,
@@ -84,7 +86,9 @@ def command(
             say(f"Plots: {page}")
         if as_json:
             print_json(asdict(tuned))
-        if folder and session.is_over:
+        if folder and session.is_over and not tuned.improved:
+            say("Nothing was written, since no gain was shown.")
+        elif folder and session.is_over:
             changed = write_parameters(folder, tuning.first.agent, tuned.parameters)
             say(
                 f"Wrote the tuned values into {', '.join(map(str, changed))}."

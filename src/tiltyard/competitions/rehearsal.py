@@ -13,6 +13,7 @@ from tiltyard.competitions.stages import Gauntlet, Ladder, PlayingStage, agent_l
 from tiltyard.competitions.standings import standings
 from tiltyard.competitions.state import Competitor, Fixture, State
 from tiltyard.games import Colour, Result, Termination
+from tiltyard.players.house import SHIRI_KINDS
 from tiltyard.records.game import GameRecord
 
 MOST_STAND_INS = 16
@@ -38,7 +39,7 @@ def rehearse(plan: Plan, agents: Sequence[str], entrants: int, play: Play, now: 
     plan = _shortened(local.without_dates(plan, now))
     fixed = dict.fromkeys(name for stage in plan.stages for name in stage.fixed_agents)
     # ShiRi takes her time, so she plays only where the file asks for her.
-    stand_ins = [name for name in agents if name != "shiri"]
+    stand_ins = [name for name in agents if name not in SHIRI_KINDS]
     is_alone = all(isinstance(stage, Gauntlet) for stage in plan.stages)
     count = len(stand_ins) if is_alone else min(entrants, MOST_STAND_INS)
     cast = dict(zip(range(1, count + 1), cycle(stand_ins), strict=False))

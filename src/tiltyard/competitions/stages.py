@@ -1,7 +1,7 @@
 """The kinds of stage that a competition file can hold."""
 
 from datetime import timedelta
-from typing import Annotated, Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import (
     BaseModel,
@@ -15,6 +15,8 @@ from pydantic import (
 
 from tiltyard.competitions.times import Duration, Moment
 from tiltyard.games import Colour
+from tiltyard.intake.resolve import list_house
+from tiltyard.players.house.levels import LEVELS
 from tiltyard.rulesets.checking import suggest
 from tiltyard.rulesets.model import Seconds
 from tiltyard.scoring.tiebreaks import Tiebreak, parse_tiebreak
@@ -22,8 +24,7 @@ from tiltyard.scoring.tiebreaks import Tiebreak, parse_tiebreak
 # gacrux needs minutes for a round of this many.
 SWISS_PLAYER_LIMIT = 1000
 ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
-HouseKind = Literal["random", "greedy", "shiri"]
-HOUSE_KINDS: tuple[str, ...] = get_args(HouseKind)
+HOUSE_KINDS = ("random", "greedy", "shiri", *LEVELS)
 Count = Annotated[StrictInt, Field(ge=1, le=100_000)]
 TiebreakName = Annotated[Tiebreak, BeforeValidator(lambda value: parse_tiebreak(str(value)))]
 
@@ -136,7 +137,7 @@ def _opponent_name(written: Any) -> str:
     if (kind := name.lower().removeprefix("house:").strip()) in HOUSE_KINDS:
         return kind
     if name.lower().startswith("house:"):
-        raise ValueError(f"the house agents are {', '.join(HOUSE_KINDS)}")
+        raise ValueError(f"the house agents are {list_house(HOUSE_KINDS)}")
     return name
 
 

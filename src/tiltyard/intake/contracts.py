@@ -44,6 +44,8 @@ class Contract:
     python: str | None = None
     libraries: tuple[str, ...] = ()
     installs_requirements: bool = False
+    # The agents that come with it.
+    kinds: tuple[str, ...] = ()
 
     def part(self, name: Literal["layout", "player", "advice", "starter"]) -> Any:
         return importlib.import_module(f"{_packages()[self.name]}.{name}")

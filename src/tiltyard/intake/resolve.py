@@ -1,7 +1,9 @@
 """From what people type for an agent to the agent, and to the rule set that it plays under by default."""
 
+import string
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from tiltyard.faults import InputError
@@ -21,7 +23,7 @@ from tiltyard.rulesets import RuleSet, load_rules
 from tiltyard.rulesets.checking import suggest
 from tiltyard.rulesets.loading import override, parse_override
 
-HOUSE_KINDS = ("random", "greedy", "search", "shiri", "shiri-unguided")
+HOUSE_KINDS = contract_named("house").kinds
 _USUAL_RULES, _ROOMIEST_RULES = "chessathon", "agl"
 
 Reference = str | Path | Agent
@@ -39,9 +41,16 @@ class _Files:
 def house_agent(kind: str) -> Agent:
     kind = kind.strip().lower()
     if kind not in HOUSE_KINDS:
-        choices = ", ".join(f"house:{known}" for known in HOUSE_KINDS)
-        raise InputError(f"There is no house:{kind[:50]}.{suggest(kind, HOUSE_KINDS)} Choose from {choices}.")
+        # The nearest name to a level that does not exist is only some other level.
+        hint = "" if kind[-1:].isdigit() else suggest(kind, HOUSE_KINDS)
+        raise InputError(f"There is no house:{kind[:50]}.{hint} Choose from {list_house(HOUSE_KINDS)}.")
     return Agent(name=f"house:{kind}", contract="house", options={"house": kind})
+
+
+def list_house(kinds: Iterable[str]) -> str:
+    """For a message. ShiRi's levels are given as a range."""
+    runs = groupby((f"house:{kind}" for kind in kinds), key=lambda name: name.rstrip(string.digits))
+    return ", ".join(f"{first} to {rest[-1]}" if rest else first for _, (first, *rest) in runs)
 
 
 def house_kinds(game: Game) -> tuple[str, ...]:

@@ -37,6 +37,11 @@ def find_stockfish() -> Path:
     raise InputError(f"Stockfish was not found. {hint}, or set TILTYARD_STOCKFISH to its path.")
 
 
+def stockfish_is_missing() -> bool:
+    """A wrong TILTYARD_STOCKFISH does not count: that is a mistake, which `find_stockfish` reports."""
+    return not (os.environ.get("TILTYARD_STOCKFISH") or _which("stockfish"))
+
+
 def find_engine(program: str) -> Path:
     if program.lower() == "stockfish":
         return find_stockfish()

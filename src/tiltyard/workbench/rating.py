@@ -1,28 +1,20 @@
-"""An agent's absolute Elo, from games against Stockfish at levels that are chosen as they go."""
+"""An agent's absolute Elo, from games against levels of an opponent that are chosen as they go."""
 
 import threading
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from tiltyard.faults import InputError
-from tiltyard.games import Result
-from tiltyard.games.chess import CHESS
+from tiltyard.games import Result, get_game
 from tiltyard.intake.resolve import OnDownload
-from tiltyard.intake.uci import EngineSettings, engine_agent, find_stockfish, introduce
-from tiltyard.players.base import Seat
 from tiltyard.records.game import GameRecord
 from tiltyard.referee.spec import GameSpec
-from tiltyard.rulesets import RuleSet
 from tiltyard.scoring.performance import Performance
 from tiltyard.scoring.tally import first_colour
 from tiltyard.workbench.match.playing import Match
 from tiltyard.workbench.match.setup import MatchRequest, plan_alone
+from tiltyard.workbench.scales import Scale, scale_for
 
 _LEVEL_TAG = "rate.level"
-_FIRST_LEVEL = 1800
-# A side's moves in a usual game. With fewer, Stockfish would have more time in all than the agent has.
-_MOVES_A_CLOCK = 60
-_SHORTEST_THOUGHT_S, _LONGEST_THOUGHT_S = 0.02, 2
 # The run ends early once the whole interval is this far beyond an end of the scale.
 _CLEARLY_BEYOND = 100
 
@@ -35,7 +27,7 @@ class Rated:
     high: int | None
     games: int
     scale: str
-    # The games and the points against each level.
+    # The games and the points against each level, by its rating.
     levels: dict[int, tuple[int, float]]
     warning: str
 
@@ -53,9 +45,7 @@ class _Progress:
 
 @dataclass(frozen=True, kw_only=True)
 class Rating(Match):
-    engine: str
-    lowest: int
-    highest: int
+    scale: Scale
     progress: _Progress = field(default_factory=_Progress)
 
     @property
@@ -66,23 +56,23 @@ class Rating(Match):
         progress, pair = self.progress, (number - 1) // 2
         with progress.lock:
             if pair not in progress.levels:
-                wanted = int(round(progress.performance.next_opponent(_FIRST_LEVEL), -1))
-                progress.levels[pair] = min(max(wanted, self.lowest), self.highest)
+                wanted = progress.performance.next_opponent(self.scale.first_guess)
+                progress.levels[pair] = self.scale.nearest(wanted)
         level = progress.levels[pair]
-        spec = Match.spec(replace(self, second=_stockfish(self.rules, level)), number)
+        spec = Match.spec(replace(self, second=self.scale.seat(level)), number)
         return replace(spec, tags=self.tags | {_LEVEL_TAG: str(level)})
 
     @cached_property
     def tags(self) -> dict[str, str]:
-        return super().tags | {"match.test": f"rate against {self.engine}"}
+        return super().tags | {"match.test": f"rate against {self.scale.name}"}
 
     @property
     def first_repeat(self) -> None:
-        """A weakened Stockfish picks its moves by chance."""
+        """A weakened Stockfish and ShiRi both play partly by chance."""
 
     @property
     def side_names(self) -> tuple[str, str]:
-        return self.first.agent.name, self.engine
+        return self.first.agent.name, self.scale.name
 
     def add(self, record: GameRecord) -> None:
         progress, pair, level = self.progress, (record.number - 1) // 2, int(record.tags[_LEVEL_TAG])
@@ -100,22 +90,23 @@ class Rating(Match):
 
     @property
     def is_settled(self) -> bool:
-        low, _, high = self.progress.estimate or (self.lowest, 0, self.highest)
-        return high < self.lowest - _CLEARLY_BEYOND or low > self.highest + _CLEARLY_BEYOND
+        lowest, highest = self.scale.ends
+        low, _, high = self.progress.estimate or (lowest, 0, highest)
+        return high < lowest - _CLEARLY_BEYOND or low > highest + _CLEARLY_BEYOND
 
     def result(self, warning: str = "") -> Rated:
         low: float | None
         elo: float | None
         high: float | None
         low, elo, high = self.progress.estimate or (None, None, None)
-        if elo is not None and high is not None and elo < self.lowest:
-            low, elo, high = None, None, max(high, self.lowest)
-        elif elo is not None and low is not None and elo > self.highest:
-            low, elo, high = min(low, self.highest), None, None
+        lowest, highest = self.scale.ends
+        if elo is not None and high is not None and elo < lowest:
+            low, elo, high = None, None, max(high, lowest)
+        elif elo is not None and low is not None and elo > highest:
+            low, elo, high = min(low, highest), None, None
         scale = (
-            f"The scale is the UCI_Elo of {self.engine}, from {self.lowest} to {self.highest}, which its "
-            "authors tied to the CCRL blitz list of engines at clocks of a minute or more. These games were "
-            f"at {self.rules.clock or 'no clock'}. It is not a FIDE or online rating."
+            f"{self.scale.description} These games were at {self.rules.clock or 'no clock'}. "
+            "It is not a FIDE or online rating."
         )
         scores = dict(sorted(self.progress.scores.items()))
         elo, low, high = (None if each is None else round(each) for each in (elo, low, high))
@@ -124,21 +115,5 @@ class Rating(Match):
 
 def plan_rating(request: MatchRequest, on_download: OnDownload | None = None) -> Rating:
     match = plan_alone(request, on_download)
-    if match.game != CHESS.key:
-        raise InputError("Only chess has a scale to rate on. For another game, play a gauntlet.")
-    engine, options = introduce((str(find_stockfish()),))
-    if (levels := options.get("UCI_Elo")) is None or levels.min is None or levels.max is None:
-        raise InputError(f"{engine} has no UCI_Elo. Set TILTYARD_STOCKFISH to Stockfish 11 or later.")
-    match = replace(match, second=_stockfish(match.rules, levels.min))
-    return Rating(**vars(match), engine=engine, lowest=levels.min, highest=levels.max)
-
-
-def _stockfish(rules: RuleSet, level: int) -> Seat:
-    """It has no clock, but about as long for each move as one would give. So it never loses on time."""
-    thought_s = (
-        rules.clock.base_s / _MOVES_A_CLOCK + rules.clock.increment_s if rules.clock else _LONGEST_THOUGHT_S
-    )
-    movetime = round(1000 * min(max(thought_s, _SHORTEST_THOUGHT_S), _LONGEST_THOUGHT_S))
-    options = {"UCI_LimitStrength": "true", "UCI_Elo": str(level)}
-    settings = EngineSettings(command=["stockfish"], movetime=movetime, options=options, is_ours=True)
-    return Seat(engine_agent(f"Stockfish {level}", settings), rules.changed(clock=None, move_limit_s=60))
+    scale = scale_for(get_game(match.game), match.rules)
+    return Rating(**vars(replace(match, second=scale.seat(scale.ends[0]))), scale=scale)

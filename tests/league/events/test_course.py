@@ -75,6 +75,19 @@ def test_with_no_lock_it_is_played_once_and_waits_for_its_opponents(organiser):
         run.add_reference("staff")
 
 
+def test_levels_of_shiri_are_opponents_anchors_and_practice_partners(organiser):
+    ladder = '[[stages]]\nformat = "ladder"\nrounds = 1\nanchors = { "house:shiri-5" = 1500 }\n'
+    run = Run(organiser, GAUNTLET.replace('"house:random", "staff"', '"house:shiri-2"') + ladder)
+    (team,) = run.enter(1)
+    finish(practice.start(run.event, run.users[0], "house:shiri-8", run.now))
+    run.begin()
+    play(run, [team])
+    met = [seat.name for game in Game.objects.order_by("pk") for seat in game.seats.exclude(entry=team.entry)]
+    assert met == ["house:shiri-8", *["house:shiri-2"] * 4, "house:shiri-5"]
+    with pytest.raises(InputError, match="would mean a house agent"):
+        Run(organiser, GAUNTLET, slug="other").add_reference("Shiri-2")
+
+
 def test_each_new_version_gets_a_trial_on_fresh_seeds_that_only_its_team_sees(course):
     team, _ = course.enter(2)
     assert course.advance() == [] and not Game.objects.exists()

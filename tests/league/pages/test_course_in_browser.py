@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import chromium, open_tab
+from tests.browser import chromium, open_tab, photograph
 from tests.league.factories import zip_bytes
 from tests.league.providers import open_id_server
 from tests.league.server import Site
@@ -86,13 +86,6 @@ def upload(tab, source):
         "[name=file]", {"name": "agent.zip", "mimeType": "application/zip", "buffer": content}
     )
     tab.get_by_role("button", name="Upload").click()
-
-
-def photograph(tab, path):
-    for width in (390, 1280):
-        tab.set_viewport_size({"width": width, "height": 800})
-        assert tab.evaluate("document.documentElement.scrollWidth") <= width, path.name
-        tab.screenshot(path=f"{path}-{width}.png", full_page=True)
 
 
 @pytest.mark.slow

@@ -23,6 +23,7 @@ from tiltyard.league.play.ratings import qualifying_games
 from tiltyard.league.play.sweeping import sweep
 from tiltyard.league.shiri import listeners
 from tiltyard.league.shiri.starting import Terms, start_game
+from tiltyard.players.house.levels import LEVELS
 
 pytestmark = pytest.mark.django_db
 START = reverse("shiri:start")
@@ -71,6 +72,17 @@ def test_each_seat_gets_its_own_rules_and_thinking_time(client, ada, game_type):
     assert (str(hers.clock), hers.warm, hers.ponder) == ("300+2", False, True)
 
 
+def test_a_level_is_described_and_named_and_has_no_thinking_time(client, ada):
+    make_version(ada, "breakthrough")
+    terms = {"game_type": "breakthrough", "level": 3}
+    rating = LEVELS["shiri-3"].ratings["breakthrough"]
+    assert f"Level 3 is rated about {rating}." in client.get(START, terms).text
+    game = start(client, shiri_colour="white", **terms)
+    assert load_agent(game.white.version).options == {"house": "shiri-3"}
+    assert (game.white.thinking_s, game.black.thinking_s) == (None, 3)
+    assert "house:shiri-3" in client.get(game.get_absolute_url()).text
+
+
 def test_a_guest_keeps_the_guest_limits_and_shiri_keeps_hers(client):
     guest = make_user(guest=True)
     make_version(guest)
@@ -113,7 +125,15 @@ def test_a_repo_must_be_verified_and_checked_first(hub, guest, reason):  # noqa:
 
 
 @pytest.mark.parametrize(
-    "change", [{"minutes": 0}, {"shiri_thinking_s": 600}, {"game_type": "go"}, {"shiri_colour": "<b>"}]
+    "change",
+    [
+        {"minutes": 0},
+        {"level": 0},
+        {"level": 9},
+        {"shiri_thinking_s": 600},
+        {"game_type": "go"},
+        {"shiri_colour": "<b>"},
+    ],
 )
 def test_only_the_listed_choices_are_taken(client, ada, change):
     make_version(ada)

@@ -17,8 +17,9 @@ from django.utils import timezone
 
 from tiltyard.competitions.loading import preset_text, with_preset
 from tiltyard.competitions.model import Plan
-from tiltyard.competitions.stages import Gauntlet, Swiss, agent_label
+from tiltyard.competitions.stages import HOUSE_KINDS, Gauntlet, Swiss, agent_label
 from tiltyard.intake.contracts import all_contracts
+from tiltyard.intake.resolve import list_house
 from tiltyard.league.catalogue import games as catalogue
 from tiltyard.league.events.forms import LocalTimeField
 from tiltyard.league.events.kits import language_titles, languages_of
@@ -93,7 +94,7 @@ class PlanForm(forms.Form):
     opponents = forms.CharField(
         max_length=20_000,
         required=False,
-        help_text="With commas between. Any name but house:random, house:greedy and house:shiri is a "
+        help_text=f"With commas between. The house has {list_house(HOUSE_KINDS)}. Any other name is a "
         "reference agent, which you upload under Manage.",
     )
     games = forms.IntegerField(label="Games against each", min_value=1, max_value=10_000, required=False)

@@ -5,6 +5,7 @@ from django import forms
 from tiltyard.games import GAMES
 from tiltyard.league.lobby import choices
 from tiltyard.league.shiri.starting import Terms
+from tiltyard.players.house.levels import LEVELS
 
 
 def _numbers(label: str, values: Sequence[int], initial: int, help_text: str = "") -> forms.Field:
@@ -31,6 +32,15 @@ class StartForm(forms.Form):
         initial="random",
         widget=forms.RadioSelect,
     )
+    level = forms.TypedChoiceField(
+        label="Her level",
+        choices=[*((number, number) for number in range(1, len(LEVELS) + 1)), ("", "Full strength")],
+        coerce=int,
+        empty_value=None,
+        required=False,
+        initial="",
+        widget=forms.RadioSelect,
+    )
     minutes = _numbers("Minutes per side", choices.MINUTES, choices.DEFAULT_MINUTES)
     increment_s = _numbers("Increment in seconds", choices.INCREMENTS_S, choices.DEFAULT_INCREMENT_S)
     thinking_s = _numbers(
@@ -43,7 +53,7 @@ class StartForm(forms.Form):
         "ShiRi's seconds per move",
         choices.THINKING_TIMES_S,
         choices.THINKING_TIMES_S[0],
-        "She takes less when her clock is low or her move is forced.",
+        "For full strength only. She takes less when her clock is low or her move is forced.",
     )
 
     def terms(self) -> Terms:

@@ -10,6 +10,7 @@ from tiltyard.league.play import events, hooks
 from tiltyard.league.play.models import Game
 from tiltyard.league.play.results import hold
 from tiltyard.players.base import Seat
+from tiltyard.players.house import SHIRI_KINDS
 from tiltyard.referee.spec import GameSpec
 
 COMPILING = (
@@ -37,7 +38,7 @@ def compile_first(game: Game, spec: GameSpec) -> None:
 
 
 def _is_hers(seat: Seat) -> bool:
-    return str(seat.agent.options.get("house")).startswith("shiri")
+    return seat.agent.options.get("house") in SHIRI_KINDS
 
 
 @transaction.atomic

@@ -27,6 +27,12 @@ class Terms:
     increment_s: int
     thinking_s: int
     shiri_thinking_s: int
+    # With none, she plays at full strength.
+    level: int | None = None
+
+    @property
+    def kind(self) -> str:
+        return f"shiri-{self.level}" if self.level else "shiri"
 
 
 def champion_of(user: User, game_type: str) -> Version:
@@ -54,9 +60,10 @@ def start_game(user: User, terms: Terms) -> Game:
     rules = load_rules("agl-shiri").changed(clock=f"{60 * terms.minutes}+{terms.increment_s}")
     own_rules = version.entry.rule_set().changed(**rules.model_dump(include=_OWN_RULES))
     champion = Side(version, own_rules, terms.thinking_s)
-    # Pondering is what lets her practise off her turn, when a core is spare.
-    her_rules = rules.changed(ponder=True, warm=False)
-    shiri = Side(house_version("shiri", terms.game_type), her_rules, terms.shiri_thinking_s)
+    thinking_s = None if terms.level else terms.shiri_thinking_s
+    # Pondering is what lets her practise off her turn, when a core is spare. A level does not.
+    her_rules = rules.changed(ponder=not terms.level, warm=False)
+    shiri = Side(house_version(terms.kind, terms.game_type), her_rules, thinking_s)
     colour = secrets.choice(list(Colour)) if terms.shiri_colour == "random" else Colour(terms.shiri_colour)
     white, black = (shiri, champion) if colour is Colour.WHITE else (champion, shiri)
     return create_game(white, black, kind=Game.Kind.PRACTICE, rules=rules, created_by=user)

@@ -16,6 +16,7 @@ from tiltyard.league.play.warming import warm_for
 from tiltyard.league.shiri.forms import StartForm
 from tiltyard.league.shiri.jobs import prepare_shiri
 from tiltyard.league.shiri.starting import Terms, champion_of, game_in_progress, start_game
+from tiltyard.players.house.levels import LEVELS
 
 
 @login_required
@@ -37,6 +38,8 @@ def start(request: HttpRequest) -> HttpResponse:
     if not is_refresh(request):
         warm_for(user)
     context = {"form": form, "in_progress": game_in_progress(user)} | advice
+    if form.is_valid() and (level := LEVELS.get(form.terms().kind)):
+        context |= {"simulations": level.simulations, "rating": level.ratings[form.terms().game_type]}
     return render(request, "shiri/start.html", context, status=400 if is_post else 200)
 
 

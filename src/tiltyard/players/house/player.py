@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from tiltyard.games import get_game
 from tiltyard.players.base import Player, Request, Seat
+from tiltyard.players.house import SHIRI_KINDS
 from tiltyard.players.launch import Host, Launch
 from tiltyard.players.process import ProcessPlayer
 from tiltyard.players.turns import libraries_for_sandbox, rules_for_sandbox, turn_message
@@ -46,4 +47,4 @@ def _search_time(request: Request) -> float:
 
 
 def _is_shiri(seat: Seat) -> bool:
-    return str(seat.agent.options["house"]).startswith("shiri")
+    return seat.agent.options["house"] in SHIRI_KINDS

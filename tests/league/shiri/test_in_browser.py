@@ -35,7 +35,7 @@ def test_choose_start_watch_and_stop(site, tmp_path):
 
         expect(tab.locator(".moves button").nth(2)).to_be_visible(timeout=PATIENCE_MS)
         expect(tab.locator(".moves button").nth(2)).to_contain_text(re.compile(r"\d[KM]? · \d+%"))
-        expect(tab.locator(".facts").first).to_contain_text("house:shiri-6")
+        expect(tab.locator("main")).to_contain_text("house:shiri-6")
         tab.locator(".moves button").first.click()
         expect(tab.locator("main")).to_contain_text("simulations", ignore_case=True)
         photograph(tab, tmp_path / "playing")

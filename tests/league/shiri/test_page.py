@@ -76,7 +76,7 @@ def test_a_level_is_described_and_named_and_has_no_thinking_time(client, ada):
     make_version(ada, "breakthrough")
     terms = {"game_type": "breakthrough", "level": 3}
     rating = LEVELS["shiri-3"].ratings["breakthrough"]
-    assert f"Level 3 is rated about {rating}." in client.get(START, terms).text
+    assert f"Level 3 is rated about {rating}," in client.get(START, terms).text
     game = start(client, shiri_colour="white", **terms)
     assert load_agent(game.white.version).options == {"house": "shiri-3"}
     assert (game.white.thinking_s, game.black.thinking_s) == (None, 3)

@@ -51,7 +51,7 @@ def write_new(folder: Path, files: dict[str, bytes]) -> None:
             (folder / name).write_bytes(content)
     except OSError as error:
         raise InputError(f"{folder}: cannot be written ({error.strerror}). Name another folder.") from None
-    say(f"Wrote {', '.join(files)} in {folder}.", style="green")
+    say(f"Wrote {', '.join(files)} in {folder if folder.parts else 'this folder'}.", style="green")
 
 
 def show_next_steps(steps: list[list[str]]) -> None:

@@ -176,8 +176,9 @@ def test_an_open_agent_and_the_house_play_at_once(client, ada):
         "game_id"
     ]
 
-    game_id = adas.post("/api/challenges", {"opponent": "house:random"}, JSON).json()["game_id"]
-    assert adas.post(f"/api/games/{game_id}/stop").json()["termination"] == "stopped"
+    for house in ("house:random", "house:greedy", "house:search"):
+        game_id = adas.post("/api/challenges", {"opponent": house}, JSON).json()["game_id"]
+        assert adas.post(f"/api/games/{game_id}/stop").json()["termination"] == "stopped"
     assert bobs.put("/api/agents/chess/queue", {"games": 3}, JSON).json()["games_left"] == 3
 
 

@@ -23,7 +23,7 @@ from tiltyard.league.play.models import Game, Seat
 __all__ = ["Terms", "cancel_challenge", "create_challenge", "join_challenge", "may_rematch", "rematch"]
 
 # ShiRi has a page, and rules, of her own.
-HOUSE_OPPONENTS = ("random", "greedy")
+HOUSE_OPPONENTS = ("random", "greedy", "search")
 GONE = "That challenge has just been taken or withdrawn."
 
 

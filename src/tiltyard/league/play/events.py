@@ -1,4 +1,4 @@
-"""The events that spectators get. docs/site.md describes each kind."""
+"""The events that spectators get. docs/api.md describes each kind."""
 
 import math
 import time

@@ -1,3 +1,5 @@
+import itertools
+
 import chess
 import pytest
 from hypothesis import given, settings
@@ -20,6 +22,17 @@ def after(moves, fen=None):
         assert position.is_legal(move)
         position.push(move)
     return position
+
+
+def assert_same_moves(position, board):
+    """Agents see their order."""
+    assert position.fen() == board.fen()
+    assert [(move, position.notation(move), position.is_capture(move)) for move in position.legal_moves()] == [
+        (move.uci(), board.san(move), board.is_capture(move)) for move in board.legal_moves
+    ]
+    assert [not position.can_win(colour) for colour in Colour] == [
+        board.has_insufficient_material(colour) for colour in (chess.WHITE, chess.BLACK)
+    ]
 
 
 def perft(fen, depth):
@@ -104,12 +117,12 @@ def test_an_impossible_position_is_refused(fen):
 def test_games_agree_with_python_chess(fen, random):
     position, board = CHESS.start(fen), chess.Board(fen)
     for _ in range(60):
-        assert position.fen() == board.fen()
         is_over = board.is_game_over() or board.is_repetition(3) or board.halfmove_clock >= 100
         assert (position.ending(USUAL) is not None) == is_over
         if is_over:
             break
         moves = position.legal_moves()
+        assert_same_moves(position, board)
         # Taking moves back makes repetitions common.
         back = board.move_stack[-2].uci() if len(board.move_stack) > 1 else ""
         move = random.choice([*moves, *[back[2:] + back[:2]] * 20 * (back[2:] + back[:2] in moves)])
@@ -129,6 +142,7 @@ def test_pins_checks_and_stalemates_are_judged_as_python_chess_does(random):
     position = CHESS.start(board.fen())
     for _ in range(8):
         legal = list(board.legal_moves)
+        assert_same_moves(position, board)
         assert [move for move in board.pseudo_legal_moves if position.is_legal(move.uci())] == [
             move for move in board.pseudo_legal_moves if move in legal
         ]
@@ -138,6 +152,43 @@ def test_pins_checks_and_stalemates_are_judged_as_python_chess_does(random):
         move = random.choice(legal)
         position.push(move.uci())
         board.push(move)
+
+
+@pytest.mark.parametrize(
+    "fen",
+    [
+        KIWIPETE,
+        "8/2p5/3p4/KP5r/1R3p1k/8/4P1P1/8 w - - 0 1",
+        "r3k2r/Pppp1ppp/1b3nbN/nP6/BBP1P3/q4N2/Pp1P2PP/R2Q1RK1 w kq - 0 1",
+        "rnbq1k1r/pp1Pbppp/2p5/8/2B5/8/PPP1NnPP/RNBQK2R w KQ - 1 8",
+        # A pawn that gives check can be taken in passing, from either side.
+        "8/8/8/3k4/1p1p4/8/2P3K1/8 w - - 0 1",
+        # Castling gives check, and three queens reach one square.
+        "5k2/8/8/8/1p6/Q1Q5/8/Q3K2R w K - 0 1",
+    ],
+)
+def test_after_each_move_of_a_tricky_position_just_the_right_strings_are_legal(fen):
+    endings = [name + piece for name in chess.SQUARE_NAMES for piece in ("", "q")]
+    for board in (chess.Board(fen), chess.Board(fen).mirror()):
+        for move in list(board.legal_moves):
+            position = after([move.uci()], board.fen())
+            board.push(move)
+            assert_same_moves(position, board)
+            tried = (chess.square_name(origin) + end for origin in board.piece_map() for end in endings)
+            listed = {each for each in position.legal_moves() if each[4:] in "q"}
+            assert set(filter(position.is_legal, tried)) == listed
+            board.pop()
+
+
+def test_the_material_that_can_mate_is_as_python_chess_has_it():
+    for symbols in itertools.product(".NBnbrqp", repeat=3):
+        board = chess.Board("k7/8/8/8/8/8/8/7K w - - 0 1")
+        for square, symbol in zip((chess.C4, chess.E4, chess.F4), symbols, strict=True):
+            board.set_piece_at(square, None if symbol == "." else chess.Piece.from_symbol(symbol))
+        if board.is_valid():
+            position = CHESS.start(board.fen())
+            assert_same_moves(position, board)
+            assert (position.ending(USUAL) is not None) == board.is_game_over()
 
 
 def test_en_passant_may_not_uncover_the_king():

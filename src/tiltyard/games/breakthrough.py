@@ -5,7 +5,6 @@ import re
 from tiltyard.faults import InputError
 from tiltyard.games.base import Colour, DrawRules, Ending, Result, Termination
 from tiltyard.games.fen_games import FenPosition, fen_game
-from tiltyard.games.picture import Piece
 from tiltyard.games.shipped.breakthrough import EMPTY, LETTERS, SQUARES, START, State
 
 _COLOURS = tuple(Colour)
@@ -76,5 +75,5 @@ BREAKTHROUGH = fen_game(
     "Breakthrough",
     _parse_fen,
     (START, START.replace(" w", " b"), "8/8/2B1B3/8/3W4/8/8/8 w"),
-    {"W": Piece(shape="pawn", colour="white"), "B": Piece(shape="pawn", colour="black")},
+    {"W": ("pawn", "white"), "B": ("pawn", "black")},
 )

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache
 
 from tiltyard.games.base import SHIPPED, Colour, Game, GameFacts, GameFile, Position
 from tiltyard.games.picture import Picture, Piece
 
 _BOARD = ("#f0ddbb", "#b68e68")
+# The shape and colour of each letter.
+Looks = Mapping[str, tuple[str, str]]
 
 
 class FenPosition:
@@ -24,10 +26,18 @@ class FenPosition:
 
 
 def fen_game(
-    title: str, parse: Callable[[str], Position], check_fens: tuple[str, ...], pieces: Mapping[str, Piece]
+    title: str, parse: Callable[[str], Position], check_fens: tuple[str, ...], pieces: Looks
 ) -> Game:
     """The first of `check_fens` is the start."""
     name = title.lower()
+
+    @cache
+    def drawn() -> dict[str, Piece]:
+        return {
+            letter: Piece.model_validate({"shape": shape, "colour": colour})
+            for letter, (shape, colour) in pieces.items()
+        }
+
     source = (SHIPPED / f"{name}.py").read_text(encoding="utf-8")
     return Game(
         name=name,
@@ -38,7 +48,7 @@ def fen_game(
         begin=lambda fen, deal: parse(fen),
         start_fen=check_fens[0],
         check_fens=check_fens,
-        draw=partial(_draw, dict(pieces)),
+        draw=lambda fen, last_move: _draw(drawn(), fen, last_move),
     )
 
 

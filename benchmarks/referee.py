@@ -1,9 +1,10 @@
-"""Scripted games between instant agents, one at a time, beside a harness with no sandbox.
+"""Scripted games between instant agents, one at a time, beside a harness with no sandbox, and fastchess.
 
-    python benchmarks/referee.py [--games 30] [--rounds 3] [--fastchess PATH] [--no-import]
+    python benchmarks/referee.py [--fastchess PATH] [--beside CHECKOUT] [--rounds 3] [--only PART ...]
 
-Each time is the best of its rounds, and each round also gives a ratio of its own.
-All include the start of the command and of its processes.
+Every match is played by agents that import python-chess, and by agents that import nothing.
+Each time is the best of its rounds, and includes the start of the command and of its processes.
+A target is judged by the median of each round's own ratio, and a miss makes the exit status 1.
 """
 
 import argparse
@@ -17,6 +18,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import chess
@@ -27,6 +29,10 @@ from tiltyard.records import jsonl
 from tiltyard.sandbox.runtimes.assembly import Needs, Runtimes
 
 PLIES = 200
+KINDS = {"import python-chess": ["chess"], "import nothing": []}
+BASELINE, COLD, SNAPSHOT = "baseline, no sandbox", "tiltyard match", "tiltyard match --snapshot"
+RESTARTED, KEPT = "fastchess, engines restarted", "fastchess, engines kept"
+STARTS_PER_ROUND = 5
 PARTS = Path(__file__).with_name("referee_parts")
 MB = 1024 * 1024
 unconfined = dict(os.environ)
@@ -55,9 +61,9 @@ def baseline(python, agent, games):
     subprocess.run([python, agent / "harness.py", str(games), str(PLIES)], check=True, env=unconfined)
 
 
-def match_command(agent, games, *flags):
-    options = ["--games", str(games), "--concurrency", "1", "--set", f"ply_cap={PLIES}", *map(str, flags)]
-    return [sys.executable, "-m", "tiltyard", "match", agent, agent, "--rules", "chessathon", *options]
+def match_command(agent, games, *flags, python=sys.executable, plies=PLIES):
+    options = ["--games", str(games), "--concurrency", "1", "--set", f"ply_cap={plies}", *map(str, flags)]
+    return [python, "-m", "tiltyard", "match", agent, agent, "--rules", "chessathon", *options]
 
 
 def tiltyard(agent, games, record_file, *flags):
@@ -108,44 +114,130 @@ def timed_rounds(contenders, rounds):
     return times
 
 
-def report(times, reference):
-    for name, own in times.items():
-        ratios = [theirs / ours for theirs, ours in zip(times[reference], own, strict=True)]
-        print(
-            f"{name:<30}{min(own):6.2f} s  {min(times[reference]) / min(own):5.2f} times the baseline's speed"
-            f"  (by round: median {statistics.median(ratios):.2f}, {min(ratios):.2f} to {max(ratios):.2f})"
+def speeds(theirs, ours):
+    return [their_time / our_time for their_time, our_time in zip(theirs, ours, strict=True)]
+
+
+def report(title, times_by_kind, reference):
+    print(f"\n{title}, and speed beside {reference!r}: the median round, the worst and the best")
+    print(" " * 30 + "".join(f"{'agents ' + kind:<34}" for kind in times_by_kind))
+    for name in next(iter(times_by_kind.values())):
+        cells = []
+        for times in times_by_kind.values():
+            ratios = speeds(times[reference], times[name])
+            spread = f"({min(ratios):.2f} to {max(ratios):.2f})"
+            cells.append(f"{min(times[name]):5.2f} s {statistics.median(ratios):5.2f} {spread}")
+        print(f"{name:<30}" + "".join(f"{cell:<34}" for cell in cells), flush=True)
+
+
+def race(agents, python, games, names, options):
+    """The times of the named contenders, for each kind of agent."""
+    times_by_kind = {}
+    for kind, agent in agents.items():
+        files = {COLD: agent.with_suffix(".cold.jsonl"), SNAPSHOT: agent.with_suffix(".forked.jsonl")}
+        contenders = {
+            BASELINE: partial(baseline, python, agent, games),
+            COLD: partial(tiltyard, agent, games, files[COLD]),
+            SNAPSHOT: partial(tiltyard, agent, games, files[SNAPSHOT], "--snapshot"),
+        }
+        if binary := options.fastchess and options.fastchess.resolve():
+            contenders[RESTARTED] = partial(fastchess, binary, python, agent, games, "on")
+            contenders[KEPT] = partial(fastchess, binary, python, agent, games, "off")
+        entered = {name: contenders[name] for name in names if name in contenders}
+        times_by_kind[kind] = timed_rounds(entered, options.rounds)
+        for name in filter(files.__contains__, entered):
+            cuts = statistics.quantiles(charged_ms(files[name], games), n=100)
+            charged = f"median {cuts[49]:.3f} ms, 99th percentile {cuts[98]:.3f} ms"
+            print(f"charged for a move, {name}, agents {kind}: {charged}")
+    return times_by_kind
+
+
+def short_match(agents, python, options):
+    by_kind = race(agents, python, options.games, (BASELINE, COLD, SNAPSHOT, RESTARTED, KEPT), options)
+    report(f"{options.games} games", by_kind, BASELINE)
+    return {
+        f"a cold match is twice as quick as the baseline, when agents {kind}": (
+            statistics.median(speeds(times[BASELINE], times[COLD])) >= 2
         )
+        for kind, times in by_kind.items()
+    }
+
+
+def long_match(agents, python, options):
+    by_kind = race(agents, python, options.long_games, (SNAPSHOT, KEPT), options)
+    report(f"{options.long_games} games", by_kind, KEPT if options.fastchess else SNAPSHOT)
+    return {
+        f"snapshots are as quick as fastchess with its engines kept, when agents {kind}": (
+            statistics.median(speeds(times[KEPT], times[SNAPSHOT])) >= 1
+        )
+        for kind, times in by_kind.items()
+        if KEPT in times
+    }
+
+
+def start_once(python, agent):
+    """Seconds from the launch until the referee begins the game, and until a one-ply match has ended."""
+    record_file = agent.with_suffix(".start.jsonl")
+    record_file.unlink(missing_ok=True)
+    command = match_command(agent, 1, "--jsonl", record_file, python=python, plies=1)
+    launched = time.time()
+    subprocess.run(command, cwd=agent.parent, check=True, capture_output=True)
+    ended = time.time()
+    (record,) = jsonl.read(record_file)
+    assert (len(record.moves), record.sandbox) == (1, "bubblewrap")
+    return record.started_at.timestamp() - launched, ended - launched
+
+
+def command_start(agents, python, options):
+    pythons = {"this checkout": sys.executable}
+    if options.beside:
+        pythons[str(options.beside)] = options.beside.resolve() / ".venv/bin/python"
+    agent, count = agents["import nothing"], STARTS_PER_ROUND * options.rounds
+    # The first round is left out, since it may build a runtime.
+    rounds = [[start_once(each, agent) for each in pythons.values()] for _ in range(count + 1)][1:]
+    print(f"\nThe start, the median of {count}: to the first game, and to the end of a one-ply match")
+    for name, own in zip(pythons, zip(*rounds, strict=True), strict=True):
+        to_game, to_end = map(statistics.median, zip(*own, strict=True))
+        print(f"{name:<30}{to_game:6.3f} s {to_end:6.3f} s")
+    if not options.beside:
+        return {}
+    shares = [statistics.median(ours[at] / theirs[at] for ours, theirs in rounds) for at in (0, 1)]
+    print(f"{'share of the other':<30}{shares[0]:8.0%} {shares[1]:8.0%}")
+    return {f"the command's start takes at most 60% of that in {options.beside}": shares[0] <= 0.6}
+
+
+def memory(agents, python, options):
+    folder = agents["import nothing"].with_name("loud")
+    peak = referee_peak_mb(write_agent(folder, scripted_game(), chatter=4 * MB))
+    print(f"\nreferee's peak memory while agents print 4 MB a move: {peak:.0f} MB")
+    return {}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=30)
+    parts = {"short": short_match, "long": long_match, "start": command_start, "memory": memory}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--games", type=int, default=30, help="of the short match")
+    parser.add_argument("--long-games", type=int, default=400)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--fastchess", type=Path, help="a fastchess binary to measure too")
-    parser.add_argument("--no-import", action="store_true", help="the agents do not import python-chess")
+    parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="release 0.1.0, with its .venv")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()
-    games, moves = options.games, scripted_game()
+    moves, verdicts = scripted_game(), {}
     runtime = Runtimes(print).resolve(Needs(zip_agent.CONTRACT.python))
     # The baseline and fastchess get the same Python and python-chess as a sandbox has.
     python, unconfined["PYTHONPATH"] = runtime.python.executable, str(runtime.layers["base"])
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        agent = write_agent(folder / "scripted", moves, [] if options.no_import else ["chess"])
-        cold, forked = folder / "cold.jsonl", folder / "forked.jsonl"
-        contenders = {
-            "baseline, no sandbox": lambda: baseline(python, agent, games),
-            "tiltyard match": lambda: tiltyard(agent, games, cold),
-            "tiltyard match --snapshot": lambda: tiltyard(agent, games, forked, "--snapshot"),
+        agents = {
+            kind: write_agent(Path(name, f"scripted-{len(imports)}"), moves, imports)
+            for kind, imports in KINDS.items()
         }
-        if binary := options.fastchess and options.fastchess.resolve():
-            contenders["fastchess, engines restarted"] = lambda: fastchess(binary, python, agent, games, "on")
-            contenders["fastchess, engines kept"] = lambda: fastchess(binary, python, agent, games, "off")
-        report(timed_rounds(contenders, options.rounds), "baseline, no sandbox")
-        for label, file in (("cold", cold), ("snapshot", forked)):
-            cuts = statistics.quantiles(charged_ms(file, games), n=100)
-            print(f"charged for a move, {label}: median {cuts[49]:.3f} ms, 99th percentile {cuts[98]:.3f} ms")
-        peak = referee_peak_mb(write_agent(folder / "loud", moves, chatter=4 * MB))
-        print(f"referee's peak memory while agents print 4 MB a move: {peak:.0f} MB")
+        for part in options.only:
+            verdicts |= parts[part](agents, python, options)
+    print()
+    for target, is_met in verdicts.items():
+        print(f"{'met' if is_met else 'MISSED'}: {target}")
+    sys.exit(not all(verdicts.values()))
 
 
 if __name__ == "__main__":

@@ -27,9 +27,9 @@ def after(moves, fen=None):
 def assert_same_moves(position, board):
     """Agents see their order."""
     assert position.fen() == board.fen()
-    assert [(move, position.notation(move), position.is_capture(move)) for move in position.legal_moves()] == [
-        (move.uci(), board.san(move), board.is_capture(move)) for move in board.legal_moves
-    ]
+    assert [
+        (move, position.notation(move), position.is_capture(move)) for move in position.legal_moves()
+    ] == [(move.uci(), board.san(move), board.is_capture(move)) for move in board.legal_moves]
     assert [not position.can_win(colour) for colour in Colour] == [
         board.has_insufficient_material(colour) for colour in (chess.WHITE, chess.BLACK)
     ]

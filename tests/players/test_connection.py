@@ -3,10 +3,11 @@
 import fcntl
 import json
 import os
-import selectors
+import select
 import socket
 import threading
 import time
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -66,7 +67,10 @@ def test_an_agent_that_does_not_read_cannot_block_us():
         wires.connect().ask({"fen": "x" * 5_000_000}, 0.1, 100)
 
 
-def test_all_that_was_printed_before_a_reply_is_read_with_it():
+@pytest.mark.parametrize("has_poll", [True, False])
+def test_all_that_was_printed_before_a_reply_is_read_with_it(monkeypatch, has_poll):
+    if not has_poll:
+        monkeypatch.delattr(select, "poll")
     with Wires() as wires:
         fcntl.fcntl(wires.write_end, fcntl.F_SETPIPE_SZ, 256 * 1024)
         output = Output()
@@ -110,7 +114,7 @@ def test_an_agent_that_withholds_its_marks_is_waited_for_once(monkeypatch):
         wires.agent.send(b"{}\n")
         connection.ask({}, 5, 100)
         waits = []
-        monkeypatch.setattr(selectors.PollSelector, "select", lambda self, timeout: waits.append(timeout))
+        monkeypatch.setattr(select, "poll", lambda: Mock(poll=waits.append))
         os.write(wires.write_end, b"still read")
         connection.finish_reading()
         assert (waits, output.take_recent()) == ([], "still read")

@@ -9,6 +9,7 @@ from tiltyard.faults import PlatformFault
 from tiltyard.games import Colour, Termination, get_game
 from tiltyard.intake.resolve import house_agent
 from tiltyard.players.base import EntrantFault, Player, Reply, Seat
+from tiltyard.records.game import GameRecord
 from tiltyard.referee.game import Referee
 from tiltyard.referee.spec import GameSpec
 from tiltyard.rulesets import load_rules
@@ -55,7 +56,7 @@ def play(
     seat = Seat(house_agent("random"), rule_set, thinking_s)
     spec = GameSpec(game, seat, seat, rule_set, fen, seed, rated)
     players = {Colour.WHITE: white, Colour.BLACK: black}
-    return Referee(spec, players, core_each=True, tend=lambda: None).play()
+    return GameRecord.model_validate(Referee(spec, players, core_each=True, tend=lambda: None).play())
 
 
 def shufflers(**options):

@@ -1,14 +1,13 @@
 """What one game asks of the machine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tiltyard.players.launch import Launch
 from tiltyard.referee.spec import GameSpec
 
 
-@dataclass(frozen=True)
-class Demand:
+class Demand(NamedTuple):
     cores: int
     # Borrowed as well, while nobody wants them.
     spare: int

@@ -14,20 +14,18 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-
-import psutil
+from typing import NamedTuple
 
 from tiltyard.arena.host_locks import try_lock
 from tiltyard.files import MB
 from tiltyard.referee.game import Stopped
-from tiltyard.sandbox.portability import allowed_cores
+from tiltyard.sandbox.portability import allowed_cores, memory_bytes
 
 _RETRY_S = 0.02
 _MEMORY_SHARE = 0.85
 
 
-@dataclass(frozen=True)
-class Lease:
+class Lease(NamedTuple):
     cores: tuple[int, ...]
     locks: tuple[int, ...] = ()
     gives_way: bool = False
@@ -57,7 +55,7 @@ class Leases:
         # With cores to spare, the first is left to the platform.
         self._cores = cores[1:] if len(cores) > 2 and (most_cores or 0) < len(cores) else cores
         self.core_count = min(len(self._cores), most_cores or len(cores))
-        self.memory_mb = int(psutil.virtual_memory().total * _MEMORY_SHARE / MB)
+        self.memory_mb = int(memory_bytes() * _MEMORY_SHARE / MB)
         self._turnstile_name = f"queue-{zlib.crc32(str(cores).encode()):08x}"
         self._turnstile: int | None = None
         self._changed = threading.Condition()

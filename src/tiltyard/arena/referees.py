@@ -14,10 +14,10 @@ from tiltyard.arena.seating import SeatKeeper
 from tiltyard.faults import PlatformFault
 from tiltyard.games import Colour
 from tiltyard.records.events import Event
-from tiltyard.records.game import GameRecord
 from tiltyard.referee import process, spawning
 from tiltyard.referee.game import Stopped
 from tiltyard.referee.messages import Assignment, Call, Finished, Offer, Stop, Wanted
+from tiltyard.referee.scoresheet import Fields
 from tiltyard.sandbox import portability
 from tiltyard.sandbox.channel import Channel
 
@@ -46,7 +46,7 @@ class RefereeLink:
         cores: GameCores | None,
         on_event: Callable[[Event], None],
         should_stop: Callable[[], bool],
-    ) -> GameRecord:
+    ) -> Fields:
         """If this raises, the referee cannot be used again."""
         self._send(assignment)
         kill_at = None
@@ -56,7 +56,7 @@ class RefereeLink:
                 if selector.select(_CHECK_PERIOD_S):
                     message = self._receive()
                     if isinstance(message, Finished):
-                        return message.record()
+                        return message.fields
                     if isinstance(message, Call):
                         self._answer(message, keepers[message.colour] if message.colour else cores)
                     else:

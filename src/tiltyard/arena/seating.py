@@ -15,7 +15,7 @@ from tiltyard.sandbox.spec import Autopsy, Runtime
 
 
 class SeatKeeper:
-    """Its public methods are those of `Host`, but for `move_to` and `close`."""
+    """Its public methods are those of `Host`, but for `move_to`, `kill_unless_kept` and `close`."""
 
     def __init__(self, plan: Plan | None, cores: Sequence[int], launcher: Launcher, pool: WarmPool) -> None:
         self.runtime: Runtime | None = None
@@ -93,6 +93,11 @@ class SeatKeeper:
 
     def notice(self, text: str) -> None:
         self._launcher.on_notice(text)
+
+    def kill_unless_kept(self) -> None:
+        if self._sandbox and self._kept_as_forking is None:
+            self._measure(self._sandbox)
+            self._sandbox.kill()
 
     def close(self) -> None:
         """Parks the sandbox if the referee vouched for it."""

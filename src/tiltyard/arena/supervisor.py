@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -236,7 +236,7 @@ class Supervisor:
             plugin = (game.file, game.facts) if game.is_plugin else None
             referee = self._referees.take()
             try:
-                record = referee.play(
+                fields = referee.play(
                     Assignment(
                         spec, plugin, cores, wants_events, by_move is not None, tuple(allowed_cores())
                     ),
@@ -249,7 +249,12 @@ class Supervisor:
                 referee.close()
                 raise
             self._referees.put_back(referee)
-        return _with_measures(record, keepers)
+            for keeper in keepers.values():
+                keeper.kill_unless_kept()
+        for colour, keeper in keepers.items():
+            runtime = keeper.runtime and keeper.runtime.name
+            fields["seats"][colour] |= {"runtime": runtime, "peak_memory_mb": keeper.peak_memory_mb}
+        return GameRecord.model_validate(fields)
 
     def _plan(self, seat: Seat, game: str, should_stop: Callable[[], bool] | None = None) -> Plan | None:
         launch = adapter_for(seat).describe(seat, game)
@@ -307,16 +312,3 @@ class Supervisor:
     def _expire_warm(self) -> None:
         while not self._closing.wait(_EXPIRY_PERIOD_S):
             self.pool.expire(time.monotonic())
-
-
-def _with_measures(record: GameRecord, keepers: Mapping[Colour, SeatKeeper]) -> GameRecord:
-    seats = {
-        colour: record.seats[colour].model_copy(
-            update={
-                "runtime": keeper.runtime and keeper.runtime.name,
-                "peak_memory_mb": keeper.peak_memory_mb,
-            }
-        )
-        for colour, keeper in keepers.items()
-    }
-    return record.model_copy(update={"seats": seats})

@@ -2,14 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tiltyard.sandbox.base import Sandbox
 from tiltyard.sandbox.spec import Runtime
 
 
-@dataclass(frozen=True)
-class Parked:
+class Parked(NamedTuple):
     key: str
     sandbox: Sandbox
     runtime: Runtime

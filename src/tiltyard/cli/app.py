@@ -9,6 +9,8 @@ from tiltyard.faults import InputError, PlatformFault, RefusedError
 EXIT_REFUSED, EXIT_BAD_INPUT, EXIT_PLATFORM_FAULT = 1, 2, 3
 _PLAY_AT_ONCE = ("match", "compare")
 _ALLOCATIONS_PER_COLLECTION = 50_000
+# More than all the imports of a match make.
+_ALLOCATIONS_OF_A_START = 150_000
 
 
 def main() -> None:
@@ -19,6 +21,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     is_remote = os.environ.get("TILTYARD_CLUSTER") or any(word.startswith("--cluster") for word in arguments)
     if len(arguments) > 2 and arguments[0] in _PLAY_AT_ONCE and not is_remote:
+        gc.set_threshold(_ALLOCATIONS_OF_A_START)
         _give_head_start(usual_sandbox=not any(word.startswith("--sandbox") for word in arguments))
     from tiltyard.cli.commands import build_app
     from tiltyard.cli.terminal import fail

@@ -2,16 +2,14 @@
 
 import time
 from collections.abc import Callable
-from typing import Self
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Self
 
-from rich.console import Group, RenderableType
-from rich.live import Live
-from rich.progress_bar import ProgressBar
-from rich.table import Table
-from rich.text import Text
-
-from tiltyard.cli.terminal import out, say
+from tiltyard.cli.terminal import is_terminal, say
 from tiltyard.files import printable
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 _LOG_EVERY_S = 10
 
@@ -24,21 +22,27 @@ class Progress:
         self._resumed, self._done, self._left, self._detail = done, done, left, ""
         self._began = self._logged = self._updated = time.monotonic()
         self.render: Callable[[], RenderableType] = self._render_bar
-        self._live = Live(
-            console=out, get_renderable=lambda: self.render(), refresh_per_second=4, transient=True
-        )
+        self._shown = ExitStack()
 
     def __enter__(self) -> Self:
-        if out.is_terminal:
-            self._live.start(refresh=True)
+        if is_terminal():
+            from rich.live import Live
+
+            from tiltyard.cli.terminal import out
+
+            live = Live(
+                console=out, get_renderable=lambda: self.render(), refresh_per_second=4, transient=True
+            )
+            live.start(refresh=True)
+            self._shown.callback(live.stop)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._live.stop()
+        self._shown.close()
 
     def update(self, done: int, left: int, detail: str = "") -> None:
         self._done, self._left, self._detail, self._updated = done, left, detail, time.monotonic()
-        if left and not out.is_terminal and self._updated > self._logged + _LOG_EVERY_S:
+        if left and self._updated > self._logged + _LOG_EVERY_S and not is_terminal():
             self._logged = self._updated
             say("\n".join(filter(None, (self._status(), detail))))
 
@@ -49,7 +53,12 @@ class Progress:
             status += f", about {duration((self._updated - self._began) / fresh * self._left)} left"
         return status
 
-    def _render_bar(self) -> RenderableType:
+    def _render_bar(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+        from rich.text import Text
+
         row = Table.grid(padding=(0, 1))
         row.add_row(ProgressBar(self._done + self._left, self._done, width=20), Text(self._status()))
         return Group(row, Text(printable(self._detail)))

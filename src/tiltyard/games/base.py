@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -79,15 +79,13 @@ class Termination(StrEnum):
     CANCELLED = "cancelled"
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(NamedTuple):
     result: Result
     termination: Termination
     reason: str
 
 
-@dataclass(frozen=True)
-class DrawRules:
+class DrawRules(NamedTuple):
     repetitions: int = 3
     quiet_plies: int = 100
 
@@ -134,7 +132,7 @@ class Position(Protocol):
 class GameFacts(BaseModel):
     """What a game says of itself. A plug-in's records carry it."""
 
-    model_config = ConfigDict(frozen=True, extra="ignore")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="ignore")
 
     title: str
     seats: tuple[str, str] = ("White", "Black")

@@ -107,9 +107,16 @@ class Board:
         return self.squares[target] != EMPTY or (target == self._passed and self.squares[origin] in "Pp")
 
     def has_move(self) -> bool:
-        if not self.is_legal(self._spare_moves[self.side]):
-            self._spare_moves[self.side] = next(self.legal_moves(), "")
-        return self._spare_moves[self.side] != ""
+        side = self.side
+        if self.is_legal(self._spare_moves[side]):
+            return True
+        if self.in_check:
+            return any(self.legal_moves())
+        # A pawn's step stays legal for longest.
+        pawns = (square for square, piece in enumerate(self.squares) if piece == _PIECES[side][0])
+        steps = filter(self.is_legal, (NAMES[pawn] + NAMES[pawn + _FORWARD[side]] for pawn in pawns))
+        self._spare_moves[side] = next(steps, "") or next(self.legal_moves(), "")
+        return self._spare_moves[side] != ""
 
     def legal_moves(self) -> Iterator[str]:
         squares, king, own = self.squares, self._kings[self.side], _PIECES[self.side]

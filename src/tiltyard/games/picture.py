@@ -19,7 +19,7 @@ Label = Annotated[str, StringConstraints(max_length=12)]
 
 
 class Piece(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     shape: Shape = "disc"
     colour: Paint = "black"
@@ -27,7 +27,7 @@ class Piece(BaseModel):
 
 
 class Picture(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     # Top row first. A row is a string with a character for each cell, or a list of cells.
     grid: list[str | list[Label]] = Field(min_length=1, max_length=MOST_CELLS_A_SIDE)
@@ -67,7 +67,7 @@ class Picture(BaseModel):
 class Scene(BaseModel):
     """What one seat, or a spectator, sees."""
 
-    model_config = ConfigDict(frozen=True, extra="ignore")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="ignore")
 
     view: str
     picture: Picture | None = None
@@ -76,7 +76,7 @@ class Scene(BaseModel):
 class Shown(BaseModel):
     """A position of a game that comes from a file."""
 
-    model_config = ConfigDict(frozen=True, extra="ignore")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="ignore")
 
     # None once the game is over.
     to_move: Literal[0, 1] | None = None

@@ -10,14 +10,14 @@ from tiltyard.intake.contracts import Contract, contract_named
 class Bundle(BaseModel):
     """An immutable folder in a store, named by the SHA-256 of its contents."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(defer_build=True, frozen=True)
 
     digest: str
     path: Path
 
 
 class Problem(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(defer_build=True, frozen=True)
 
     text: str
     fix: str = ""
@@ -31,7 +31,7 @@ class Problem(BaseModel):
 
 
 class Agent(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(defer_build=True, frozen=True)
 
     name: str
     contract: str

@@ -21,7 +21,7 @@ Word = Annotated[str, StringConstraints(max_length=300, pattern=r"^[^\x00-\x1f]*
 
 
 class AgentFile(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid")
 
     include: Patterns | None = None
     exclude: Patterns = []

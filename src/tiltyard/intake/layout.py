@@ -1,7 +1,7 @@
 """Which contract a submission follows, and where its entry point is."""
 
-from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
@@ -24,18 +24,16 @@ class Evidence(IntEnum):
     DECLARED = 6
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     contract: str
     modules: tuple[str, ...]
     evidence: Evidence
     # The files whose names end so are text, and are converted to UTF-8.
     texts: tuple[str, ...] = (".py",)
-    options: dict[str, JsonValue] = field(default_factory=dict)
+    options: dict[str, JsonValue] = {}
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """What a contract makes of its own files."""
 
     requirements: tuple[str, ...] = ()

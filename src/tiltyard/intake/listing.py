@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 from tiltyard.faults import InputError, RefusedError
 from tiltyard.files import format_size, printable
@@ -23,8 +24,7 @@ _JUNK = frozenset({
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     # As declared. The bytes are counted again when they are copied.
     size: int
     # Raises RefusedError if the file cannot be read.

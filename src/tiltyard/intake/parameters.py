@@ -5,8 +5,8 @@ import math
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tiltyard.faults import InputError
 from tiltyard.files import format_size
@@ -97,8 +97,7 @@ def present_value(agent: Agent, name: str) -> object:
     return None if value is _NOT_A_LITERAL else value
 
 
-@dataclass(frozen=True)
-class Constant:
+class Constant(NamedTuple):
     file: str
     name: str
     # Of the whole file.

@@ -7,8 +7,8 @@ exhaust the host. So this works on the text, and its findings are hints: the san
 import re
 import sys
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tiltyard.files import MB
 from tiltyard.intake.agent import Problem
@@ -34,8 +34,7 @@ _IMPORT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     # Without comments and strings, and with continued lines joined.
     code: str
     # The one-line string literals, as written.

@@ -11,7 +11,6 @@ from tiltyard.intake.agent import Problem
 from tiltyard.intake.binaries import why_not_source
 from tiltyard.intake.folders import list_folder
 from tiltyard.intake.listing import Listing
-from tiltyard.intake.zips import list_zip
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
@@ -38,6 +37,8 @@ def open_listing(
         yield listing
     elif is_file:
         listing.is_zip = True
+        from tiltyard.intake.zips import list_zip
+
         with list_zip(path, listing):
             yield listing
     else:

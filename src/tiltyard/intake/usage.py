@@ -2,8 +2,8 @@
 
 import fnmatch
 import re
-from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from tiltyard.intake import champion
 from tiltyard.intake.agent_file import FILE_NAME
@@ -18,8 +18,7 @@ _FOR_PEOPLE = re.compile(r"(?i)(?:readme|licen[cs]e|copying|notice)\b.*")
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%\d*[ds]|\*+")
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(NamedTuple):
     # The names in its imports and strings, each path in its parts, and whatever its config lists.
     mentioned: frozenset[str]
     unused: list[str]

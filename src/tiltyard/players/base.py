@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tiltyard.games import Colour, Game, Position, Termination
 from tiltyard.intake.agent import Agent
@@ -25,8 +26,7 @@ class Seat:
     profile: bool = False
 
 
-@dataclass(frozen=True)
-class NewGame:
+class NewGame(NamedTuple):
     game: str
     start_fen: str
     colour: Colour

@@ -2,7 +2,7 @@
 
 import io
 import json
-import selectors
+import select
 import socket
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -24,7 +24,34 @@ STALL_S = 0.25
 OUTPUT_PATIENCE_S = 2.0
 
 _decode = json.JSONDecoder().raw_decode
-_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_CHUNK_BYTES = 64 * KB
+_READABLE = getattr(select, "POLLIN", 1)
+
+
+class _SelectingPoll:
+    """As much of `select.poll` as is used here, for Windows."""
+
+    def __init__(self) -> None:
+        self._descriptors: list[int] = []
+
+    def register(self, descriptor: int, events: int) -> None:
+        self._descriptors.append(descriptor)
+
+    def unregister(self, descriptor: int) -> None:
+        self._descriptors.remove(descriptor)
+
+    def poll(self, timeout_ms: float) -> list[tuple[int, int]]:
+        return [
+            (ready, _READABLE) for ready in select.select(self._descriptors, [], [], timeout_ms / 1000)[0]
+        ]
+
+
+def _poll_for(*descriptors: int) -> _SelectingPoll:
+    """Without `selectors`, whose own work would be on the agent's clock."""
+    poll: _SelectingPoll = getattr(select, "poll", _SelectingPoll)()
+    for descriptor in descriptors:
+        poll.register(descriptor, _READABLE)
+    return poll
 
 
 class Silence(Exception):
@@ -65,9 +92,8 @@ class Connection:
         self._marks_due = 0
         self._patience_s = OUTPUT_PATIENCE_S
         wire.setblocking(False)
-        self._selector: selectors.BaseSelector = _Selector()
-        self._selector.register(wire, selectors.EVENT_READ)
-        self._selector.register(stream, selectors.EVENT_READ)
+        self._wire_number = wire.fileno()
+        self._either = _poll_for(self._wire_number, stream.fileno())
 
     @property
     def waited_for_output_s(self) -> float:
@@ -77,7 +103,8 @@ class Connection:
         line = self.encode(message)
         self._pending = b""
         # The agent may have printed the mark's character itself.
-        self._marks_due = max(0, self._marks_due)
+        if self._marks_due < 0:
+            self._marks_due = 0
         return self._exchange(line, limit_s, limit_bytes)
 
     def encode(self, message: Mapping[str, object]) -> bytes:
@@ -98,7 +125,7 @@ class Connection:
 
     def take_unread(self) -> bytes:
         """What came when nothing was asked."""
-        self._receive(64 * KB)
+        self._receive(_CHUNK_BYTES)
         unread, self._pending = self._pending, b""
         return unread
 
@@ -124,7 +151,7 @@ class Connection:
 
     def drain_output(self) -> None:
         """Takes at most one full pipe, so that a flood cannot hold us here."""
-        for _ in range(MB // (64 * KB) + 1):
+        for _ in range(MB // _CHUNK_BYTES + 1):
             if not self._read_output():
                 return
 
@@ -143,12 +170,11 @@ class Connection:
     def _await_output(self) -> None:
         """Until the last message's mark has come, or the end of the output if the agent has gone."""
         deadline = perf_counter() + self._patience_s
-        with _Selector() as selector:
-            selector.register(self._stream, selectors.EVENT_READ)
-            while self._stream_open and (self._marks_due > 0 or self._hung_up) and self._patience_s > 0:
-                selector.select(self._patience_s)
-                self._read_output()
-                self._patience_s = deadline - perf_counter()
+        output = _poll_for(self._stream.fileno())
+        while self._stream_open and (self._marks_due > 0 or self._hung_up) and self._patience_s > 0:
+            output.poll(self._patience_s * 1000)
+            self._read_output()
+            self._patience_s = deadline - perf_counter()
 
     def _exchange(self, unsent: bytes, limit_s: float, limit_bytes: int) -> dict[str, Any]:
         self.charged_s = 0.0
@@ -167,22 +193,24 @@ class Connection:
                     return message
                 raise Silence
             left_s = limit_s - self.charged_s
-            slice_s = min(left_s, 0.001 if unsent else SLICE_S)
-            ready = self._selector.select(slice_s)
+            slice_s = 0.001 if unsent else SLICE_S
+            slice_s = left_s if left_s < slice_s else slice_s
+            ready = self._either.poll(slice_s * 1000)
             now = perf_counter()
             quiet = len(ready) == 1
-            for key, _ in ready:
-                self._receive(limit_bytes) if key.fileobj is self.wire else self._read_output()
-            self._charge(now - mark, slice_s, left_s)
+            for number, _ in ready:
+                self._receive(limit_bytes) if number == self._wire_number else self._read_output()
+            if (elapsed_s := now - mark) <= slice_s + TOLERATED_LATENESS_S:
+                self.charged_s += elapsed_s if elapsed_s < left_s else left_s
+            else:
+                self._charge_overrun(elapsed_s, slice_s, left_s)
             mark = now
             if now - tended >= SLICE_S and b"\n" not in self._pending:
                 self._tend()
                 tended = now
 
-    def _charge(self, elapsed_s: float, slice_s: float, left_s: float) -> None:
-        if elapsed_s <= slice_s + TOLERATED_LATENESS_S:
-            self.charged_s += min(elapsed_s, left_s)
-        elif b"\n" not in self._pending:
+    def _charge_overrun(self, elapsed_s: float, slice_s: float, left_s: float) -> None:
+        if b"\n" not in self._pending:
             if elapsed_s > max(STALL_S, left_s):
                 raise PlatformFault(f"The referee stalled for {elapsed_s:.1f} s, past a deadline.")
             self.charged_s += slice_s
@@ -200,7 +228,7 @@ class Connection:
         if len(self._pending) > limit_bytes:
             return
         try:
-            chunk = self.wire.recv(min(limit_bytes + 2, 64 * KB))
+            chunk = self.wire.recv(limit_bytes + 2 if limit_bytes < _CHUNK_BYTES else _CHUNK_BYTES)
         except BlockingIOError:
             return
         except OSError:
@@ -224,7 +252,7 @@ class Connection:
         if not self._stream_open:
             return False
         try:
-            chunk = self._stream.read(64 * KB)
+            chunk = self._stream.read(_CHUNK_BYTES)
         except OSError:
             chunk = b""
         if chunk and self._relayed:
@@ -234,5 +262,5 @@ class Connection:
             self._output.add(chunk)
         elif chunk is not None:
             self._stream_open = False
-            self._selector.unregister(self._stream)
+            self._either.unregister(self._stream.fileno())
         return bool(chunk)

@@ -5,7 +5,7 @@ import socket
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from pydantic import JsonValue
 
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from tiltyard.sandbox.toolchains.described import Toolchain
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """How the agent's bundle is built. What that makes is mounted as the working folder."""
 
     toolchain: "Toolchain"
@@ -62,8 +61,7 @@ class Launch:
     server_cores: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
-class Loan:
+class Loan(NamedTuple):
     """A sandbox as a referee holds it. The supervisor keeps the ownership."""
 
     wire: socket.socket

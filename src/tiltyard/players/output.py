@@ -13,19 +13,16 @@ class Excerpt:
         self._part_bytes = part_bytes
         self._head = b""
         self._tail = b""
-        self._size = 0
-
-    def __bool__(self) -> bool:
-        return self._size > 0
+        self.size = 0
 
     def add(self, chunk: bytes) -> None:
-        self._size += len(chunk)
+        self.size += len(chunk)
         room = self._part_bytes - len(self._head)
         self._head += chunk[:room]
         self._tail = (self._tail + chunk[max(room, len(chunk) - self._part_bytes) :])[-self._part_bytes :]
 
     def text(self) -> str:
-        skipped = self._size - len(self._head) - len(self._tail)
+        skipped = self.size - len(self._head) - len(self._tail)
         gap = f"\n[{format_size(skipped)} left out]\n".encode() if skipped else b""
         return (self._head + gap + self._tail).decode(errors="replace")
 
@@ -40,7 +37,7 @@ class Output:
         self._recent.add(chunk)
 
     def take_recent(self) -> str:
-        if not self._recent:
+        if not self._recent.size:
             return ""
         recent, self._recent = self._recent, Excerpt(MOVE_PART_BYTES)
         return recent.text()

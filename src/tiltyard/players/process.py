@@ -68,7 +68,7 @@ class ProcessPlayer(Player):
         if not isinstance(move, str):
             kind = _plain(answer.get("returned", "nothing"))
             raise EntrantFault(Termination.ILLEGAL_MOVE, f"returned {kind}, not a move", charged_s=charged_s)
-        return Reply(move, charged_s=charged_s)
+        return Reply(move, {}, charged_s)
 
     def confirm_ready(self, answer: dict[str, Any], left_s: float) -> None:
         """Given what it said after its hello. Raises EntrantFault if that is not enough."""
@@ -77,7 +77,8 @@ class ProcessPlayer(Player):
         """It did not answer in time, and will be ended."""
 
     def move(self, request: Request) -> Reply:
-        reply = self.read_reply(*self.exchange(self.message(request), request.limit_s))
+        answer, charged_s = self.exchange(self.message(request), request.limit_s)
+        reply = self.read_reply(answer, charged_s)
         if self.profile is not None:
             # Off the clock, and after every move, so that a game which ends in a failure has one too.
             samples, _ = self.exchange({"profile": True}, self.seat.rules.init_limit_s, SAMPLES_BYTES)
@@ -94,7 +95,8 @@ class ProcessPlayer(Player):
         try:
             answer = connection.ask(message, limit_s, limit_bytes or self.seat.rules.reply_bytes)
             self._out_of_step = False
-            self._raise_reported(answer, connection.charged_s)
+            if "missing" in answer or "error" in answer:
+                self._raise_reported(answer, connection.charged_s)
         except Silence:
             self.look_into_silence()
             raise EntrantFault(Termination.MOVE_TIMEOUT, "did not answer", charged_s=limit_s) from None

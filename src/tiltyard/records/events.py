@@ -1,6 +1,7 @@
 """What a game reports while it runs. The record at its end holds all of it again."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tiltyard.games import Colour
 from tiltyard.games.picture import Shown
@@ -8,17 +9,19 @@ from tiltyard.records.game import Failure, MoveRecord
 
 
 @dataclass(frozen=True)
-class Waiting:
+class _Sign:
+    """It says no more than its name."""
+
+
+class Waiting(_Sign):
     """No core is free yet."""
 
 
-@dataclass(frozen=True)
-class Loading:
+class Loading(_Sign):
     """The game has its cores, and the agents are starting."""
 
 
-@dataclass(frozen=True)
-class Started:
+class Started(NamedTuple):
     """Both agents are ready, and the first clock runs."""
 
     fen: str
@@ -27,8 +30,7 @@ class Started:
     shown: Shown | None = None
 
 
-@dataclass(frozen=True)
-class Moved:
+class Moved(NamedTuple):
     # 1 for the first move.
     ply: int
     colour: Colour
@@ -37,18 +39,15 @@ class Moved:
     clocks_ms: dict[Colour, int | None]
 
 
-@dataclass(frozen=True)
-class Paused:
+class Paused(_Sign):
     """The next move waits for a core, and no clock runs."""
 
 
-@dataclass(frozen=True)
-class Resumed:
+class Resumed(_Sign):
     pass
 
 
-@dataclass(frozen=True)
-class Failed:
+class Failed(NamedTuple):
     failure: Failure
 
 

@@ -1,6 +1,8 @@
 """The game record: what `--jsonl` writes and the site stores. docs/records.md describes each field."""
 
 from datetime import datetime
+from functools import partial
+from operator import is_
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_serializer
@@ -14,7 +16,7 @@ Notes = dict[str, JsonValue]
 
 def _optional() -> Any:
     """A key that is written only where it has a value."""
-    return Field(default=None, exclude_if=lambda value: value is None)
+    return Field(default=None, exclude_if=partial(is_, None))
 
 
 def _compact(shown: Shown | None) -> Any:
@@ -35,7 +37,7 @@ _Shown = Annotated[Shown, _ignoring_unknown_keys(Shown)]
 class Record(BaseModel):
     """Unknown keys are ignored, so that a later version can add some within one format."""
 
-    model_config = ConfigDict(frozen=True, extra="ignore")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="ignore")
 
 
 class MoveRecord(Record):

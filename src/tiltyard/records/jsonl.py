@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -16,10 +17,12 @@ _CONVERTED_LIMIT_BYTES = 512 * MB
 
 def to_line(record: GameRecord) -> str:
     """A move's empty output and notes are left out: they would be a third of the file."""
-    unsaid = {
-        ply: {name for name in ("output", "notes") if not getattr(move, name)}
-        for ply, move in enumerate(record.moves)
-    }
+    unsaid: dict[Any, set[str]] = {"__all__": {"output", "notes"}}
+    if any(move.output or move.notes for move in record.moves):
+        unsaid = {
+            ply: {name for name in ("output", "notes") if not getattr(move, name)}
+            for ply, move in enumerate(record.moves)
+        }
     return record.model_dump_json(exclude={"moves": unsaid}, ensure_ascii=True) + "\n"
 
 

@@ -4,7 +4,6 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 from tiltyard.faults import PlatformFault
 from tiltyard.files import MB, format_size, printable
@@ -13,10 +12,10 @@ from tiltyard.games.base import MOST_PLIES
 from tiltyard.games.picture import Shown
 from tiltyard.players.base import EntrantFault, NewGame, Player, Reply, Request, Seat
 from tiltyard.records.events import Event, Failed, Moved, Started
-from tiltyard.records.game import Failure, GameRecord, MoveRecord, Notes
+from tiltyard.records.game import Failure, MoveRecord, Notes
 from tiltyard.referee import verdicts
 from tiltyard.referee.clock import Clock
-from tiltyard.referee.scoresheet import STOPPED, Scoresheet, cancelled
+from tiltyard.referee.scoresheet import STOPPED, Fields, Scoresheet, cancelled
 from tiltyard.referee.spec import GameSpec
 
 _PACING_SLICE_S = 0.025
@@ -56,19 +55,20 @@ class _Over(Exception):
         self.ending = ending
 
 
-@dataclass
 class _Side:
-    colour: Colour
-    seat: Seat
-    player: Player
-    clock: Clock
-    # Whether it may run during the opponent's turn.
-    ponders: bool
-    # Whether it may run then on a spare core.
-    practises: bool
-    restarts_left_s: float
-    failed_last: bool = False
-    spent_s: float = 0
+    def __init__(self, colour: Colour, seat: Seat, player: Player, core_each: bool) -> None:
+        rules = seat.rules
+        self.colour, self.seat, self.player = colour, seat, player
+        self.other = colour.other
+        self.clock = Clock(rules)
+        # Whether it may run during the opponent's turn.
+        self.ponders = rules.ponder and core_each
+        # Whether it may run then on a spare core.
+        self.practises = rules.ponder and not core_each and player.practises
+        self.attempts = 1 if player.retries_itself else rules.move_attempts
+        self.restarts_left_s: float = RESTART_ALLOWANCE * rules.init_limit_s
+        self.failed_last = False
+        self.spent_s: float = 0
 
 
 class Referee:
@@ -89,16 +89,7 @@ class Referee:
         self._cores = cores or Cores()
         self._on_event = on_event
         self._sides = {
-            colour: _Side(
-                colour,
-                seat,
-                players[colour],
-                Clock(seat.rules),
-                ponders=seat.rules.ponder and core_each,
-                practises=seat.rules.ponder and not core_each and players[colour].practises,
-                restarts_left_s=RESTART_ALLOWANCE * seat.rules.init_limit_s,
-            )
-            for colour, seat in spec.seats.items()
+            colour: _Side(colour, seat, players[colour], core_each) for colour, seat in spec.seats.items()
         }
         self._game = game = get_game(spec.game)
         self._is_plugin = game.is_plugin
@@ -112,7 +103,7 @@ class Referee:
         self._sheet = Scoresheet(spec)
         self._random = random.Random(spec.seed)
 
-    def play(self) -> GameRecord:
+    def play(self) -> Fields:
         try:
             self._position = self._game.start(self._spec.start_fen, self._spec.deal or 0)
             self._fen, self._sheet.start = self._position.fen(), self._position.shown()
@@ -130,7 +121,7 @@ class Referee:
             ending = STOPPED
         except PlatformFault as fault:
             ending = cancelled(fault)
-        return self._sheet.record(ending, self._players)
+        return self._sheet.fields(ending, self._players)
 
     def _check_ending(self) -> None:
         if ending := self._position.ending(self._draws):
@@ -166,11 +157,14 @@ class Referee:
             self._queue_for_cores()
         if side.practises:
             self._cores.end_practice(side.colour)
-        if (waiting := self._sides[side.colour.other]).practises:
+        if (waiting := self._sides[side.other]).practises:
             self._cores.begin_practice(waiting.colour)
         if not side.ponders:
             side.player.resume()
-        reply, substituted = self._obtain_move(side)
+        try:
+            reply, substituted = self._ask(side), False
+        except EntrantFault as fault:
+            reply, substituted = self._try_again(side, fault)
         if not side.ponders:
             side.player.suspend()
         assert reply.move is not None
@@ -213,16 +207,18 @@ class Referee:
         for player in pondering:
             player.resume()
 
-    def _obtain_move(self, side: _Side) -> tuple[Reply, bool]:
+    def _try_again(self, side: _Side, fault: EntrantFault) -> tuple[Reply, bool]:
+        """After a first attempt has failed. Gives a move, and whether it is a substitute."""
         rules = side.seat.rules
-        for attempts_left in reversed(range(1 if side.player.retries_itself else rules.move_attempts)):
-            self._recover(side)
-            try:
-                return self._ask(side), False
-            except EntrantFault as fault:
-                side.failed_last = True
-                goes_on = bool(attempts_left) or rules.failed_move == "substitute"
-                failure = self._note_failure(side, fault, goes_on=goes_on)
+        for attempts_left in reversed(range(side.attempts)):
+            side.failed_last = True
+            goes_on = bool(attempts_left) or rules.failed_move == "substitute"
+            failure = self._note_failure(side, fault, goes_on=goes_on)
+            if attempts_left:
+                try:
+                    return self._ask(side), False
+                except EntrantFault as next_fault:
+                    fault = next_fault
         if rules.failed_move == "substitute":
             return Reply(self._substitute()), True
         if rules.failed_move == "resign":
@@ -231,8 +227,6 @@ class Referee:
 
     def _recover(self, side: _Side) -> None:
         """Off the clock while the seat's allowance lasts. Then on it, and with no clock not at all."""
-        if not side.failed_last:
-            return
         side.failed_last = False
         self._spend_allowance(side)
         rules = side.seat.rules
@@ -261,17 +255,20 @@ class Referee:
         raise _Over(verdicts.loss(self._note_failure(side, fault)))
 
     def _ask(self, side: _Side) -> Reply:
+        if side.failed_last:
+            self._recover(side)
         clock = side.clock
+        # Keywords would take three times as long.
         request = Request(
-            fen=self._position.view(side.colour) if self._is_plugin else self._fen,
-            colour=side.colour,
-            history=self._history,
-            clock_ms=clock.left_ms,
-            opponent_clock_ms=self._sides[side.colour.other].clock.left_ms,
-            increment_ms=clock.increment_ms,
-            thinking_s=side.seat.thinking_s,
-            limit_s=clock.limit_s,
-            position=self._position,
+            self._position.view(side.colour) if self._is_plugin else self._fen,
+            side.colour,
+            self._history,
+            clock.left_ms,
+            self._sides[side.other].clock.left_ms,
+            clock.increment_ms,
+            side.seat.thinking_s,
+            clock.limit_s,
+            self._position,
         )
         began = time.perf_counter()
         try:

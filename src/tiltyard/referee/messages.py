@@ -4,19 +4,17 @@ import io
 import os
 import socket
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from tiltyard.games import Colour
 from tiltyard.games.base import GameFacts, GameFile
 from tiltyard.players.launch import Loan
-from tiltyard.records.game import GameRecord
+from tiltyard.referee.scoresheet import Fields
 from tiltyard.referee.spec import GameSpec
 from tiltyard.sandbox.base import Sandbox
 
 
-@dataclass(frozen=True)
-class Assignment:
+class Assignment(NamedTuple):
     spec: GameSpec
     # A plug-in as the supervisor read it, since its file may have changed.
     plugin: tuple[GameFile, GameFacts] | None
@@ -28,32 +26,19 @@ class Assignment:
     every_core: tuple[int, ...]
 
 
-@dataclass(frozen=True)
 class Stop:
     """May arrive at any time, even just after the game that it was meant for."""
 
 
-@dataclass(frozen=True)
 class Wanted:
     """Other work waits for a core. Like Stop, it may arrive late."""
 
 
-@dataclass(frozen=True)
-class Finished:
-    """The record on its way. Its moves travel as plain values, since models are slow to pickle."""
-
-    fields: dict[str, Any]
-
-    @staticmethod
-    def of(record: GameRecord) -> "Finished":
-        return Finished(vars(record) | {"moves": [vars(move) for move in record.moves]})
-
-    def record(self) -> GameRecord:
-        return GameRecord.model_validate(self.fields)
+class Finished(NamedTuple):
+    fields: Fields
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """A method of one seat's Host, or of the game's cores. The answer is its result, or what it raised."""
 
     colour: Colour | None
@@ -63,8 +48,7 @@ class Call:
     answered: bool = True
 
 
-@dataclass(frozen=True)
-class Offer:
+class Offer(NamedTuple):
     """A Loan on its way. The handles are duplicates, which whoever accepts it must close."""
 
     handles: tuple[int, ...]

@@ -14,10 +14,9 @@ from tiltyard.games.registry import remember
 from tiltyard.players.base import Player
 from tiltyard.players.contracts import adapter_for
 from tiltyard.players.launch import Loan
-from tiltyard.records.game import GameRecord
 from tiltyard.referee.game import Cores, Referee, Stopped
 from tiltyard.referee.messages import Assignment, Call, Finished, Offer, Stop, Wanted
-from tiltyard.referee.scoresheet import Scoresheet, cancelled
+from tiltyard.referee.scoresheet import Fields, Scoresheet, cancelled
 from tiltyard.sandbox.channel import Channel
 from tiltyard.sandbox.portability import pin_thread
 from tiltyard.sandbox.spec import Autopsy
@@ -124,7 +123,7 @@ class RemoteHost:
         self._call("confirm_files")
 
     def keep(self, forks: bool) -> None:
-        self._call("keep", forks)
+        self._table.call(Call(self._colour, "keep", (forks,), answered=False))
 
     def notice(self, text: str) -> None:
         self._call("notice", text)
@@ -141,12 +140,12 @@ def serve(channel: Channel) -> None:
         while True:
             message, _ = channel.receive()
             if isinstance(message, Assignment):
-                channel.send(Finished.of(_referee(message, channel)))
+                channel.send(Finished(_referee(message, channel)))
                 if not gc.isenabled():
                     gc.collect()
 
 
-def _referee(assignment: Assignment, channel: Channel) -> GameRecord:
+def _referee(assignment: Assignment, channel: Channel) -> Fields:
     spec = assignment.spec
     if assignment.plugin:
         from tiltyard.games.plugin import game_of
@@ -161,7 +160,7 @@ def _referee(assignment: Assignment, channel: Channel) -> GameRecord:
                 table.players[colour] = player
                 cleanup.callback(player.end_game)
         except PlatformFault as fault:
-            return Scoresheet(spec).record(cancelled(fault), {})
+            return Scoresheet(spec).fields(cancelled(fault), {})
         return Referee(
             spec,
             table.players,

@@ -36,6 +36,6 @@ def recorded(
     try:
         return play(spec, relay)
     except Stopped:
-        return sheet.record(STOPPED, {})
+        return sheet.record(STOPPED)
     except (PlatformFault, RefusedError) as fault:
-        return sheet.record(cancelled(fault), {})
+        return sheet.record(cancelled(fault))

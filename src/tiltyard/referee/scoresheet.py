@@ -3,19 +3,18 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from tiltyard.files import KB
 from tiltyard.games import Colour, Ending, Result, Termination, get_game
 from tiltyard.games.picture import Shown
 from tiltyard.players.base import Player
-from tiltyard.records.game import Failure, GameRecord, MoveRecord, SeatRecord
+from tiltyard.records.game import Failure, GameRecord
 from tiltyard.referee.spec import GameSpec
 
 # For all of one seat's moves and failures in one game.
 OUTPUT_BUDGET = 512 * KB
 STOPPED = Ending(Result.NONE, Termination.STOPPED, "The game was stopped.")
-_MOVES = TypeAdapter(list[MoveRecord])
+# Those of a GameRecord, as plain values. Models are slow to make and to pickle, so a record is made once.
+Fields = dict[str, Any]
 
 
 def cancelled(cause: object) -> Ending:
@@ -24,8 +23,7 @@ def cancelled(cause: object) -> Ending:
 
 class Scoresheet:
     def __init__(self, spec: GameSpec) -> None:
-        # The fields of each MoveRecord. Making them all at the end is far quicker than making one a ply.
-        self.moves: list[dict[str, Any]] = []
+        self.moves: list[Fields] = []
         self.failures: list[Failure] = []
         self.start: Shown | None = None
         self.scores: list[float] | None = None
@@ -47,40 +45,44 @@ class Scoresheet:
         """The failure that ends a game keeps its output, however much was printed before."""
         return "" if self._policies[colour] == "discard" else output
 
-    def record(self, ending: Ending, players: dict[Colour, Player]) -> GameRecord:
-        spec, game = self._spec, self._game
-        return GameRecord(
-            number=spec.number,
-            game=game.name,
-            white=spec.white.agent.name,
-            black=spec.black.agent.name,
-            start_fen=self.start_fen,
-            result=ending.result,
-            termination=ending.termination,
-            reason=ending.reason,
-            moves=_MOVES.validate_python(self.moves),
-            failures=self.failures,
-            seats={colour: self._seat(colour, players.get(colour)) for colour in Colour},
-            rules=spec.rules,
-            seed=spec.seed,
-            started_at=self._started_at,
-            tags=spec.tags,
-            plugin=game.facts if game.is_plugin else None,
-            start=self.start,
-            scores=self.scores,
-            deal=f"{spec.deal or 0:x}" if game.facts.secret else None,
-        )
+    def record(self, ending: Ending) -> GameRecord:
+        """Of a game whose players are out of reach."""
+        return GameRecord.model_validate(self.fields(ending, {}))
 
-    def _seat(self, colour: Colour, player: Player | None) -> SeatRecord:
+    def fields(self, ending: Ending, players: dict[Colour, Player]) -> Fields:
+        spec, game = self._spec, self._game
+        return {
+            "number": spec.number,
+            "game": game.name,
+            "white": spec.white.agent.name,
+            "black": spec.black.agent.name,
+            "start_fen": self.start_fen,
+            "result": ending.result,
+            "termination": ending.termination,
+            "reason": ending.reason,
+            "moves": self.moves,
+            "failures": self.failures,
+            "seats": {colour: self._seat(colour, players.get(colour)) for colour in Colour},
+            "rules": spec.rules,
+            "seed": spec.seed,
+            "started_at": self._started_at,
+            "tags": spec.tags,
+            "plugin": game.facts if game.is_plugin else None,
+            "start": self.start,
+            "scores": self.scores,
+            "deal": f"{spec.deal or 0:x}" if game.facts.secret else None,
+        }
+
+    def _seat(self, colour: Colour, player: Player | None) -> Fields:
         seat = self._spec.seats[colour]
         init_s = player.init_s if player else None
-        return SeatRecord(
-            contract=seat.agent.contract,
-            rules=seat.rules,
-            bundle=seat.agent.code and seat.agent.code.digest,
-            data_bundle=seat.agent.data and seat.agent.data.digest,
-            init_ms=None if init_s is None else round(init_s * 1000, 3),
-            output=self.last_words(colour, player.all_output()) if player else "",
-            parameters=seat.agent.parameters or None,
-            profile=player.profile if player else None,
-        )
+        return {
+            "contract": seat.agent.contract,
+            "rules": seat.rules,
+            "bundle": seat.agent.code and seat.agent.code.digest,
+            "data_bundle": seat.agent.data and seat.agent.data.digest,
+            "init_ms": None if init_s is None else round(init_s * 1000, 3),
+            "output": self.last_words(colour, player.all_output()) if player else "",
+            "parameters": seat.agent.parameters or None,
+            "profile": player.profile if player else None,
+        }

@@ -15,7 +15,7 @@ Seconds = Annotated[float, Field(gt=0, le=DAY_S)]
 class TimeControl(BaseModel):
     """Written as BASE+INCREMENT, in seconds."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid")
 
     base_s: Seconds
     increment_s: float = Field(default=0, ge=0, le=DAY_S)
@@ -36,7 +36,7 @@ class TimeControl(BaseModel):
 class RuleSet(BaseModel):
     """A key that release 0.1.0 lacks is written only when it is changed, so that release reads the rest."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid", allow_inf_nan=False)
 
     format: Literal[1] = Field(default=1, description="Version of this file format")
     name: str = Field(min_length=1, max_length=100, description="Name shown in records")

@@ -60,6 +60,9 @@ class Sandbox(ABC):
     def autopsy(self, wait_s: float) -> Autopsy:
         """Gives a dying program time to exit, and says why it did."""
 
+    def kill(self) -> None:
+        """May begin what `destroy` finishes, so that several can end at once."""
+
     @abstractmethod
     def destroy(self) -> None:
         """Ends every process and frees everything. Safe to call twice."""

@@ -18,6 +18,14 @@ def allowed_cores() -> list[int]:
     return list(range(os.cpu_count() or 1))
 
 
+def memory_bytes() -> int:
+    if sys.platform != "win32":
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    import psutil
+
+    return psutil.virtual_memory().total
+
+
 def pin_thread(cores: Iterable[int], thread: int = 0) -> None:
     """The default is the caller's thread."""
     if sys.platform == "linux":

@@ -1,7 +1,7 @@
 """The system-call filter. A call through a foreign ABI kills the process."""
 
 import errno
-import tempfile
+import os
 
 # Ways into other processes, out of the namespaces, or into parts of the kernel that no agent needs.
 DENIED = """
@@ -62,7 +62,7 @@ def compile_filter() -> bytes:
         answer(errno.EAFNOSUPPORT, call, seccomp.Arg(0, seccomp.GT, max(_FAMILIES)))
         for family in set(range(max(_FAMILIES))) - set(_FAMILIES):
             answer(errno.EAFNOSUPPORT, call, seccomp.Arg(0, seccomp.EQ, family))
-    with tempfile.TemporaryFile() as file:
+    with os.fdopen(os.memfd_create("filter"), "r+b") as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,7 @@ class Python:
         return self.library_dirs[0] / f"python{self.release}"
 
 
-@dataclass(frozen=True)
-class Installation:
+class Installation(NamedTuple):
     """A toolchain, as a back end found it."""
 
     version: str
@@ -81,29 +81,26 @@ class Runtime:
         return self.label or " ".join([f"python-{version}", *(path.name for path in self.layers.values())])
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(NamedTuple):
     memory_mb: int
     tmp_mb: int
     processes: int
     cpu_share: float = 1
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(NamedTuple):
     runtime: Runtime
     limits: Limits
     # Read-only folders, by the path at which the program sees them.
-    mounts: Mapping[str, Path] = field(default_factory=dict)
+    mounts: Mapping[str, Path] = {}
     # One of the mounts. The default is the scratch folder.
     workdir: str | None = None
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = {}
     # A shell script to start in place of the runtime's Python, which is then out of sight.
     command: str | None = None
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(NamedTuple):
     """A limit that this machine cannot enforce as promised."""
 
     limit: str
@@ -114,8 +111,7 @@ class Gap:
         return f"{self.limit}: {self.cause} {self.fix}"
 
 
-@dataclass(frozen=True)
-class Autopsy:
+class Autopsy(NamedTuple):
     out_of_memory: bool
     # Negative for a signal. None if it was still running.
     exit_code: int | None

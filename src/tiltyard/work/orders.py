@@ -90,12 +90,10 @@ class _ForSeat(Order):
         return replace(self, seat=replace(self.seat, agent=change(self.seat.agent)))
 
 
-@dataclass(frozen=True)
 class Prepare(_ForSeat):
     """Installs and builds what the seat needs, or raises RefusedError."""
 
 
-@dataclass(frozen=True)
 class Check(_ForSeat):
     """Its events are lines of progress, and its result is a CheckReport."""
 

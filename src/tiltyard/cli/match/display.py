@@ -7,7 +7,7 @@ from typing import Self
 
 from tiltyard.cli.match import text as match_text
 from tiltyard.cli.progress import Progress
-from tiltyard.cli.terminal import notify, out, say
+from tiltyard.cli.terminal import is_terminal, notify, say
 from tiltyard.games import Colour, Termination
 from tiltyard.records.events import Event
 from tiltyard.records.game import GameRecord
@@ -32,7 +32,7 @@ class Display:
         self._may_suggest_snapshot = not match.first.snapshot and hasattr(os, "fork") and match.games > 1
         self._progress = Progress("games", self._resumed, session.games_left, is_estimate=bool(match.test))
         self._board = None
-        if out.is_terminal and match.games == 1:
+        if is_terminal() and match.games == 1:
             # The painter is slow to import, and most matches show no board.
             from tiltyard.cli.match.live_board import LiveBoard
 
@@ -53,6 +53,8 @@ class Display:
 
     def show_game(self, record: GameRecord) -> None:
         if self._board:
+            from tiltyard.cli.terminal import out
+
             self._progress.__exit__()
             out.print(self._board.render())
         if not self._match.is_a_measurement:

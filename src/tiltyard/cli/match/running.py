@@ -14,7 +14,6 @@ from tiltyard.cli.playing import open_pool
 from tiltyard.cli.terminal import fail, notify, print_json, say
 from tiltyard.faults import PlatformFault
 from tiltyard.intake.agent import Agent
-from tiltyard.workbench.match.outcome import Comparison
 from tiltyard.workbench.match.playing import Match, fingerprint
 from tiltyard.workbench.match.session import Session
 from tiltyard.workbench.match.setup import MatchRequest, plan_match
@@ -59,6 +58,8 @@ def run(
 
             show_profiles(session.profiles, profile_page)
         if as_json:
+            from tiltyard.workbench.match.outcome import Comparison
+
             names = {"first": match.first.agent.name, "second": match.second.agent.name, "games": tally.games}
             profiles = {"profiles": list(map(asdict, session.profiles.summaries()))} if profile_page else {}
             print_json(names | asdict(Comparison.of(session)) | profiles)

@@ -13,7 +13,6 @@ from tiltyard.scoring.sprt import Sprt, Verdict
 from tiltyard.scoring.sprt_length import games_left
 from tiltyard.scoring.tally import Tally
 from tiltyard.workbench.match.playing import Match
-from tiltyard.workbench.replay import needs_file, position_at
 
 _OUTPUT_LINES = 30
 
@@ -53,6 +52,8 @@ def game_line(record: GameRecord) -> str:
 
 
 def failure_lines(record: GameRecord, failure: Failure, records: Path | None) -> list[str]:
+    from tiltyard.workbench.replay import needs_file
+
     kind = failure.kind.replace("_", " ")
     lines = [
         f"  {record.name_of(failure.colour)} failed in game {record.number} at ply {failure.ply} ({kind}): "
@@ -76,6 +77,8 @@ def failure_lines(record: GameRecord, failure: Failure, records: Path | None) ->
 
 
 def _to_move(record: GameRecord, ply: int) -> Colour | None:
+    from tiltyard.workbench.replay import position_at
+
     if not record.plugin:
         return position_at(record, ply).turn
     shown = record.moves[ply - 1].shown if ply else record.start

@@ -20,7 +20,7 @@ _OPENAI_KEY_HOSTS = ("api.openai.com", "localhost", "127.0.0.1", "::1")
 class Sampling(BaseModel):
     """A setting that is None is left to the server."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid", allow_inf_nan=False)
 
     max_tokens: int = Field(default=500, ge=1, le=MOST_TOKENS)
     temperature: float | None = Field(default=None, ge=0, le=2)
@@ -28,7 +28,7 @@ class Sampling(BaseModel):
 
 
 class Connection(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid")
 
     # The base URL, which `/chat/completions` follows.
     endpoint: str
@@ -46,7 +46,7 @@ class Connection(BaseModel):
 class ModelSettings(BaseModel):
     """The `options` of an agent whose contract is "llm"."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid")
 
     template: str
     sampling: Sampling = Sampling()

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from tiltyard.intake.agent_file import FILE_NAME, AgentFile
-from tiltyard.intake.layout import Evidence, Layout, Reading
+from tiltyard.intake.layout import ZIP_ENTRY, Evidence, Layout, Reading
 from tiltyard.intake.listing import Listing
 from tiltyard.players.program import CONTRACT
 from tiltyard.rulesets import RuleSet
@@ -15,7 +15,7 @@ from tiltyard.sandbox.toolchains.described import PYTHON, Toolchain, toolchains
 class Recipe(BaseModel):
     """The `options` of a program."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(defer_build=True, frozen=True)
 
     language: str
     protocol: Literal["lines", "uci"] = "lines"
@@ -26,6 +26,9 @@ class Recipe(BaseModel):
 
 
 def find(listing: Listing, game: str) -> Layout | None:
+    # agent.py outweighs another language's main file, so the toolchains need not be read.
+    if listing.agent_file is None and ZIP_ENTRY in listing.files:
+        return None
     file = listing.agent_file or AgentFile()
     if file.language == PYTHON:
         return None

@@ -13,19 +13,19 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cache
+from typing import TYPE_CHECKING
 
 from tiltyard.faults import PlatformFault
-from tiltyard.sandbox import seccomp
 from tiltyard.sandbox.base import Backend, Sandbox, boot_command, environment
-from tiltyard.sandbox.bubblewrap import base_system, mounts
-from tiltyard.sandbox.bubblewrap.gaps import cgroup_gaps, mechanisms
-from tiltyard.sandbox.bubblewrap.guardian import NOBODY, STAGE
+from tiltyard.sandbox.bubblewrap import NOBODY, STAGE, base_system, mounts
+from tiltyard.sandbox.bubblewrap.gaps import cgroup_gaps, filter_gaps, mechanisms
 from tiltyard.sandbox.bubblewrap.guardian_link import GuardianLink
 from tiltyard.sandbox.cgroups.cgroup_tree import Tree
 from tiltyard.sandbox.cgroups.group import Group
-from tiltyard.sandbox.process_tree import MemoryWatch, ProcessTree
-from tiltyard.sandbox.spec import Autopsy, Gap, Program, Runtime
+from tiltyard.sandbox.spec import Autopsy, Program, Runtime
+
+if TYPE_CHECKING:
+    from tiltyard.sandbox.process_tree import ProcessTree
 
 _OUTPUT_PIPE_BYTES = 1024 * 1024
 _FILTER_DESCRIPTOR = 3
@@ -47,9 +47,9 @@ class Bubblewrap(Backend):
             )
         self._executable = executable
         self._lock = threading.Lock()
-        self._guardian = GuardianLink(meanwhile=_system_call_filter)
-        self._filter, filter_gaps = _system_call_filter()
-        self.gaps = [*cgroup_gaps(self._guardian.tree), *filter_gaps]
+        self._guardian = GuardianLink()
+        self._filter = self._guardian.filter
+        self.gaps = [*cgroup_gaps(self._guardian.tree), *filter_gaps(self._guardian.filter_error)]
         self.mechanisms = mechanisms(self._guardian.tree.version, self.gaps)
 
     @property
@@ -104,6 +104,7 @@ class BubblewrapSandbox(Sandbox):
     ) -> None:
         self._guardian = guardian
         self._cores = list(cores)
+        self._is_killed = False
         self._group = group = Group(guardian.tree)
         self.paths = {path: path for path in program.mounts}
         with ExitStack() as kept, ExitStack() as lent:
@@ -121,10 +122,12 @@ class BubblewrapSandbox(Sandbox):
             self._pid: int = guardian.call(
                 "spawn", descriptors, command=command, entrances=group.entrances, cores=cores, staged=staged
             )
-            kept.callback(self._kill)
-            self.freezer = group.freezer() if "freezer" in group.folders else ProcessTree(self._pid)
+            kept.callback(self.kill)
+            self.freezer = group.freezer() if "freezer" in group.folders else self._process_tree()
             self._watch = None
             if "memory" not in group.folders:
+                from tiltyard.sandbox.process_tree import MemoryWatch
+
                 self._watch = MemoryWatch(self._pid, program.limits.memory_mb)
                 kept.callback(self._watch.stop)
             self._cleanup = kept.pop_all()
@@ -137,7 +140,7 @@ class BubblewrapSandbox(Sandbox):
             if "freezer" in self._group.folders:
                 threads = self._group.threads()
             else:
-                members = ProcessTree(self._pid).members()
+                members = self._process_tree().members()
                 threads = [int(name) for member in members for name in os.listdir(f"/proc/{member.pid}/task")]  # noqa: PTH208
             for thread in threads:
                 with suppress(ProcessLookupError):
@@ -167,18 +170,17 @@ class BubblewrapSandbox(Sandbox):
     def destroy(self) -> None:
         self._cleanup.close()
 
-    def _kill(self) -> None:
-        with suppress(PlatformFault):
-            self._guardian.call("kill", pid=self._pid)
+    def kill(self) -> None:
+        if not self._is_killed:
+            self._is_killed = True
+            with suppress(PlatformFault):
+                self._guardian.call("kill", pid=self._pid)
 
+    def _process_tree(self) -> "ProcessTree":
+        # psutil is slow to import, and is needed only where a control group is missing.
+        from tiltyard.sandbox.process_tree import ProcessTree
 
-@cache
-def _system_call_filter() -> tuple[bytes, list[Gap]]:
-    try:
-        return seccomp.compile_filter(), []
-    except (ImportError, RuntimeError, OSError) as error:
-        cause = f"No filter could be made ({error}), so an agent can also leave its core."
-        return b"", [Gap("system calls", cause, "Run `sudo apt install libseccomp2`.")]
+        return ProcessTree(self._pid)
 
 
 def _output_pipe() -> tuple[io.FileIO, io.FileIO]:

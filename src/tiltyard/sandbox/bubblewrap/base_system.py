@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -33,19 +34,28 @@ _WHEEL_LIBRARIES = re.compile(
 _LOCALE = Path("/usr/lib/locale/C.utf8")
 _LDCONFIG = "/sbin/ldconfig"
 # Installing or upgrading any package changes one of these.
-_STAMPS = ("/etc/ld.so.cache", "/usr/bin")
+_STAMPS = (Path("/etc/ld.so.cache"), Path("/usr/bin"))
 _LIMIT_S = 120
+_known: dict[object, Path] = {}
 
 
 def for_runtime(runtime: Runtime) -> Path:
     """With its Python, or with its toolchain. A program that needs neither gets neither."""
     python = runtime.python
     own = (runtime.toolchain.programs if runtime.toolchain else ()) if runtime.label else (python.executable,)
-    stamps = [
-        f"{path} {Path(path).stat().st_mtime_ns}"
-        for path in (*_STAMPS, *map(str, own))
-        if Path(path).exists()
-    ]
+    stamps = []
+    for path in (*_STAMPS, *own):
+        with suppress(OSError):
+            stamps.append(f"{path} {path.stat().st_mtime_ns}")
+    # Every game asks, and the answer takes longer to work out than a quick game takes to start.
+    key = (*stamps, python, runtime.label, runtime.toolchain, runtime.runners)
+    if key not in _known or not _known[key].exists():
+        _known[key] = _build(runtime, own, stamps)
+    return _known[key]
+
+
+def _build(runtime: Runtime, own: Sequence[Path], stamps: Sequence[str]) -> Path:
+    python = runtime.python
     # Two steps, so that a package which has nothing to do with us makes a new list, but no new copy.
     listed = runtimes_folder() / layers.layer_name("listing", python, [*stamps, *PROGRAMS])
     listing = (layers.ensure(listed, partial(_list, runtime, own)) / "files").read_text()

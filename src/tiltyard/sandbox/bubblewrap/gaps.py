@@ -24,6 +24,11 @@ def cgroup_gaps(tree: Tree) -> list[Gap]:
     ]
 
 
+def filter_gaps(error: str) -> list[Gap]:
+    cause = f"No filter could be made ({error}), so an agent can also leave its core."
+    return [Gap("system calls", cause, "Run `sudo apt install libseccomp2`.")] if error else []
+
+
 def mechanisms(version: int, gaps: Sequence[Gap]) -> dict[str, str]:
     every = {
         "network": "none: an empty network namespace",

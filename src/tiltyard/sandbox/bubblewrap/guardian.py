@@ -22,12 +22,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from tiltyard.sandbox import seccomp
+from tiltyard.sandbox.bubblewrap import NOBODY, STAGE
 from tiltyard.sandbox.cgroups import cgroup_tree
 from tiltyard.sandbox.channel import Channel
 
-NOBODY = 65534
-# Exists only in the child's own mount namespace.
-STAGE = "/tmp"
 MOST_OPEN_FILES = 4096
 
 _CLONE_NEWNS = 0x20000
@@ -150,6 +149,14 @@ def _check(result: int, call: str) -> None:
         raise OSError(f"{call} failed: {os.strerror(ctypes.get_errno())}")
 
 
+def _system_call_filter() -> tuple[bytes, str]:
+    """Or why there is none. It is made here because the supervisor is busy with its imports meanwhile."""
+    try:
+        return seccomp.compile_filter(), ""
+    except (ImportError, RuntimeError, OSError) as error:
+        return b"", str(error)
+
+
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
@@ -158,7 +165,7 @@ def main() -> None:
     guardian = Guardian()
     tree = cgroup_tree.claim()
     try:
-        channel.send(tree)
+        channel.send((tree, *_system_call_filter()))
         while True:
             (method, arguments), descriptors = channel.receive()
             try:

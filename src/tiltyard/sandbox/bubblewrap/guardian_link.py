@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,16 +25,17 @@ def give_head_start() -> None:
 
 class GuardianLink:
     tree: cgroup_tree.Tree
+    # The system-call filter, or why none could be made.
+    filter: bytes
+    filter_error: str
 
-    def __init__(self, meanwhile: Callable[[], object] = lambda: None) -> None:
-        """`meanwhile` is called while the guardian starts."""
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         for prefix in _prefixes():
             self._process, ours = _early.pop() if _early else _spawn(prefix)
             self._channel = Channel(ours)
-            meanwhile()
             with suppress(EOFError, OSError):
-                self.tree, _ = self._channel.receive()
+                (self.tree, self.filter, self.filter_error), _ = self._channel.receive()
                 portability.pin_thread(portability.allowed_cores(), self._process.pid)
                 return
             self.close()

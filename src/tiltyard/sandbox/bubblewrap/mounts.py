@@ -1,5 +1,6 @@
 """The file system that a program sees under bubblewrap."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from tiltyard.sandbox.spec import Program, Runtime
@@ -34,7 +35,7 @@ def host_paths(runtime: Runtime) -> list[Path]:
     else:
         folders = tuple(python.standard_library if is_system(path) else path for path in python.library_dirs)
         programs = (python.executable,)
-    loose = [path for path in programs if not is_system(path) and not any(map(path.is_relative_to, folders))]
+    loose = [path for path in programs if not is_system(path) and not _is_within(path, map(str, folders))]
     return [*folders, *loose]
 
 
@@ -52,13 +53,18 @@ def arguments(program: Program, sources: dict[str, str]) -> list[str]:
         words += ["--ro-bind", source, target]
     for path in program.runtime.python.package_dirs if program.command is None else ():
         is_shown = is_system(path) and not hidden
-        if is_shown or any(path.is_relative_to(target) for target in sources.keys() - hidden):
+        if is_shown or _is_within(path, sources.keys() - hidden):
             words += ["--tmpfs", str(path), "--remount-ro", str(path)]
     return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", program.workdir or "/tmp"]
 
 
 def is_system(path: Path) -> bool:
-    return any(path.is_relative_to(folder) for folder in PROGRAM_FOLDERS)
+    return _is_within(path, PROGRAM_FOLDERS)
+
+
+def _is_within(path: Path, folders: Iterable[str]) -> bool:
+    """`is_relative_to` is slow enough to show in the start of every game."""
+    return f"{path}/".startswith(tuple(f"{folder}/" for folder in folders))
 
 
 def _base_system(runtime: Runtime) -> dict[str, Path]:

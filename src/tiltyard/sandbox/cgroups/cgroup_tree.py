@@ -11,8 +11,8 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 CONTROLLERS = ("memory", "pids", "cpu", "freezer")
 _OWNER_PREFIX = "tiltyard-"
@@ -21,13 +21,12 @@ _LEAF = "tiltyard.host"
 _REMOVAL_LIMIT_S = 30
 
 
-@dataclass
-class Tree:
+class Tree(NamedTuple):
     version: int
     # The owner's folder for each controller that can be used.
-    folders: dict[str, Path] = field(default_factory=dict)
+    folders: dict[str, Path]
     # Why each of the others cannot.
-    refusals: dict[str, str] = field(default_factory=dict)
+    refusals: dict[str, str]
 
 
 def own_groups() -> tuple[int, dict[str, Path]]:
@@ -53,7 +52,7 @@ def own_groups() -> tuple[int, dict[str, Path]]:
 def claim() -> Tree:
     """Makes the owner's groups. They stay locked for as long as this process lives."""
     version, homes = own_groups()
-    tree = Tree(version, refusals=dict.fromkeys(CONTROLLERS, "the controller is not available"))
+    tree = Tree(version, {}, dict.fromkeys(CONTROLLERS, "the controller is not available"))
     name = f"{_OWNER_PREFIX}{os.getpid()}-{os.urandom(3).hex()}"
     # The freezer comes first: a dead owner's frozen processes cannot be killed until they are thawed.
     for home in dict.fromkeys(reversed([homes[c] for c in CONTROLLERS if c in homes])):
@@ -70,8 +69,9 @@ def claim() -> Tree:
             tree.refusals.update(dict.fromkeys(wanted, f"{home}: {error.strerror}"))
         else:
             tree.folders.update(dict.fromkeys(usable, home / name))
-    tree.refusals = {name: why for name, why in tree.refusals.items() if name not in tree.folders}
-    return tree
+    return tree._replace(
+        refusals={name: why for name, why in tree.refusals.items() if name not in tree.folders}
+    )
 
 
 def release(tree: Tree) -> None:
@@ -86,11 +86,11 @@ def remove(group: Path, limit_s: float = _REMOVAL_LIMIT_S) -> None:
     """Kills what is in a group and its children, and removes them."""
     deadline = time.monotonic() + limit_s
     pause_s = 0.0005
-    for folder in [*(child for child in group.glob("*") if child.is_dir()), group]:
+    for folder in [*_children(group), group]:
         while not _try_removal(folder) and time.monotonic() < deadline:
             kill_members(folder)
             time.sleep(pause_s)
-            pause_s = min(pause_s * 1.5, 0.05)
+            pause_s = min(pause_s * 1.2, 0.05)
 
 
 def kill_members(group: Path) -> None:
@@ -108,6 +108,12 @@ def kill_members(group: Path) -> None:
 def members(group: Path, listing: str = "cgroup.procs") -> list[int]:
     # A process of another namespace is listed as 0, which kill() would take for our own group.
     return [pid for pid in map(int, (group / listing).read_text().split()) if pid > 0]
+
+
+def _children(group: Path) -> list[Path]:
+    with suppress(OSError), os.scandir(group) as entries:
+        return [Path(entry) for entry in entries if entry.is_dir()]
+    return []
 
 
 def _try_removal(folder: Path) -> bool:

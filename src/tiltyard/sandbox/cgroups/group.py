@@ -4,7 +4,7 @@ import itertools
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tiltyard.faults import PlatformFault
 from tiltyard.sandbox.cgroups import cgroup_tree
@@ -17,8 +17,7 @@ _OWN_PROCESSES = 2
 _numbers = itertools.count(1)
 
 
-@dataclass(frozen=True)
-class GroupFreezer:
+class GroupFreezer(NamedTuple):
     """Neither call waits: once the write returns, no task runs its own code again before it stops."""
 
     file: str

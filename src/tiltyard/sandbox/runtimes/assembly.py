@@ -3,10 +3,10 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from time import monotonic
+from typing import NamedTuple
 
 from tiltyard.faults import PlatformFault
 from tiltyard.files import cache_dir
@@ -18,8 +18,7 @@ from tiltyard.sandbox.spec import Python, Runtime
 _RETRY_AFTER_S = 600
 
 
-@dataclass(frozen=True)
-class Needs:
+class Needs(NamedTuple):
     python: str
     # It cannot run without these, so another Python that has them is better than none.
     libraries: tuple[str, ...] = ()

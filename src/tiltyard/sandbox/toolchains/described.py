@@ -17,7 +17,7 @@ _SIZE_LIMIT = 256 * KB
 
 
 class Toolchain(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid")
 
     # The stem of its file.
     name: str

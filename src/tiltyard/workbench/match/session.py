@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable, Generator
 from contextlib import closing
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tiltyard.faults import PlatformFault, RefusedError
 from tiltyard.games import Termination
@@ -15,7 +17,9 @@ from tiltyard.workbench.agents import is_revision
 from tiltyard.workbench.match.failures import Failures
 from tiltyard.workbench.match.playing import Match, play_games, prepare
 from tiltyard.workbench.match.setup import MatchRequest
-from tiltyard.workbench.profiling import Profiles
+
+if TYPE_CHECKING:
+    from tiltyard.workbench.profiling import Profiles
 
 
 class Session:
@@ -25,9 +29,15 @@ class Session:
         self, request: MatchRequest, match: Match, pool: Pool, notify: Callable[[str], None]
     ) -> None:
         self.request, self.match, self._pool = request, match, pool
-        self.tally, self.failures, self.profiles = Tally(match.test), Failures(), Profiles()
+        self.tally, self.failures = Tally(match.test), Failures()
         self.fitting = prepare(pool, match)
         self._played = request.files.begin(match, pool.sandbox_name, self._count, notify)
+
+    @cached_property
+    def profiles(self) -> "Profiles":
+        from tiltyard.workbench.profiling import Profiles
+
+        return Profiles()
 
     @property
     def is_over(self) -> bool:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tiltyard.faults import InputError
 from tiltyard.games import Game, open_game
-from tiltyard.games.books import balanced_openings, read_book
 from tiltyard.players.base import Seat
 from tiltyard.referee.spec import DEAL_BITS
 from tiltyard.scoring.sprt import Sprt
@@ -79,6 +78,8 @@ def _openings(request: MatchRequest, game: Game, seed: int) -> list[str]:
         return [game.exact_start(request.fen)]
     if request.fen is not None:
         raise InputError("Give --fen or --openings, not both.")
+    from tiltyard.games.books import balanced_openings, read_book
+
     at_most = max(OPENINGS_READ, (request.games + 1) // 2)
     if request.openings == BALANCED:
         return balanced_openings(game, at_most=at_most, seed=seed)

@@ -48,6 +48,8 @@ def test_what_is_written_and_read_is_what_the_orm_sees(rows, changes, order):
         values = changes["due_at"], rows[-1]["key"]
         found, expected = (map(model_to_dict, ask(*values, order=order)) for ask in (compiled_due_by, due_by))
         assert list(found) == list(expected)
+        unstarted = Job.objects.filter(started_at=None).count()
+        assert statements.update(Job, {"started_at": None}, owner="nobody") == unstarted
         others = list(Job.objects.exclude(priority=1).order_by("pk"))
         assert statements.delete(Job, priority=1) == len(rows) - len(others)
         assert list(Job.objects.order_by("pk")) == others

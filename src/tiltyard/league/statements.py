@@ -5,7 +5,7 @@ These send no signals, and cascade nothing.
 """
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
@@ -87,25 +87,22 @@ def insert(rows: Sequence[Model]) -> None:
     names = [field.attname for field in model._meta.concrete_fields if not field.primary_key]
     blanks = ", ".join([f"({', '.join(['%s'] * len(names))})"] * len(rows))
     values = [(name, getattr(row, name)) for row in rows for name in names]
-    _write(
-        model, f"INSERT INTO {_table(model)} ({', '.join(_columns(model, names))}) VALUES {blanks}", values
-    )
+    columns = ", ".join(_column(model, name) for name in names)
+    _write(model, f"INSERT INTO {_table(model)} ({columns}) VALUES {blanks}", values, {})
 
 
 def save(row: Model, names: Sequence[str]) -> None:
     update(type(row), {"id": row.pk}, **{name: getattr(row, name) for name in names})
 
 
-def update(model: type[Model], where: dict[str, object], **changes: object) -> int:
+def update(model: type[Model], where: Mapping[str, object], **changes: object) -> int:
     """Returns how many rows equalled `where`."""
-    sql = f"UPDATE {_table(model)} SET {_equal(model, changes, ', ')} WHERE {_equal(model, where, ' AND ')}"
-    return _write(model, sql, [*changes.items(), *where.items()])
+    settings = ", ".join(f"{_column(model, name)} = %s" for name in changes)
+    return _write(model, f"UPDATE {_table(model)} SET {settings}", changes.items(), where)
 
 
 def delete(model: type[Model], **where: object) -> int:
-    return _write(
-        model, f"DELETE FROM {_table(model)} WHERE {_equal(model, where, ' AND ')}", [*where.items()]
-    )
+    return _write(model, f"DELETE FROM {_table(model)}", (), where)
 
 
 def _table(model: type[Model]) -> str:
@@ -116,15 +113,19 @@ def _field(model: type[Model], name: str) -> Any:
     return model._meta.get_field(name)
 
 
-def _columns(model: type[Model], names: Iterable[str]) -> list[str]:
-    return [f'"{_field(model, name).column}"' for name in names]
+def _column(model: type[Model], name: str) -> str:
+    return f'"{_field(model, name).column}"'
 
 
-def _equal(model: type[Model], names: Iterable[str], between: str) -> str:
-    return between.join(f"{column} = %s" for column in _columns(model, names))
-
-
-def _write(model: type[Model], sql: str, values: Iterable[tuple[str, object]]) -> int:
+def _write(
+    model: type[Model], sql: str, values: Iterable[tuple[str, object]], where: Mapping[str, object]
+) -> int:
+    if where:
+        tests = (
+            f"{_column(model, name)} {'IS NULL' if it is None else '= %s'}" for name, it in where.items()
+        )
+        sql += f" WHERE {' AND '.join(tests)}"
+        values = [*values, *((name, it) for name, it in where.items() if it is not None)]
     connection = connections[DEFAULT_DB_ALIAS]
     parameters = [_field(model, name).get_db_prep_save(value, connection) for name, value in values]
     with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import Q, QuerySet
 
 from tiltyard.competitions import state as core
 from tiltyard.competitions.gauntlet import Leg, leg_of
@@ -13,6 +13,7 @@ from tiltyard.competitions.model import Plan
 from tiltyard.competitions.stages import Gauntlet, Knockout
 from tiltyard.competitions.state import Progress
 from tiltyard.games import Colour, Result, Termination
+from tiltyard.league import statements
 from tiltyard.league.entries.models import Version
 from tiltyard.league.events import audit
 from tiltyard.league.events.jobs import mail_about_postponement
@@ -41,18 +42,25 @@ def launch(event: Event, games: Iterable[tuple[core.Pairing, core.Fixture]]) -> 
         _launch(event, pairing, fixture)
 
 
+@statements.compiled
+def _to_launch(fixture_id: int) -> QuerySet[Fixture]:
+    return Fixture.objects.filter(pk=fixture_id).select_related("pairing__round__stage", "white", "black")
+
+
+@statements.compiled
+def _version(version_id: int) -> QuerySet[Version]:
+    return Version.objects.filter(pk=version_id).select_related("entry")
+
+
 def _launch(event: Event, pairing: core.Pairing, fixture: core.Fixture) -> None:
     """Every try is a new game: it has full clocks, and an earlier one's late result finds no fixture."""
     plan = event.plan
-    row = Fixture.objects.select_related("pairing__round__stage").get(pk=fixture.id)
+    (row,) = _to_launch(fixture.id)
     stage = plan.stages[row.pairing.round.stage.index]
     clocks: tuple[RuleSet | None, RuleSet | None] = (None, None)
     if fixture.armageddon and isinstance(stage, Knockout):
         clocks = armageddon_rules(stage, plan.rules)
-    white, black = (
-        Version.objects.select_related("entry").get(pk=pairing.versions[each] or 0)
-        for each in (fixture.white, fixture.black)
-    )
+    (white,), (black,) = (_version(pairing.versions[each] or 0) for each in (fixture.white, fixture.black))
     seed = None
     if isinstance(stage, Gauntlet):
         leg = _leg_of(plan, row)
@@ -76,7 +84,7 @@ def _launch(event: Event, pairing: core.Pairing, fixture: core.Fixture) -> None:
         tags=tags_of(event, row.pairing),
     )
     row.progress = Progress.PLAYING
-    row.save(update_fields=["game", "progress", "deal"])
+    statements.save(row, ["game_id", "progress", "deal"])
 
 
 def _leg_of(plan: Plan, row: Fixture) -> Leg:
@@ -101,19 +109,21 @@ def needs_deal(deal: str) -> bool:
     return running.exists() and annulled.filter(competition__in=running.values("event__competition")).exists()
 
 
+@statements.compiled
+def _playing(game_id: int) -> QuerySet[Fixture]:
+    return Fixture.objects.filter(game=game_id, progress=Progress.PLAYING)
+
+
 def note_ending(game: Game) -> None:
     """In the transaction of the game's result. It takes no lock on the event, which the director may hold."""
-    playing = Fixture.objects.filter(game=game, progress=Progress.PLAYING)
-    event_id = playing.values_list("event", flat=True).first()
-    if event_id is None:
-        return
-    if game.status == Game.Status.FINISHED:
-        playing.update(progress=Progress.DONE, result=game.result)
-    elif _was_stopped_on_request(game):
-        playing.update(progress=Progress.WAITING)
-    else:
-        playing.update(progress=Progress.WAITING, faults=F("faults") + 1, faulted_at=game.finished_at)
-    wake(event_id)
+    for fixture in _playing(game.pk):
+        changes: dict[str, object] = {"progress": Progress.WAITING}
+        if game.status == Game.Status.FINISHED:
+            changes = {"progress": Progress.DONE, "result": game.result}
+        elif not _was_stopped_on_request(game):
+            changes |= {"faults": fixture.faults + 1, "faulted_at": game.finished_at}
+        statements.update(Fixture, {"game_id": game.pk, "progress": Progress.PLAYING}, **changes)
+        wake(fixture.event_id)
 
 
 def _was_stopped_on_request(game: Game) -> bool:

@@ -1,8 +1,9 @@
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from tiltyard.league import statements
 from tiltyard.league.accounts import hooks as account_hooks
 from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
@@ -21,9 +22,14 @@ entry_hooks.version_checked.register(references.note_verdict)
 play_hooks.deal_is_needed.register(fixtures.needs_deal)
 
 
+@statements.compiled
+def _fixture_of(game_id: int) -> QuerySet[Fixture]:
+    return Fixture.objects.filter(game=game_id).select_related("white__entry", "black__entry")
+
+
 @play_hooks.game_starting.register
 def check_commits(game: Game) -> bool:
-    if game.kind == Game.Kind.TOURNAMENT and (fixture := Fixture.objects.filter(game=game).first()):
+    if game.kind == Game.Kind.TOURNAMENT and (fixture := next(iter(_fixture_of(game.pk)), None)):
         pins.check_commits((fixture.white, fixture.black), timezone.now())
         return True
     return False

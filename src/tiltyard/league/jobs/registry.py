@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from tiltyard.league import database
+from tiltyard.league import database, statements
 from tiltyard.league.jobs.models import Job
 from tiltyard.league.jobs.queues import CORE_QUEUES, Priority, Queue, Service
 
@@ -70,7 +70,7 @@ class JobType:
         # An update, for its lock: the twin must not start before the caller's changes can be seen.
         if not Job.objects.filter(key=key, started_at=None, due_at__lte=due_at).update(key=key):
             needs_cores = (queue or self.queue) in CORE_QUEUES
-            Job.objects.create(
+            job = Job(
                 name=self.name,
                 arguments=list(ids),
                 key=key,
@@ -83,6 +83,7 @@ class JobType:
                 max_speed=speeds[1] or 0,
                 due_at=due_at,
             )
+            statements.insert([job])
             database.announce("tiltyard_jobs")
 
 

@@ -95,8 +95,11 @@ def run_due_jobs(now: datetime | None = None, queues: Collection[Queue] = tuple(
     return count
 
 
+_due_times = statements.compiled(lambda: Tick.objects.values_list("name", "due_at"))
+
+
 def run_due_ticks(now: datetime) -> None:
-    due_times = dict(Tick.objects.values_list("name", "due_at"))
+    due_times = dict(_due_times())
     for name, tick in TICKS.items():
         if name not in due_times:
             due_times[name] = Tick.objects.get_or_create(name=name, defaults={"due_at": now})[0].due_at
@@ -104,7 +107,7 @@ def run_due_ticks(now: datetime) -> None:
         # Far in the future means that the clock was set back.
         if now < due_times[name] <= now + 2 * period:
             continue
-        if Tick.objects.filter(name=name, due_at=due_times[name]).update(due_at=now + period):
+        if statements.update(Tick, {"name": name, "due_at": due_times[name]}, due_at=now + period):
             try:
                 tick.function(now)
             except Exception:

@@ -2,8 +2,10 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from django.core.cache import cache
+from django.db.models import QuerySet
 
 from tiltyard.games import Colour
+from tiltyard.league import statements
 from tiltyard.league.accounts import hooks as account_hooks
 from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
@@ -11,15 +13,20 @@ from tiltyard.league.entries import hooks as entry_hooks
 from tiltyard.league.entries.models import Entrant
 from tiltyard.league.language_models.models import BaselineGame, Submission
 from tiltyard.league.play import hooks as play_hooks
-from tiltyard.league.play.models import Game
+from tiltyard.league.play.models import Game, Seat
 from tiltyard.referee.spec import GameSpec
+
+
+@statements.compiled
+def _seats_of_models(game_id: int) -> QuerySet[Seat]:
+    seats = Seat.objects.filter(game=game_id, version__submission__isnull=False)
+    return seats.select_related("version__submission")
 
 
 def _submissions(game: Game) -> dict[Colour, Submission]:
     if game.kind != Game.Kind.TOURNAMENT:
         return {}
-    seats = game.seats.filter(version__submission__isnull=False).select_related("version__submission")
-    return {Colour(seat.colour): seat.version.submission for seat in seats}
+    return {Colour(seat.colour): seat.version.submission for seat in _seats_of_models(game.pk)}
 
 
 @play_hooks.around_game.register

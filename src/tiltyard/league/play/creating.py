@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from tiltyard.games import Colour
+from tiltyard.league import statements
 from tiltyard.league.accounts.models import User
 from tiltyard.league.entries.models import Competition, Version
 from tiltyard.league.jobs import Priority, Queue
@@ -86,10 +88,15 @@ def create_game(
     return game
 
 
+@statements.compiled
+def seats_of(game_id: int) -> QuerySet[Seat]:
+    return Seat.objects.filter(game=game_id).select_related("rules", "version__entry__entrant")
+
+
 def queue_attempt(game: Game, delay_s: float = 0) -> None:
     usual = Queue.BACKGROUND if game.kind == Game.Kind.HOUSE else Queue.GAMES
     is_live = game.kind in (Game.Kind.LOBBY, Game.Kind.PRACTICE) and game.created_by_id is not None
-    seats = list(game.seats.select_related("rules", "version"))
+    seats = seats_of(game.pk)
     sandboxed = [seat.rules.rule_set for seat in seats if seat.version.terms.needs_memory]
     ponders = any(seat.rules.rule_set.ponder and seat.version.terms.ponders for seat in seats)
     is_served = game.kind == Game.Kind.TOURNAMENT and any(seat.version.terms is MODELS for seat in seats)

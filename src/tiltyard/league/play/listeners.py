@@ -1,8 +1,9 @@
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from tiltyard.games import Colour
+from tiltyard.league import statements
 from tiltyard.league.accounts import hooks as account_hooks
 from tiltyard.league.accounts.erasing import Eraser
 from tiltyard.league.accounts.models import User
@@ -24,11 +25,16 @@ def leave_games(entrant: Entrant, eraser: Eraser) -> None:
     forget_output.enqueue(entrant.pk)
 
 
+@statements.compiled
+def _deleted_players(game_id: int) -> QuerySet[Entrant]:
+    return Entrant.objects.filter(entries__seats__game=game_id, deleted_at__isnull=False)
+
+
 @play_hooks.game_ended.register
 def forget_if_deleted_meanwhile(game: Game) -> None:
     """A tournament's game goes on when its player's account is deleted."""
     if game.kind == Game.Kind.TOURNAMENT:
-        for entrant in Entrant.objects.filter(entries__seats__game=game, deleted_at__isnull=False):
+        for entrant in _deleted_players(game.pk):
             forget_output.enqueue(entrant.pk)
 
 

@@ -18,6 +18,7 @@ from tiltyard.league.jobs import stopping
 from tiltyard.league.jobs.context import cluster, pool, this_worker
 from tiltyard.league.jobs.models import Worker
 from tiltyard.league.play import hooks
+from tiltyard.league.play.creating import seats_of
 from tiltyard.league.play.models import Attempt, Game, Seat
 from tiltyard.league.play.results import hold, record_fault
 from tiltyard.league.play.scribe import Scribe
@@ -110,7 +111,7 @@ def _begin(game_id: int, attempt: int) -> Game | None:
 
 
 def _play(game: Game, scribe: Scribe) -> GameRecord | None:
-    if any(hooks.game_starting(game)) and not _is_current(game):
+    if any(hooks.game_starting(game)) and not _if_current(game.pk, game.attempt):
         return None
     is_house = game.kind == Game.Kind.HOUSE
     runner, spec, outages = pool(for_entrants=not is_house), spec_of(game), list[Outage]()
@@ -131,13 +132,8 @@ def _play(game: Game, scribe: Scribe) -> GameRecord | None:
     return record if record.node else record.model_copy(update=this_worker.stamp)
 
 
-@statements.compiled
-def _seats_of(game_id: int) -> QuerySet[Seat]:
-    return Seat.objects.filter(game=game_id).select_related("rules", "version__entry__entrant")
-
-
 def spec_of(game: Game) -> GameSpec:
-    seats = {seat.colour: seat for seat in _seats_of(game.pk)}
+    seats = {seat.colour: seat for seat in seats_of(game.pk)}
     shared = (seat.rules for seat in seats.values() if seat.rules_id == game.rules_id)
     return GameSpec(
         game=game.played.key,
@@ -157,8 +153,9 @@ def _seat(seat: Seat) -> players.Seat:
     return players.Seat(load_agent(seat.version), seat.rules.rule_set, seat.thinking_s)
 
 
-def _is_current(game: Game) -> bool:
-    return Game.objects.unfinished().filter(pk=game.pk, attempt=game.attempt).exists()
+@statements.compiled
+def _if_current(game_id: int, attempt: int) -> QuerySet[Game, tuple[int]]:
+    return Game.objects.unfinished().filter(pk=game_id, attempt=attempt).values_list("pk")
 
 
 def _save(scribe: Scribe, record: GameRecord) -> None:

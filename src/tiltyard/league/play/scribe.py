@@ -12,7 +12,7 @@ from django.db import DatabaseError, InterfaceError, OperationalError, connectio
 from django.utils import timezone
 
 from tiltyard.games import Termination
-from tiltyard.league import database
+from tiltyard.league import database, statements
 from tiltyard.league.jobs import stopping
 from tiltyard.league.play import events
 from tiltyard.league.play.models import Attempt, Game
@@ -159,8 +159,8 @@ class Scribe:
             events.storable(move.model_dump(mode="json", exclude={"output", "notes"}, exclude_defaults=True))
             for move in moves[len(self._bare_moves) :]
         ]
-        attempt = Attempt.objects.filter(game=self.game.pk, number=self.game.attempt, ended_at=None)
-        attempt.update(checkpoint=self._bare_moves)
+        running = {"game_id": self.game.pk, "number": self.game.attempt, "ended_at": None}
+        statements.update(Attempt, running, checkpoint=self._bare_moves)
         self._checkpoint_at = time.monotonic()
 
 

@@ -301,7 +301,7 @@ def test_a_reference_agent_that_passes_after_its_stage_began_does_not_play(cours
 
 
 def test_every_practice_opponent_on_offer_can_be_played(course):
-    course.amend("practice_per_day = 3", "practice_per_day = 9")
+    course.amend("practice_per_day = 3", "practice_per_day = 99")
     course.enter(1)
     client, path = as_user(course.users[0]), "/api/competitions/cup/practice"
     for opponent in client.get(path).json()["opponents"]:

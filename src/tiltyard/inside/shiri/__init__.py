@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .mind import Mind
 
-# Enough to renew her stores. After that she rests until she is asked to move.
-_PRACTICE_BATCHES = 500
+# A few seconds' work. After that she rests until she is asked to move.
+_PRACTICE_BATCHES = 2000
 # Lets her reply leave before practice competes with it for the core.
 _PRACTICE_DELAY_S = 0.01
 
@@ -53,9 +53,8 @@ class Session:
     def _practise(self, mind: "Mind") -> None:
         self._asked.wait(_PRACTICE_DELAY_S)
         for _ in range(_PRACTICE_BATCHES):
-            if self._asked.is_set():
+            if self._asked.is_set() or not mind.practise():
                 return
-            mind.practise()
 
     def _stop_practice(self) -> None:
         if self._practice:

@@ -71,13 +71,6 @@ def without_lowest(word: int) -> int:
 
 
 @inlined
-def nth(word: int, index: int) -> int:
-    for _ in range(index):
-        word = without_lowest(word)
-    return lowest(word)
-
-
-@inlined
 def forward_diagonals(word: int) -> int:
     return (word & NOT_FILE_A) << 7 | (word & NOT_FILE_H) << 9
 

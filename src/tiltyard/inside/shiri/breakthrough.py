@@ -9,25 +9,21 @@ from .bits import (
     Floats,
     Words,
     backward_diagonals,
-    below,
-    chance,
     count,
     flip_ranks,
     forward_diagonals,
     lowest,
     mix,
-    nth,
     placement,
     squares,
     without_lowest,
 )
 from .compiling import compiled, inlined
-from .moves import LOST, NO_MOVE, OPEN, WINS_NEXT, pack, unpack
+from .moves import LOST, OPEN, WINS_NEXT, pack, unpack
 from .vectors import add_unit, add_units, reach_share
 
 START = "BBBBBBBB/BBBBBBBB/8/8/8/8/WWWWWWWW/WWWWWWWW w"
 PIECE_KINDS = 2
-_ADVANCE_WORTH = 0.05
 
 
 class Board(NamedTuple):
@@ -95,47 +91,6 @@ def key(board: Board) -> int:
 @inlined
 def reversible_plies(board: Board) -> int:
     return 0
-
-
-@inlined
-def playout_move(board: Board, capture_rate: float, may_stop: bool, dice: Words, moves: Words) -> int:
-    """Wins if it can, or takes a piece that is about to, or else often captures."""
-    if _has_lost(board):
-        return NO_MOVE
-    attacked = forward_diagonals(board.own) & board.enemy
-    if board.own & RANKS[6]:
-        wanted = RANKS[7]
-    elif attacked & RANKS[1]:
-        wanted = attacked & RANKS[1]
-    elif may_stop and not board.enemy & RANKS[1]:
-        return NO_MOVE
-    elif attacked and chance(dice, capture_rate):
-        wanted = attacked
-    else:
-        wanted = -1
-    left, straight, right = _targets(board, board.own)
-    left, straight, right = left & wanted, straight & wanted, right & wanted
-    pick = below(dice, count(left) + count(straight) + count(right))
-    targets, step = left, 7
-    if pick >= count(left) + count(straight):
-        targets, step, pick = right, 9, pick - count(left) - count(straight)
-    elif pick >= count(left):
-        targets, step, pick = straight, 8, pick - count(left)
-    target = nth(targets, pick)
-    return pack(target - step, target)
-
-
-@inlined
-def _worth(pieces: int) -> float:
-    advance = 0
-    for rank in range(1, 8):
-        advance += rank * count(pieces & 255 << 8 * rank)
-    return count(pieces) + _ADVANCE_WORTH * advance
-
-
-@compiled
-def lead(board: Board) -> float:
-    return _worth(board.own) - _worth(flip_ranks(board.enemy))
 
 
 @compiled

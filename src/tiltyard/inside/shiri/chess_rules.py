@@ -88,15 +88,22 @@ def attacks_from(board: Board, square: int, occupied: int) -> int:
 
 
 @compiled
-def enemy_attackers(board: Board, square: int, occupied: int) -> int:
+def attackers(board: Board, square: int, occupied: int) -> int:
+    """Of either side."""
+    pawns = forward_diagonals(1 << square) & board.enemy | backward_diagonals(1 << square) & board.own
     found: int = (
-        forward_diagonals(1 << square) & board.pawns
+        pawns & board.pawns
         | KNIGHT_ATTACKS[square] & board.knights
         | KING_ATTACKS[square] & board.kings
         | bishop_attacks(square, occupied) & board.diagonals
         | rook_attacks(square, occupied) & board.straights
     )
-    return found & board.enemy & occupied
+    return found & occupied
+
+
+@inlined
+def enemy_attackers(board: Board, square: int, occupied: int) -> int:
+    return attackers(board, square, occupied) & board.enemy
 
 
 @inlined

@@ -46,6 +46,11 @@ def inlined(function: Function) -> Function:
     return _njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
+def spliced(function: Function) -> Function:
+    """For one that returns part of an array, which a real call cannot do without reference counts."""
+    return _njit(function, inline="always")
+
+
 def exported(function: Function) -> Function:
     """For a function that Python calls. It is cached with all that it calls, and releases the GIL."""
     settings = cast(Any, config)

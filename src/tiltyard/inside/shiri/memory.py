@@ -1,10 +1,10 @@
-"""The win, loss and draw stores, and the search for a vector's nearest neighbours in them."""
+"""What she keeps of her playouts: above all the win, loss and draw stores, and how they are searched."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import rules
+from . import rules, steps
 from .bits import Floats, Words, shift_down
 from .compiling import compiled, inlined
 from .rules import Board
@@ -34,6 +34,8 @@ class Memory(NamedTuple):
     # For each ply, the sum of its vectors and their number.
     sums: Floats
     totals: Words
+    # For each side, the direction of the steps that turned out well.
+    directions: Floats
     # Scratch space.
     tally: Words
     cosines: Floats
@@ -48,6 +50,7 @@ def empty_memory(settings: Settings, piece_kinds: int) -> Memory:
         slots=np.full((3, 2 << size.bit_length()), _FREE, np.int32),
         sums=np.zeros((3, _PLY_RING, dimensions), np.float32),
         totals=np.zeros((3, _PLY_RING), np.int64),
+        directions=np.zeros((2, steps.DIMENSIONS), np.float32),
         tally=np.zeros(_HIGHEST_COUNT + 1, np.int64),
         cosines=np.zeros(SHORTLIST, np.float32),
     )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import breakthrough, chess_judgement, chess_rules, search, settings
+from . import breakthrough, chess_rules, chess_vector, search, settings
 from .memory import empty_memory
 from .moves import from_uci, to_uci
 from .rules import Board
@@ -26,16 +26,15 @@ GAMES = {
     "breakthrough": Game(
         breakthrough.parse, breakthrough.START, breakthrough.PIECE_KINDS, settings.BREAKTHROUGH
     ),
-    "chess": Game(chess_rules.parse, chess_rules.START, chess_judgement.PIECE_KINDS, settings.CHESS),
+    "chess": Game(chess_rules.parse, chess_rules.START, chess_vector.PIECE_KINDS, settings.CHESS),
 }
 
-# About a millisecond's work: she looks at the time, or for a request, between batches.
+# A millisecond or two of work: she looks at the time, or for a request, between batches.
 _BATCH = 256
-_PRACTICE_BATCH = 32
 # A node counts its visits in 32 bits.
-_MOST_SIMULATIONS = 2_000_000_000
-# A lead beyond this many pawns or pieces becomes a handicap.
-_COMFORTABLE_LEAD = 3.0
+_MOST_VISITS = 2_000_000_000
+# The handicap follows her lead when they are this many pawns or pieces apart, up to a limit.
+_HANDICAP_SLACK, _GREATEST_HANDICAP = 2, 40
 
 
 class Choice(NamedTuple):
@@ -55,6 +54,8 @@ class Mind:
         self.board = GAMES[game].parse(fen)
         self._black = fen.split()[1] == "b"
         self.history: list[str] = []
+        self._handicap = 0.0
+        self._is_planted = False
 
     def follow(self, history: Sequence[str]) -> None:
         """Catches up with the moves since the start position."""
@@ -63,49 +64,66 @@ class Mind:
 
     def push(self, move: str) -> None:
         self.board = search.advance(self.board, from_uci(move, self._black), self.tree)
-        self._black = not self._black
+        self._black, self._handicap, self._is_planted = not self._black, -self._handicap, False
         self.history.append(move)
 
-    def practise(self) -> None:
-        longer = self.settings._replace(playout_plies=self.settings.practice_plies)
-        search.practise(self.board, self._root(), self.tree, self.memory, longer, _PRACTICE_BATCH)
+    def practise(self) -> bool:
+        """Searches on for a moment, whoever is to move. Returns whether there is more to find out."""
+        self._plant()
+        self._simulate(_BATCH)
+        return self._is_open()
 
     def think(
         self, seconds: float = math.inf, simulations: int | None = None, may_stop_early: bool = False
     ) -> Choice:
         """An only move or a proven result ends the search at once."""
-        started, root, simulations = time.monotonic(), self._root(), simulations or _MOST_SIMULATIONS
-        search.plant(self.board, self.tree)
+        started, top, wanted = time.monotonic(), self.tree.nodes[ROOT], simulations or _MOST_VISITS
+        self._plant()
+        kept, done = int(top["visits"]), 0
+        while self._is_open() and done < wanted:
+            self._simulate(min(_BATCH, wanted - done))
+            spent, done = time.monotonic() - started, int(top["visits"]) - kept
+            if spent >= seconds or np.count_nonzero(self._children()["proof"] >= 0) <= 1:
+                break
+            if may_stop_early and _is_settled(self._children(), done * (seconds / spent - 1)):
+                break
+        best = _best(self._children())
+        return Choice(to_uci(int(best["move"]), self._black), done, self._estimate(best))
+
+    def _plant(self) -> None:
+        if self._is_planted:
+            return
+        lead = search.lead(self.board, self.tree)
+        # Results under one handicap mean nothing under another, so a change costs her the kept tree.
+        afresh = abs(lead - self._handicap) > _HANDICAP_SLACK and abs(lead) < _GREATEST_HANDICAP
+        if afresh:
+            self._handicap = lead
+        search.plant(self.board, self.tree, afresh)
+        self._is_planted = True
+
+    def _simulate(self, times: int) -> None:
+        root = Root(len(self.history), self._handicap)
+        search.simulate(self.board, root, self.tree, self.memory, self.settings, times)
+
+    def _is_open(self) -> bool:
         top = self.tree.nodes[ROOT]
-        children = self.tree.nodes[top["first_child"] :][: top["children"]]
-        while top["proof"] == UNPROVEN and top["visits"] < simulations:
-            search.simulate(self.board, root, self.tree, self.memory, self.settings, min(_BATCH, simulations))
-            spent = time.monotonic() - started
-            if spent >= seconds or np.count_nonzero(children["proof"] >= 0) <= 1:
-                break
-            if may_stop_early and _is_settled(children, int(top["visits"]) * (seconds / spent - 1)):
-                break
-        best = _best(children)
-        return Choice(to_uci(int(best["move"]), self._black), int(top["visits"]), self._estimate(best, root))
+        return bool(top["proof"] == UNPROVEN and top["visits"] < _MOST_VISITS)
 
-    def _root(self) -> Root:
-        lead = search.lead(self.board)
-        return Root(len(self.history), lead - max(-_COMFORTABLE_LEAD, min(lead, _COMFORTABLE_LEAD)))
+    def _children(self) -> Any:
+        top = self.tree.nodes[ROOT]
+        return self.tree.nodes[top["first_child"] :][: top["children"]]
 
-    def _estimate(self, node: Any, root: Root) -> float:
+    def _estimate(self, node: Any) -> float:
         if node["proof"] != UNPROVEN:
             return 0.5 if node["proof"] == PROVEN_DRAW else float(node["proof"] > 0)
-        # Takes out the zone scores, which are all near zero, and puts the handicap back.
-        score = (2 * float(node["value"]) - 1) / (1 - self.settings.zone_weight)
-        lead = math.atanh(max(-0.999, min(score, 0.999)))
-        return (math.tanh(lead + root.handicap / self.settings.lead_scale) + 1) / 2
+        lead = math.atanh(max(-0.999, min(2 * float(node["mean"]) - 1, 0.999)))
+        return (math.tanh(lead + self._handicap / self.settings.lead_scale) + 1) / 2
 
 
 def warm_up(game: str) -> None:
     """Loads the game's machine code from the cache, or compiles it."""
     mind = Mind(game, GAMES[game].start_fen, nodes=0)
     mind.push(mind.think(simulations=1).move)
-    mind.practise()
 
 
 def _is_settled(children: Any, simulations_left: float) -> bool:
@@ -118,4 +136,4 @@ def _best(children: Any) -> Any:
     proofs = children["proof"]
     if proofs.max() > PROVEN_DRAW or proofs.max() < 0:
         return children[proofs.argmax()]
-    return children[np.where(proofs >= 0, children["visits"], -1).argmax()]
+    return children[np.where(proofs >= 0, children["visits"] + children["mean"], -1).argmax()]

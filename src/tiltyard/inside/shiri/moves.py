@@ -7,6 +7,11 @@ MOST_MOVES = 256
 
 # What the rules say of a board, for the side to move.
 OPEN, LOST, DRAWN, WINS_NEXT = range(4)
+# The lead of a side that has won.
+DECIDED = 100.0
+
+# A move's description has the kind of its piece in its lowest bits, and above them one of this many traits.
+KIND_BITS, TRAITS = 3, 256
 
 _PROMOTIONS = ("", "n", "b", "r", "q")
 

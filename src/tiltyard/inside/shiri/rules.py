@@ -5,14 +5,17 @@ from typing import Any, cast
 
 from numba.extending import overload
 
-from . import breakthrough, chess_judgement, chess_rules
+from . import breakthrough, breakthrough_judgement, chess_judgement, chess_rules, chess_tactics, chess_vector
 from .bits import Floats, Words
 from .compiling import OPTIONS, Function, inlined
 from .vectors import clear, normalise
 
 Board = breakthrough.Board | chess_rules.Board
 
-_MODULES = {breakthrough.Board: (breakthrough,), chess_rules.Board: (chess_rules, chess_judgement)}
+_MODULES = {
+    breakthrough.Board: (breakthrough, breakthrough_judgement),
+    chess_rules.Board: (chess_rules, chess_tactics, chess_judgement, chess_vector),
+}
 
 
 def _each_game(declaration: Function) -> Function:
@@ -62,8 +65,26 @@ def reversible_plies(board: Board) -> int:
 
 
 @_each_game
-def playout_move(board: Board, capture_rate: float, may_stop: bool, dice: Words, moves: Words) -> int:
-    """NO_MOVE if there is none, or if the playout may stop and the board is quiet enough to score."""
+def is_pressed(board: Board) -> bool:
+    """Whether the side to move loses unless it answers a threat now."""
+    raise NotImplementedError
+
+
+@_each_game
+def forcing_move(board: Board, moves: Words) -> int:
+    """The best answer if the mover is pressed, or else a capture that pays. NO_MOVE if there is none."""
+    raise NotImplementedError
+
+
+@_each_game
+def endangered(board: Board) -> int:
+    """The mover's pieces that the other side could take with profit."""
+    raise NotImplementedError
+
+
+@_each_game
+def describe(board: Board, move: int, after: Board, endangered: int) -> int:
+    """The kind of the piece and the traits of the move. It sorts moves, and does not say which are good."""
     raise NotImplementedError
 
 

@@ -15,9 +15,11 @@ MIDDLES = {
 
 def fill(mind):
     """A store is between seven eighths full and full once it has begun to evict."""
-    memory = mind.memory
-    while min(memory.sizes[WIN], memory.sizes[LOSS]) < mind.settings.store_size * 7 // 8:
+    memory, usual = mind.memory, mind.settings
+    mind.settings = usual._replace(store_rate=1.0)
+    while min(memory.sizes[WIN], memory.sizes[LOSS]) < usual.store_size * 7 // 8:
         mind.practise()
+    mind.settings = usual
     # Draws are too rare to fill their store, so it gets a copy of the losses.
     for table in (memory.vectors, memory.records, memory.sizes, memory.slots, memory.sums, memory.totals):
         table[DRAW] = table[LOSS]
@@ -36,8 +38,9 @@ def main():
         warm_up(name)
         for phase, fen in (("start", game.start_fen), ("middle", MIDDLES[name])):
             plain = rate(Mind(name, fen, settings=game.settings._replace(guided=False)), seconds)
-            mind = Mind(name, fen)
-            fill(mind)
+            mind, practised = Mind(name, fen), Mind(name, fen)
+            fill(practised)
+            mind.memory = practised.memory
             guided = rate(mind, seconds)
             print(
                 f"{name}, {phase}: {guided:,.0f} simulations a second with {mind.memory.sizes.sum():,} "

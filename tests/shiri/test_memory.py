@@ -86,10 +86,15 @@ def test_what_the_game_has_left_behind_goes_first_however_common():
     assert set(stores.records[WIN, : stores.sizes[WIN]]["ply"]) == {20}
 
 
-@pytest.mark.parametrize("ply", [1, 4, 9])
+@pytest.mark.parametrize("ply", [3, 6, 9])
 def test_centres_and_neighbours_match_a_plain_scan_after_many_evictions(ply):
     game = GAMES["breakthrough"]
-    mind = Mind("breakthrough", game.start_fen, nodes=1, settings=game.settings._replace(store_size=500))
+    mind = Mind(
+        "breakthrough",
+        game.start_fen,
+        nodes=1,
+        settings=game.settings._replace(store_size=500, store_rate=1.0),
+    )
     for _ in range(200):
         mind.practise()
     stores, query = mind.memory, compiled_vector("breakthrough", game.start_fen)

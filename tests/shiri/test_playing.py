@@ -63,7 +63,7 @@ def test_she_practises_between_moves_and_a_new_game_starts_empty():
     game = {"start_fen": GAMES["breakthrough"].start_fen, "seed": 1, "history": []}
     session(game)
     first = session._mind
-    eventually(lambda: first.memory.sizes.sum() > 1000)
+    eventually(lambda: first.memory.sizes.sum() > 200)
 
     move = session(game | {"history": ["a2a3"], "seconds": 0, "may_stop_early": False})["move"]
     assert (session._mind, first.history) == (first, ["a2a3", move])

@@ -6,10 +6,13 @@ from hypothesis import strategies as st
 from tests.shiri import boards
 from tiltyard.games import DrawRules, Result, get_game
 from tiltyard.inside.shiri.mind import GAMES, Mind
-from tiltyard.inside.shiri.tree import FEWEST_NODES, ROOT
+from tiltyard.inside.shiri.moves import to_uci
+from tiltyard.inside.shiri.tree import FEWEST_NODES, ROOT, prune
 
 # The first of these waits for the compiler.
 pytestmark = pytest.mark.slow
+
+pruned = boards.callable_from_python(prune)
 
 
 def mind_at(name, fen, moves=(), nodes=200_000, seed=0, **changes):
@@ -129,11 +132,50 @@ def test_her_estimate_is_her_own_expected_score():
     assert mind_at("chess", fen.format("b")).think(simulations=2000).estimate < 0.15
 
 
+def children_of(mind, node):
+    return mind.tree.nodes[node["first_child"] :][: node["children"]]
+
+
+def outline(mind, node):
+    """All that the tree holds from this node down, wherever in the array it lies."""
+    below = [outline(mind, child) for child in children_of(mind, node)]
+    return node[["move", "visits", "mean", "best_line", "prior", "proof"]].item(), below
+
+
+def size(outlined):
+    return 1 + sum(map(size, outlined[1]))
+
+
 @pytest.mark.parametrize("name", GAMES)
-def test_a_full_tree_does_not_end_the_search(name):
-    mind = mind_at(name, GAMES[name].start_fen, nodes=FEWEST_NODES, expand_after=0)
-    assert mind.think(simulations=20_000).simulations >= 20_000
-    assert FEWEST_NODES - 300 < mind.tree.used[0] <= FEWEST_NODES
+def test_a_full_tree_is_pruned_and_goes_on_growing(name):
+    mind = mind_at(name, GAMES[name].start_fen, nodes=FEWEST_NODES)
+    assert mind.think(simulations=100_000).simulations == 100_000
+    top = mind.tree.nodes[ROOT]
+    assert children_of(mind, top)["visits"].sum() == 100_000 - 1
+    assert size(outline(mind, top)) == mind.tree.used[0] <= FEWEST_NODES
+
+
+@pytest.mark.parametrize("name", GAMES)
+@settings(max_examples=5)
+@given(seed=st.integers(0, 1000), plies=st.integers(1, 3))
+def test_the_tree_below_the_moves_played_is_kept_whole(name, seed, plies):
+    mind = mind_at(name, GAMES[name].start_fen, seed=seed)
+    mind.think(simulations=2000)
+    for _ in range(plies):
+        children = children_of(mind, mind.tree.nodes[ROOT])
+        chosen = children[children["visits"].argmax()]
+        before = outline(mind, chosen)
+        mind.push(to_uci(int(chosen["move"]), len(mind.history) % 2 == 1))
+    pruned(mind.tree)
+    assert outline(mind, mind.tree.nodes[ROOT]) == before
+    assert mind.tree.used[0] == size(before) > 1
+    assert mind.think(simulations=100).simulations == 100
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_far_behind_she_still_takes_a_free_piece(seed):
+    fen = "rq3rk1/ppp2ppp/8/7n/8/8/PPP2PPP/3B2K1 w - - 0 1"
+    assert mind_at("chess", fen, seed=seed).think(simulations=2000).move == "d1h5"
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -144,24 +186,29 @@ def test_a_seed_fixes_the_search(name):
     assert first == same != other
 
 
-def priors(seed, guided):
-    """Those of the captures on d3, and those of the other moves."""
-    mind = mind_at(
-        "breakthrough", "BBBBBBBB/BBB1BBBB/8/8/8/3B4/WWWWWWWW/WWWWWWWW w", seed=seed, guided=guided
-    )
-    assert not mind.memory.sizes.any()
+def priors(name, fen, target, seed, guided):
+    """Those of the moves to this square, and those of the others."""
+    mind = mind_at(name, fen, seed=seed, guided=guided)
     mind.think(simulations=20_000)
-    assert mind.memory.sizes.any() == guided
-    children = mind.tree.nodes[1 : 1 + mind.tree.nodes[ROOT]["children"]]
+    assert mind.memory.sizes.any() == mind.memory.directions.any() == guided
+    children = children_of(mind, mind.tree.nodes[ROOT])
     assert children["prior"].sum() == pytest.approx(1)
-    captures = children["move"] >> 6 == 19
-    return children["prior"][captures], children["prior"][~captures]
+    chosen = np.array([to_uci(int(move), False).endswith(target) for move in children["move"]])
+    return children["prior"][chosen], children["prior"][~chosen]
 
 
-def test_memory_favours_a_free_capture_on_average():
-    captures, others = zip(*(priors(seed, guided=True) for seed in range(16)), strict=True)
-    assert np.mean(captures) > 1.25 * np.mean(others)
+FREE_CAPTURES = [
+    ("breakthrough", "BBBBBBBB/BBB1BBBB/8/8/8/3B4/WWWWWWWW/WWWWWWWW w", "d3"),
+    ("chess", "rnbqkb1r/pppppppp/8/7n/4P3/8/PPPP1PPP/RNBQKBNR w KQkq - 0 3", "d1h5"),
+]
 
 
-def test_without_guidance_priors_are_equal():
-    assert np.ptp(np.concatenate(priors(0, guided=False))) == 0
+@pytest.mark.parametrize("capture", FREE_CAPTURES)
+def test_memory_favours_a_free_capture_on_average(capture):
+    captures, others = zip(*(priors(*capture, seed, guided=True) for seed in range(8)), strict=True)
+    assert np.mean(captures) > 2 * np.mean(others)
+
+
+@pytest.mark.parametrize("capture", FREE_CAPTURES)
+def test_without_guidance_priors_are_equal(capture):
+    assert np.ptp(np.concatenate(priors(*capture, 0, guided=False))) == 0

@@ -6,19 +6,19 @@ from typing import NamedTuple
 class Settings(NamedTuple):
     # Selection: Q + exploration·P·sqrt(N) / (1 + n), where P = softmax(r / temperature).
     exploration: float
-    temperature: float
+    temperature: float = 0.33
     # The share of Q that comes from the best line below a node. The rest is the mean of its playouts.
-    best_line_share: float
+    best_line_share: float = 0.25
     # Until it has this many visits, a node's own playout counts among the lines below it.
-    trust_after: int
+    trust_after: int = 32
     # A playout scores tanh(lead / lead_scale).
-    lead_scale: float
+    lead_scale: float = 2.2
 
     guided: bool = True
     # A step's first few playouts teach the direction. Each counts as tanh(gain on its parent / surprise).
     learning_visits: int = 4
-    learning_rate: float = 0.03
-    surprise: float = 0.05
+    learning_rate: float = 0.04
+    surprise: float = 0.06
 
     # The share of playouts that are stored, if their score is this far from the root's, either way.
     store_rate: float = 0.02
@@ -34,7 +34,5 @@ class Settings(NamedTuple):
     nearest_weight: float = 0.25
 
 
-BREAKTHROUGH = Settings(
-    exploration=0.6, temperature=0.35, best_line_share=0.3, trust_after=12, lead_scale=3.0
-)
-CHESS = Settings(exploration=0.9, temperature=0.35, best_line_share=0.3, trust_after=12, lead_scale=3.0)
+BREAKTHROUGH = Settings(exploration=0.45)
+CHESS = Settings(exploration=0.6)

@@ -11,12 +11,12 @@ class Level(NamedTuple):
 
 # By house kind, weakest first.
 LEVELS = {
-    "shiri-1": Level(4, {"chess": 600, "breakthrough": 600}),
-    "shiri-2": Level(16, {"chess": 850, "breakthrough": 850}),
-    "shiri-3": Level(64, {"chess": 1100, "breakthrough": 1100}),
-    "shiri-4": Level(256, {"chess": 1350, "breakthrough": 1350}),
-    "shiri-5": Level(1024, {"chess": 1600, "breakthrough": 1600}),
-    "shiri-6": Level(4096, {"chess": 1850, "breakthrough": 1850}),
-    "shiri-7": Level(16384, {"chess": 2100, "breakthrough": 2100}),
-    "shiri-8": Level(65536, {"chess": 2350, "breakthrough": 2350}),
+    "shiri-1": Level(10, {"chess": 600, "breakthrough": 600}),
+    "shiri-2": Level(30, {"chess": 850, "breakthrough": 850}),
+    "shiri-3": Level(100, {"chess": 1100, "breakthrough": 1100}),
+    "shiri-4": Level(300, {"chess": 1350, "breakthrough": 1350}),
+    "shiri-5": Level(1000, {"chess": 1600, "breakthrough": 1600}),
+    "shiri-6": Level(3000, {"chess": 1850, "breakthrough": 1850}),
+    "shiri-7": Level(10_000, {"chess": 2100, "breakthrough": 2100}),
+    "shiri-8": Level(30_000, {"chess": 2350, "breakthrough": 2350}),
 }

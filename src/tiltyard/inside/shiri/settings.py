@@ -12,7 +12,7 @@ class Settings(NamedTuple):
     # Until it has this many visits, a node's own playout counts among the lines below it.
     trust_after: int = 32
     # A playout scores tanh(lead / lead_scale).
-    lead_scale: float = 2.2
+    lead_scale: float = 2.5
 
     guided: bool = True
     # A step's first few playouts teach the direction. Each counts as tanh(gain on its parent / surprise).
@@ -34,5 +34,5 @@ class Settings(NamedTuple):
     nearest_weight: float = 0.25
 
 
-BREAKTHROUGH = Settings(exploration=0.45)
-CHESS = Settings(exploration=0.6)
+BREAKTHROUGH = Settings(exploration=0.55)
+CHESS = Settings(exploration=0.75)

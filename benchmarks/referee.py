@@ -32,6 +32,8 @@ PLIES = 200
 KINDS = {"import python-chess": ["chess"], "import nothing": []}
 BASELINE, COLD, SNAPSHOT = "baseline, no sandbox", "tiltyard match", "tiltyard match --snapshot"
 RESTARTED, KEPT = "fastchess, engines restarted", "fastchess, engines kept"
+LOADING = "only loading the agents"
+IDLE_COMMAND = "import typer\ndef idle(games: int = 1): pass\ntyper.run(idle)"
 STARTS_PER_ROUND = 5
 PARTS = Path(__file__).with_name("referee_parts")
 MB = 1024 * 1024
@@ -59,6 +61,18 @@ def write_agent(folder, moves, imports=(), chatter=0):
 
 def baseline(python, agent, games):
     subprocess.run([python, agent / "harness.py", str(games), str(PLIES)], check=True, env=unconfined)
+
+
+def only_load(python, agent, games):
+    """What no runner of fresh processes can beat: no sandbox and no moves, and a core for each agent."""
+    for _ in range(games):
+        loading = [
+            subprocess.Popen([python, "-S", "-c", "import agent, os; os._exit(0)"], cwd=agent, env=unconfined)
+            for _ in "wb"
+        ]
+        for process, core in zip(loading, sorted(os.sched_getaffinity(0)), strict=False):
+            os.sched_setaffinity(process.pid, [core])
+        assert [process.wait() for process in loading] == [0, 0]
 
 
 def match_command(agent, games, *flags, python=sys.executable, plies=PLIES):
@@ -137,6 +151,7 @@ def race(agents, python, games, names, options):
         files = {COLD: agent.with_suffix(".cold.jsonl"), SNAPSHOT: agent.with_suffix(".forked.jsonl")}
         contenders = {
             BASELINE: partial(baseline, python, agent, games),
+            LOADING: partial(only_load, python, agent, games),
             COLD: partial(tiltyard, agent, games, files[COLD]),
             SNAPSHOT: partial(tiltyard, agent, games, files[SNAPSHOT], "--snapshot"),
         }
@@ -153,7 +168,9 @@ def race(agents, python, games, names, options):
 
 
 def short_match(agents, python, options):
-    by_kind = race(agents, python, options.games, (BASELINE, COLD, SNAPSHOT, RESTARTED, KEPT), options)
+    by_kind = race(
+        agents, python, options.games, (BASELINE, LOADING, COLD, SNAPSHOT, RESTARTED, KEPT), options
+    )
     report(f"{options.games} games", by_kind, BASELINE)
     return {
         f"a cold match is twice as quick as the baseline, when agents {kind}": (
@@ -194,11 +211,18 @@ def command_start(agents, python, options):
         pythons[str(options.beside)] = options.beside.resolve() / ".venv/bin/python"
     agent, count = agents["import nothing"], STARTS_PER_ROUND * options.rounds
     # The first round is left out, since it may build a runtime.
-    rounds = [[start_once(each, agent) for each in pythons.values()] for _ in range(count + 1)][1:]
+    rounds, idle_s = [], []
+    for _ in range(count + 1):
+        rounds.append([start_once(each, agent) for each in pythons.values()])
+        began = time.perf_counter()
+        subprocess.run([sys.executable, "-c", IDLE_COMMAND], check=True)
+        idle_s.append(time.perf_counter() - began)
+    del rounds[0], idle_s[0]
     print(f"\nThe start, the median of {count}: to the first game, and to the end of a one-ply match")
     for name, own in zip(pythons, zip(*rounds, strict=True), strict=True):
         to_game, to_end = map(statistics.median, zip(*own, strict=True))
         print(f"{name:<30}{to_game:6.3f} s {to_end:6.3f} s")
+    print(f"{'an empty Typer command':<30}{'':8} {statistics.median(idle_s):6.3f} s")
     if not options.beside:
         return {}
     shares = [statistics.median(ours[at] / theirs[at] for ours, theirs in rounds) for at in (0, 1)]

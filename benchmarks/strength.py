@@ -26,8 +26,8 @@ MATCHES = {
     "unguided-breakthrough": ("house:shiri-unguided", "breakthrough", "0.5+0.02", 300, 0.6),
 }
 LEVEL_GAMES = 40
-# The levels that also play Stockfish, and at which UCI_Elo.
-CHESS_ANCHORS = {"house:shiri-4": 1400, "house:shiri-5": 1700, "house:shiri-6": 2000}
+# The levels that also play Stockfish, and at which UCI_Elo. It is limited by nodes, so load changes nothing.
+CHESS_ANCHORS = {"house:shiri-3": 1350, "house:shiri-5": 1700, "house:shiri-7": 2000}
 # Breakthrough has no scale outside Tiltyard.
 BREAKTHROUGH_ANCHOR = {"house:shiri-4": 1400}
 
@@ -69,7 +69,7 @@ def levels_rise(game, concurrency):
     levels = [f"house:{kind}" for kind in LEVELS]
     pairings, anchors = [(higher, lower) for lower, higher in pairwise(levels)], BREAKTHROUGH_ANCHOR
     if game == "chess":
-        engines = {level: f"{STOCKFISH.format(elo)},movetime=20" for level, elo in CHESS_ANCHORS.items()}
+        engines = {level: f"{STOCKFISH.format(elo)},nodes=50000" for level, elo in CHESS_ANCHORS.items()}
         anchors = {engine: CHESS_ANCHORS[level] for level, engine in engines.items()}
         pairings += engines.items()
     results, rising = [], True

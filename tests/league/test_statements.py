@@ -1,6 +1,6 @@
 """Statements that are built once do what the ORM's do."""
 
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.db import transaction
@@ -15,7 +15,7 @@ from tiltyard.league.play.models import Seat
 
 pytestmark = pytest.mark.django_db
 TEXT = st.text("a%s'\"\\é?{}", max_size=6)
-MOMENTS = st.datetimes(timezones=st.just(UTC)).filter(lambda moment: 1900 < moment.year < 9000)
+MOMENTS = st.datetimes(datetime(1901, 1, 1), datetime(9000, 1, 1), timezones=st.just(UTC))
 FIELDS = st.fixed_dictionaries(
     {
         "key": TEXT,
@@ -35,7 +35,7 @@ def due_by(moment, key, *, order):
 compiled_due_by = statements.compiled(due_by)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=25)
 @given(st.lists(FIELDS, min_size=1, max_size=4), FIELDS, st.sampled_from(["pk", "-pk"]))
 def test_what_is_written_and_read_is_what_the_orm_sees(rows, changes, order):
     with transaction.atomic():

@@ -1,6 +1,7 @@
 """The web server, and the worker process beside it."""
 
 import contextlib
+import gc
 import logging
 import shutil
 import socket
@@ -11,6 +12,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator
+from importlib import import_module
 from types import FrameType
 
 import uvicorn
@@ -137,6 +139,7 @@ def serve(listener: socket.socket, *, with_worker: bool = True) -> None:
     # Static files are small, and reading one in a thread is what we want.
     warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
     _allow_many_connections()
+    _collect_little_and_often()
     connection.close()
     worker = WorkerProcess()
     if with_worker:
@@ -145,6 +148,13 @@ def serve(listener: socket.socket, *, with_worker: bool = True) -> None:
         Server(worker).run([listener])
     finally:
         worker.stop()
+
+
+def _collect_little_and_often() -> None:
+    """Pages leave rows that refer to each other. A command's rare collections would stall one page in 20."""
+    import_module(settings.ROOT_URLCONF)
+    gc.freeze()
+    gc.set_threshold(5000, 1, 5)
 
 
 def _allow_many_connections() -> None:

@@ -212,6 +212,19 @@ def test_going_back_to_a_form_after_undoing_it_does_it_again():
     assert not user.gets_copies
 
 
+def test_a_click_that_is_overtaken_by_its_twin_and_the_next_form_is_still_a_repeat(writer, monkeypatch):
+    page, claim = Page(writer), receipts.claim
+
+    def claim_late(*arguments):
+        monkeypatch.undo()
+        start_topic(page), start_topic(page, body="Other text")
+        return claim(*arguments)
+
+    monkeypatch.setattr(receipts, "claim", claim_late)
+    assert "Idempotent-Replayed" in start_topic(page)
+    assert Topic.objects.count() == 2
+
+
 def test_a_form_that_was_refused_can_be_sent_again(writer, configure):
     page, fields = Page(writer), {"file": zip_upload()}
     make_version(writer)

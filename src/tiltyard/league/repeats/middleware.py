@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib import messages
@@ -31,6 +31,7 @@ _WRITE = re.compile(rf'(?:INSERT [A-Z ]*INTO|UPDATE|DELETE FROM) "(?!(?:{_BOOKKE
 class _Handling:
     """Notes whether a request changes anything. One that does not, such as a preview, may be sent again."""
 
+    arrived_at: datetime
     claimed: Sending | None = None
     has_effect: bool = False
 
@@ -60,7 +61,7 @@ class OnceMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if request.method in ("GET", "HEAD", "OPTIONS"):
             return self.get_response(request)
-        request.META[__name__] = handling = _Handling()
+        request.META[__name__] = handling = _Handling(timezone.now())
         with connection.execute_wrapper(handling.watch):
             response = self.get_response(request)
         if sending := handling.claimed:
@@ -80,7 +81,7 @@ class OnceMiddleware:
             return _refusal(request, 400, str(error))
         if sending is None:
             return None
-        receipt = receipts.claim(sending)
+        receipt = receipts.claim(sending, request.META[__name__].arrived_at)
         if receipt is None:
             request.META[__name__].claimed = sending
             return None

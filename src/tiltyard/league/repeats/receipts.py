@@ -20,10 +20,15 @@ _ABANDONED_AFTER = timedelta(minutes=5)
 _PATIENCE_S, _POLL_S = 30, 0.05
 
 
-def claim(sending: Sending) -> Receipt | None:
+def claim(sending: Sending, arrived_at: datetime) -> Receipt | None:
     """None if this is the first. Otherwise the first's receipt, with its answer if that came in time."""
     fields = {"digest": sending.digest, "is_form": sending.is_form, "user_id": sending.user_id}
     expired(timezone.now()).filter(key=sending.key).delete()
+    if sending.is_form and sending.user_id:
+        # Whoever joins, leaves, and then goes back and joins, means it. A click that was only slow does not.
+        done = Receipt.objects.filter(user_id=sending.user_id, is_form=True).exclude(answer="")
+        newest = done.filter(created_at__lt=arrived_at).order_by("-created_at").values("created_at")[:1]
+        done.filter(key=sending.key, created_at__lt=newest).delete()
     deadline = time.monotonic() + _PATIENCE_S
     while True:
         receipt, is_first = Receipt.objects.get_or_create(key=sending.key, defaults=fields)
@@ -49,10 +54,6 @@ def keep(sending: Sending, response: HttpResponse) -> None:
     }
     sealed = _cipher(sending).encrypt(json.dumps(answer).encode()).decode()
     Receipt.objects.filter(key=sending.key).update(answer=sealed)
-    if sending.is_form and sending.user_id:
-        # Whoever joins, leaves, and then goes back and joins, means it.
-        earlier = Receipt.objects.filter(user_id=sending.user_id, is_form=True).exclude(key=sending.key)
-        earlier.exclude(answer="").delete()
 
 
 def first_answer(sending: Sending, receipt: Receipt) -> HttpResponse:
